@@ -1,0 +1,40 @@
+"""One-way seeds, and random streams that stay the same in every Python version."""
+
+from collections.abc import MutableSequence, Sequence
+from hashlib import sha256
+from random import Random
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def derive(*parts: str | int) -> str:
+    """128 bits, in hex, from which no part can be recovered."""
+    framed = "".join([f"{len(text)}:{text}" for text in map(str, parts)])
+    return sha256(framed.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+class Stream:
+    """Random choices for anything that a stored match depends on.
+
+    Python promises a stable sequence for `Random.random` alone, not for `shuffle` or `choice`.
+    """
+
+    def __init__(self, *parts: str | int) -> None:
+        self._random = Random(int(derive(*parts), 16)).random
+
+    def below(self, count: int) -> int:
+        return int(self._random() * count)
+
+    def choice(self, items: Sequence[T]) -> T:
+        return items[self.below(len(items))]
+
+    def shuffle(self, items: MutableSequence[Any]) -> None:
+        for last in range(len(items) - 1, 0, -1):
+            other = self.below(last + 1)
+            items[last], items[other] = items[other], items[last]
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        copy = list(items)
+        self.shuffle(copy)
+        return copy
