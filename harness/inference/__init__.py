@@ -1,0 +1,1 @@
+"""Pure statistics: strengths, their uncertainty, sequential comparison and ladder pairing."""

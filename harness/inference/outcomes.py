@@ -1,0 +1,47 @@
+"""Match results as arrays: all that the statistics know about a tournament."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Results among bots numbered from 0 to `bots - 1`, one row a match, in any order."""
+
+    bots: int
+    seats: Ints
+    """[matches, seats]: the bot in each seat. A bot may hold several seats."""
+    ranks: Ints
+    """[matches, seats]: each seat's rank. Lower is better, and equal ranks are a tie."""
+    deals: Ints
+    """[matches]: any ids. Matches with the same id share luck, and count as one observation."""
+
+    def __post_init__(self) -> None:
+        if len(self.seats) == len(self.ranks) == len(self.deals) == 0:
+            return
+        if self.seats.ndim != 2 or self.seats.shape[1] < 2:
+            raise ValueError("seats must have a row for each match, of two bots or more")
+        if self.ranks.shape != self.seats.shape or self.deals.shape != self.seats.shape[:1]:
+            raise ValueError("there must be a rank for each seat and a deal for each match")
+        if self.seats.min() < 0 or self.seats.max() >= self.bots:
+            raise ValueError(f"seats must hold bot numbers from 0 to {self.bots - 1}")
+
+    @property
+    def matches(self) -> int:
+        return len(self.deals)
+
+    def deals_played(self) -> Ints:
+        """For each bot, the number of deals in which it had a seat."""
+        if not self.matches:
+            return np.zeros(self.bots, dtype=np.intp)
+        _, deal = np.unique(self.deals, return_inverse=True)
+        visits = np.sort(deal[:, None] * self.bots + self.seats.astype(np.intp), axis=None)
+        distinct = visits[np.diff(visits, prepend=-1) > 0]
+        return np.bincount(distinct % self.bots, minlength=self.bots)

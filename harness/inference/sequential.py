@@ -1,0 +1,161 @@
+"""Is the new bot better? A test by betting, valid however often it is looked at.
+
+To refute "the true mean is at most m", a gambler bets part of a fortune of 1 on each deal's
+difference exceeding m. Were the claim true, no such bet would be favourable, and the fortune would
+ever reach 1/α with a chance of at most α (Ville's inequality). This needs only independent deals
+and differences from -1 to 1. The interval holds the means that neither this gambler nor the
+mirror-image one has refuted.
+"""
+
+from collections import Counter
+from math import ceil, exp, log, log1p, log2
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+Verdict = Literal["better", "worse", "equal"]
+
+# The fortune is split into purses. The first stakes what best tells a gap of one margin from
+# none. The others stake multiples of that, and end the test early when the gap is wide.
+_PURSES = (0.8, 0.1, 0.1)
+_BOLDNESS = (1.0, 3.0, 12.0)
+_LARGEST_STAKE = 0.9
+_FIRST_VARIANCE = 0.25
+_STAKES_PER_DOUBLING = 4
+# A mean beyond the margin spends most of alpha on the side that "equal" must refute.
+_INWARD_SHARE = 0.9
+_BISECTIONS = 32
+
+
+class SequentialTest:
+    """Takes one difference a deal, NEW's mean place score less OLD's, until it has a verdict.
+
+    Equal bots are called better or worse, and bots a margin or more apart are called equal, each
+    with a chance of at most `alpha`. Deals added after the verdict are ignored, so the result
+    does not depend on how many were under way when it came.
+    """
+
+    def __init__(self, margin: float = 0.02, alpha: float = 0.05) -> None:
+        _check(margin, alpha)
+        self._margin = margin
+        self._deals = 0
+        self._sum = 0.0
+        self._sum_of_squares = 0.0
+        self._verdict: Verdict | None = None
+        self._gain = _LowerBound(margin, alpha)
+        self._loss = _LowerBound(margin, alpha)
+
+    def add(self, difference: float) -> None:
+        if not -1 <= difference <= 1:
+            raise ValueError(f"a difference must be from -1 to 1, not {difference}")
+        if self._verdict is not None:
+            return
+        stake = self._stake()  # A fair bet is placed before the result is known.
+        self._gain.bet(stake, difference)
+        self._loss.bet(stake, -difference)
+        self._deals += 1
+        self._sum += difference
+        self._sum_of_squares += difference * difference
+        self._verdict = self._decide()
+
+    @property
+    def deals(self) -> int:
+        return self._deals
+
+    @property
+    def effect(self) -> float:
+        """The mean difference so far."""
+        return float(self._sum / self._deals) if self._deals else 0.0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Holds the true mean at every look at once, with a chance of at least 1 − alpha."""
+        return min(self._gain.value(), self.effect), max(0.0 - self._loss.value(), self.effect)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Better or worse once the interval leaves 0; equal once it lies within the margin."""
+        return self._verdict
+
+    def _stake(self) -> float:
+        squared_errors = self._sum_of_squares - self._sum * self.effect
+        variance = (_FIRST_VARIANCE + squared_errors) / (1 + self._deals)
+        # Stakes come from a short list, so that the history of bets folds into a few counts.
+        doublings = round(log2(self._margin / variance) * _STAKES_PER_DOUBLING)
+        return min(exp(log(2) * doublings / _STAKES_PER_DOUBLING), _LARGEST_STAKE)
+
+    def _decide(self) -> Verdict | None:
+        if self._gain.proven >= 0 and self.effect > 0:
+            return "better"
+        if self._loss.proven >= 0 and self.effect < 0:
+            return "worse"
+        within = min(self._gain.proven, self._loss.proven) >= -self._margin
+        return "equal" if within and abs(self.effect) < self._margin else None
+
+
+def fixed_length(variance: float, margin: float = 0.02, alpha: float = 0.05) -> int:
+    """The deals that a z-test of fixed length needs to give the same verdicts as reliably.
+
+    At that length a two-sided test of 0 and a one-sided test of the margin share their boundary,
+    so one of the three verdicts always follows. However small the variance looks, it takes
+    enough deals to notice a bot that wins a share `margin` of them outright.
+    """
+    _check(margin, alpha)
+    if not variance >= 0:
+        raise ValueError(f"a variance must be 0 or more, not {variance}")
+    errors = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(1 - alpha)
+    return ceil(max(variance * (errors / margin) ** 2, log(alpha) / log1p(-margin)))
+
+
+def _check(margin: float, alpha: float) -> None:
+    if not 0 < margin < 1:
+        raise ValueError(f"the margin must be between 0 and 1, not {margin}")
+    if not 0 < alpha < 1:
+        raise ValueError(f"alpha must be between 0 and 1, not {alpha}")
+
+
+class _LowerBound:
+    """The largest mean that betting on high differences has refuted."""
+
+    def __init__(self, margin: float, alpha: float) -> None:
+        self._margin = margin
+        self._alpha = alpha
+        self._bets: Counter[tuple[float, float]] = Counter()
+        # A verdict turns on two means only, so only their fortunes are kept up to date.
+        self._fortunes = {-margin: list(_PURSES), 0.0: list(_PURSES)}
+        self.proven = -1.0
+
+    def bet(self, stake: float, difference: float) -> None:
+        self._bets[stake, difference] += 1
+        for mean, purses in self._fortunes.items():
+            if mean > self.proven:
+                payoff = (difference - mean) / (1 + mean)
+                for index, boldness in enumerate(_BOLDNESS):
+                    purses[index] *= 1 + min(stake * boldness, _LARGEST_STAKE) * payoff
+                if sum(purses) * self._level(mean) >= 1:
+                    self.proven = mean
+
+    def value(self) -> float:
+        if not self._bets:
+            return self.proven
+        stakes, differences = np.array(list(self._bets)).T
+        counts = np.array(list(self._bets.values()), dtype=float)
+        stakes = np.minimum(np.outer(_BOLDNESS, stakes), _LARGEST_STAKE)
+        refuted, standing = self.proven, 1.0
+        for _ in range(_BISECTIONS):
+            mean = (refuted + standing) / 2
+            growth = np.log1p(stakes * ((differences - mean) / (1 + mean))) @ counts
+            if np.logaddexp.reduce(growth + np.log(_PURSES)) >= -log(self._level(mean)):
+                refuted = mean
+            else:
+                standing = mean
+        return refuted
+
+    def _level(self, mean: float) -> float:
+        """This side's part of alpha. The mirror image spends the rest: the level of `-mean`."""
+        if mean <= -self._margin:
+            return self._alpha * _INWARD_SHARE
+        if mean >= self._margin:
+            return self._alpha * (1 - _INWARD_SHARE)
+        return self._alpha / 2
