@@ -1,1 +1,1 @@
-"""The house bots. Installed as `harness.bots`."""
+"""The house bots, written on the public SDK. Installed as `harness.bots`."""

@@ -1,0 +1,57 @@
+"""Blokus players that look one move ahead, each with its own taste."""
+
+from collections.abc import Callable
+
+from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Move
+
+Appraise = Callable[[Move], float]
+
+
+class OneMoveAhead(BlokusBot):
+    omit = ("events",)
+
+    def appraiser(self, state: BlokusState) -> Appraise:
+        raise NotImplementedError
+
+    def act(self, decision: BlokusDecision) -> str:
+        state = self.state(decision)
+        appraise = self.appraiser(state)
+        moves = map(state.board.move, decision.legal)
+        return max(moves, key=lambda move: appraise(move) + self.random.random()).text
+
+
+class Greedy(OneMoveAhead):
+    """The largest piece, as near to the centre as it will go."""
+
+    def appraiser(self, state: BlokusState) -> Appraise:
+        stride, middle = state.board.stride, (state.board.size - 1) / 2
+
+        def appraise(move: Move) -> float:
+            distance = min(abs(b // stride - middle) + abs(b % stride - middle) for b in move.bits)
+            return 100 * len(move.bits) - distance / 2
+
+        return appraise
+
+
+class Expander(OneMoveAhead):
+    """Keeps as many corners of its own open as it can."""
+
+    def appraiser(self, state: BlokusState) -> Appraise:
+        free, corners = state.free_cells(state.color), state.open_corners(state.color)
+
+        def appraise(move: Move) -> float:
+            left_open = (corners | move.corners) & free & ~(move.mask | move.edges)
+            return 3 * len(move.bits) + left_open.bit_count()
+
+        return appraise
+
+
+class Blocker(OneMoveAhead):
+    """Covers the corners that its opponents would play from."""
+
+    def appraiser(self, state: BlokusState) -> Appraise:
+        theirs = 0
+        for color, seats in enumerate(state.color_seats):
+            if self.seat not in seats:
+                theirs |= state.open_corners(color)
+        return lambda move: 3 * len(move.bits) + 2 * (move.mask & theirs).bit_count()

@@ -1,0 +1,62 @@
+"""Modern Art players that price a lot from the table alone, each with its own temper."""
+
+from harness.sdk import Action
+from harness.sdk.modern_art import ModernArtBot, ModernArtDecision
+
+# By the cards that an artist has on the table this round.
+_CHANCE_OF_A_TILE = (0.4, 0.55, 0.75, 0.9, 1.0)
+_LIKELY_TILE = (16, 17, 20, 24, 28)
+
+
+class Greedy(ModernArtBot):
+    """Pays a fixed share of what a lot is likely to fetch, and sells what fetches most."""
+
+    omit = ("events",)
+    share = 0.7
+    raise_by = 0.25  # Of the gap between the standing bid and its limit.
+
+    def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
+        view = decision.view
+        played = min(view["played"][artist] + more_cards, 4)
+        return _CHANCE_OF_A_TILE[played] * (sum(view["tiles"][artist]) + _LIKELY_TILE[played])
+
+    def appeal(self, decision: ModernArtDecision, offer: Action) -> float:
+        if decision.view["played"][offer["artist"]] == 4:
+            return 0  # It would end the round unsold.
+        return self.worth(decision, offer["artist"], more_cards=1)
+
+    def act(self, decision: ModernArtDecision) -> Action:
+        phase, lot, last = decision.turn["phase"], decision.view["lot"], decision.legal[-1]
+        if lot is None or phase == "second_card":
+            offers = [action for action in decision.legal if action["type"] == "offer"]
+            return max(offers, key=lambda o: self.appeal(decision, o) + self.random.random())
+        worth = self.worth(decision, lot["cards"][0]["artist"]) * len(lot["cards"])
+        limit = min(int(worth * self.share), decision.view["money"])
+        if phase == "set_price":
+            return {"type": "price", "amount": limit}
+        if phase == "fixed_price":
+            return last if (lot["price"] or 0) <= limit else {"type": "pass"}
+        least = last["amount"]
+        if limit < least:
+            return {"type": "pass"}
+        if phase == "open":
+            return {"type": "bid", "amount": least + int((limit - least) * self.raise_by)}
+        has_last_word = phase == "one_offer" and decision.view["auctioneer"] == self.seat
+        return {"type": "bid", "amount": least if has_last_word else limit}
+
+
+class Cautious(Greedy):
+    share = 0.45
+
+
+class Bold(Greedy):
+    share = 0.95
+    raise_by = 0.6
+
+
+class Collector(Greedy):
+    """Believes in the artists whose cards it holds, since it can play them."""
+
+    def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
+        held = sum(card["artist"] == artist for card in decision.view["hand"])
+        return super().worth(decision, artist, more_cards + held // 2)

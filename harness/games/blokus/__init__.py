@@ -1,0 +1,1 @@
+"""Blokus, on bitboards."""

@@ -1,0 +1,43 @@
+"""Blokus as the harness sees it: its options and fixed facts."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from harness.games.blokus.messages import TYPES, Facts
+from harness.games.blokus.pieces import PIECES
+from harness.games.blokus.state import BlokusState
+from harness.games.contract import Game, Option, Options
+from harness.seeds import Stream
+
+
+class Blokus(Game):
+    name = "blokus"
+    title = "Blokus"
+    players = range(2, 5)
+    usual_players = 4
+    message_types = TYPES
+    options: ClassVar[Mapping[str, Option]] = {
+        "variant": Option(("classic", "duo"), "duo is for two players on a 14 by 14 board"),
+        "scoring": Option(("basic", "advanced"), "advanced adds a bonus for placing every piece"),
+        "opening": Option(range(len(PIECES) + 1), "pieces of each color placed at random first"),
+    }
+
+    def table_sizes(self, options: Options) -> range:
+        return range(2, 3) if options["variant"] == "duo" else self.players
+
+    def new_state(self, players: int, options: Options, deal: Stream) -> BlokusState:
+        state = BlokusState(players, options)
+        state.play_opening(int(options["opening"]), deal)
+        return state
+
+    def facts(self, players: int, options: Options) -> Facts:
+        state = BlokusState(players, options)
+        return {
+            "size": state.board.size,
+            "start_cells": state.start_cells,
+            "color_seats": state.color_seats,
+            "pieces": {name: [list(square) for square in shape] for name, shape in PIECES.items()},
+        }
+
+
+GAME = Blokus()

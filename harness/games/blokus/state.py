@@ -1,0 +1,187 @@
+"""The rules of Blokus."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from harness.games.blokus.board import Move, board_of
+from harness.games.blokus.messages import Turn, View
+from harness.games.blokus.pieces import PIECES, SINGLE_SQUARE
+from harness.games.contract import Action, IllegalAction, Options, State
+from harness.seeds import Stream
+
+ALL_PLACED_BONUS = 15
+SINGLE_SQUARE_LAST_BONUS = 5
+
+# For each color, the seats that take turns to place its pieces.
+_CLASSIC_SEATS = {
+    2: [[0], [1], [0], [1]],
+    3: [[0], [1], [2], [0, 1, 2]],
+    4: [[0], [1], [2], [3]],
+}
+
+
+class BlokusState(State):
+    """A Blokus position. Its lists are by color, and its bitboards laid out as in `Board`."""
+
+    def __init__(self, players: int, options: Options) -> None:
+        super().__init__()
+        duo = options["variant"] == "duo"
+        self.players = players
+        self.board = board_of(14 if duo else 20)
+        self.start_cells = ["e10", "j5"] if duo else ["a20", "t20", "t1", "a1"]
+        self.color_seats = [[0], [1]] if duo else _CLASSIC_SEATS[players]
+        self._bonuses = options["scoring"] == "advanced"
+
+        colors = range(len(self.start_cells))
+        self.color = 0
+        self.remaining = [list(PIECES) for _ in colors]
+        self.points = [0 for _ in colors]
+        self.out = [False for _ in colors]
+        self.covered = [0 for _ in colors]
+        self._empty = self.board.all_cells
+        self._edges = [0 for _ in colors]
+        self._corners = [1 << self.board.cell_bits[cell] for cell in self.start_cells]
+        self._to_act: tuple[int, ...] = (0,)
+        # The picture in `view` is brought up to date only when somebody looks.
+        self._picture = (b"." * self.board.size + b"\n") * self.board.size
+        self._undrawn: list[tuple[int, Move]] = []
+
+    @classmethod
+    def from_view(cls, players: int, options: Options, view: View, color: int) -> Self:
+        """The position that a view shows, with that color to move."""
+        state = cls(players, options)
+        state.remaining = [list(pieces) for pieces in view["remaining"]]
+        state.points = list(view["points"])
+        state.out = list(view["out"])
+        state._picture = "".join([row + "\n" for row in view["board"]]).encode()
+        for each in range(len(state.covered)):
+            digits = bytes.maketrans(b".\n0123", b"00" + b"0" * each + b"1" + b"0" * (3 - each))
+            if covered := int(state._picture.translate(digits)[::-1], 2):
+                state.covered[each] = covered
+                state._empty ^= covered
+                state._edges[each] = state.board.edges(covered)
+                state._corners[each] = state.board.corners(covered)
+        state.color = color
+        state._to_act = (state.seat_of(color),)
+        return state
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        twin.log = []
+        twin.remaining = [pieces[:] for pieces in self.remaining]
+        twin.points = self.points[:]
+        twin.out = self.out[:]
+        twin.covered = self.covered[:]
+        twin._edges = self._edges[:]
+        twin._corners = self._corners[:]
+        twin._undrawn = self._undrawn[:]
+        return twin
+
+    def seat_of(self, color: int) -> int:
+        """The seat that places this color's next piece."""
+        seats = self.color_seats[color]
+        return seats[(len(PIECES) - len(self.remaining[color])) % len(seats)]
+
+    def free_cells(self, color: int) -> int:
+        """The cells that the color may cover: empty, and not beside its own pieces."""
+        return self._empty & ~self._edges[color]
+
+    def open_corners(self, color: int) -> int:
+        """The free cells of which the color's next piece must cover one."""
+        return self._corners[color] & self.free_cells(color)
+
+    def moves(self, color: int) -> list[str]:
+        """The moves that the color would have if it were its turn."""
+        free = self.free_cells(color)
+        return self.board.all_fits(self.remaining[color], free, self._corners[color] & free)
+
+    def to_act(self) -> Sequence[int]:
+        return self._to_act
+
+    def turn(self, seat: int) -> Turn:
+        return {"color": self.color}
+
+    def legal(self, seat: int) -> list[Action]:
+        return self.moves(self.color)
+
+    def apply(self, seat: int, action: Action) -> str:
+        if seat not in self._to_act:
+            raise IllegalAction("it is not your turn")
+        move = self.board.move(action)
+        self._check(move)
+        self._place(seat, move, "move")
+        return move.text
+
+    def play_opening(self, pieces: int, stream: Stream) -> None:
+        """Place that many pieces of each color at random."""
+        while self._to_act and len(PIECES) - len(self.remaining[self.color]) < pieces:
+            move = self.board.move(stream.choice(self.moves(self.color)))
+            self._place(self._to_act[0], move, "opening")
+
+    def view(self, seat: int) -> View:
+        picture = bytearray(self._picture)
+        for color, move in self._undrawn:
+            for bit in move.bits:
+                picture[bit] = ord("0") + color
+        self._picture, self._undrawn = bytes(picture), []
+        return {
+            "board": picture.decode().split(),
+            "remaining": [pieces[:] for pieces in self.remaining],
+            "points": self.points[:],
+            "out": self.out[:],
+        }
+
+    def scores(self) -> list[int]:
+        scores = [0] * self.players
+        for seats, points in zip(self.color_seats, self.points, strict=True):
+            if len(seats) == 1:
+                scores[seats[0]] += points
+        return scores
+
+    def _check(self, move: Move) -> None:
+        color, mask, cells = self.color, move.mask, self.board.cells
+        if move.piece not in self.remaining[color]:
+            raise IllegalAction(f"you have already placed that piece, {move.piece}")
+        if mask & self._empty != mask:
+            raise IllegalAction(f"{cells(mask & ~self._empty)[0]} is already covered")
+        if beside := mask & self._edges[color]:
+            raise IllegalAction(f"touches your own piece along an edge at {cells(beside)[0]}")
+        if not mask & self._corners[color]:
+            if self.covered[color]:
+                raise IllegalAction(f"touches no piece of your color, {color}, at a corner")
+            start = self.start_cells[color]
+            raise IllegalAction(f"the first piece of color {color} must cover {start}")
+
+    def _place(self, seat: int, move: Move, kind: str) -> None:
+        color = self.color
+        text, piece, bits, mask, edges, corners = move
+        remaining = self.remaining[color]
+        remaining.remove(piece)
+        self._empty ^= mask
+        self.covered[color] |= mask
+        self._edges[color] |= edges
+        self._corners[color] |= corners
+        self._undrawn.append((color, move))
+        self.points[color] += len(bits)
+        if not remaining and self._bonuses:
+            self.points[color] += ALL_PLACED_BONUS
+            if piece == SINGLE_SQUARE:
+                self.points[color] += SINGLE_SQUARE_LAST_BONUS
+        self.announce({"type": kind, "seat": seat, "color": color, "piece": piece, "move": text})
+        self._next_color()
+
+    def _next_color(self) -> None:
+        color, out = self.color, self.out
+        for _ in out:
+            color = (color + 1) % len(out)
+            if out[color]:
+                continue
+            free = self._empty & ~self._edges[color]
+            if self.board.any_fit(self.remaining[color], free, self._corners[color] & free):
+                self.color = color
+                self._to_act = (self.seat_of(color),)
+                return
+            out[color] = True
+            self.announce({"type": "out", "color": color})
+        self._to_act = ()

@@ -1,0 +1,1 @@
+"""Modern Art, the auction game."""

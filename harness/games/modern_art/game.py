@@ -1,0 +1,47 @@
+"""Modern Art as the harness sees it: its options and fixed facts."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from harness.games.contract import Game, Option, Options
+from harness.games.modern_art import cards
+from harness.games.modern_art.messages import TYPES, Facts
+from harness.games.modern_art.state import ModernArtState
+from harness.seeds import Stream
+
+
+class ModernArt(Game):
+    name = "modern_art"
+    title = "Modern Art"
+    players = range(3, 6)
+    usual_players = 4
+    secret_deals = True
+    message_types = TYPES
+    options: ClassVar[Mapping[str, Option]] = {
+        "deck": Option(("rulebook", "boxed"), "cards per artist: 12, 13, 15, 15, 15 or 12 to 16"),
+        "double_payment": Option(
+            ("adder", "split"), "who is paid when another player adds the second card"
+        ),
+    }
+
+    def new_state(self, players: int, options: Options, deal: Stream) -> ModernArtState:
+        deck = deal.shuffled(cards.full_deck(str(options["deck"])))
+        state = ModernArtState(players, options, deck)
+        state.start_round(first_seller=0)
+        return state
+
+    def facts(self, players: int, options: Options) -> Facts:
+        counts = cards.deck_counts(str(options["deck"]))
+        return {
+            "artists": list(cards.ARTISTS),
+            "deck": {
+                artist: {kind: counts[cards.Card(artist, kind)] for kind in cards.AUCTIONS}
+                for artist in cards.ARTISTS
+            },
+            "dealt": list(cards.DEALT[players]),
+            "starting_money": cards.STARTING_MONEY,
+            "tile_values": list(cards.TILES),
+        }
+
+
+GAME = ModernArt()

@@ -1,0 +1,40 @@
+"""Finds games by name: the folders beside this file, and other packages' entry points."""
+
+import os
+from functools import cache
+from importlib import import_module
+
+from harness.errors import UsageError, suggest
+from harness.games.contract import Game
+from harness.text import name_key
+
+ENTRY_POINT_GROUP = "harness.games"
+
+
+@cache
+def _bundled() -> list[str]:
+    here = os.path.dirname(__file__)
+    return sorted(name for name in os.listdir(here) if os.path.isfile(f"{here}/{name}/game.py"))
+
+
+def game_names() -> list[str]:
+    # Importing this costs more than a house bot's whole start, so bundled games do without.
+    from importlib.metadata import entry_points
+
+    return _bundled() + sorted(entry_points(group=ENTRY_POINT_GROUP).names - set(_bundled()))
+
+
+@cache
+def find_game(name: str) -> Game:
+    key = name_key(name)
+    game: Game
+    if key in _bundled():
+        game = import_module(f"harness.games.{key}.game").GAME
+        return game
+
+    from importlib.metadata import entry_points
+
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=key):
+        game = entry_point.load()
+        return game
+    raise UsageError(f"there is no game {name}; {suggest(key, game_names())}")

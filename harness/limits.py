@@ -1,0 +1,21 @@
+"""Every cap on input, in one place. docs/reliability.md lists them for users."""
+
+KIB = 1 << 10
+MIB = 1 << 20
+
+REPLY_BYTES = MIB
+NOTE_BYTES = 1000
+LOG_BYTES = 64 * KIB
+
+CONFIG_BYTES = MIB
+CONFIG_DEPTH = 32
+CONFIG_VALUES = 100_000  # Counted with aliases expanded.
+NAME_CHARACTERS = 100
+BOTS = 2_000
+DIVISIONS = 200
+MATCHES_PER_BOT = 10_000_000
+CLOCK_MS = 24 * 60 * 60 * 1000
+JOBS = 1024
+BOT_FILES = 20_000
+BOT_BYTES = 2048 * MIB
+BUILD_SECONDS = 600

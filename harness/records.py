@@ -1,0 +1,79 @@
+"""The plain values that flow from the schedule, through the referee, to the store.
+
+Records are stored and saved as files, so a field is never removed and a new one has a default.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FaultKind = Literal["timeout", "crash", "malformed", "illegal", "memory"]
+
+
+class Clocks(Struct, frozen=True):
+    move_ms: int = 1000
+    bank_ms: int = 5000
+    startup_ms: int = 10_000
+
+
+class Conditions(Struct, frozen=True):
+    """All that must be equal for the results of two matches to be comparable."""
+
+    game: str
+    players: int
+    options: dict[str, int | str]
+    rules_version: int
+    clocks: Clocks
+
+
+class MatchSpec(Struct, frozen=True):
+    """One match to play. The rotations of a deal share its seed."""
+
+    conditions: Conditions
+    bots: tuple[str, ...]
+    versions: tuple[str, ...]
+    seed: str
+    rotation: int = 0
+
+
+class Fault(Struct, frozen=True):
+    seat: int
+    bot: str
+    kind: FaultKind
+    message: str
+    decision: int  # The match's decisions count from 1; 0 is the start message.
+    line: str | None = None
+    exit_status: int | None = None
+    signal: str | None = None
+    stderr: str = ""
+    stalled: bool = False  # Whether the machine was keeping the bot waiting for a core.
+
+
+class Result(Struct, frozen=True):
+    scores: tuple[int, ...]
+    ranks: tuple[int, ...]
+    faults: tuple[Fault, ...] = ()
+    worker: str = "local"
+
+
+class Play(Struct, frozen=True):
+    """The course of a match. With its spec, enough to rebuild every message."""
+
+    # By decision, the stand-ins' included:
+    seats: list[int]
+    actions: list[Any]
+    micros: list[int]
+    notes: dict[int, str]  # By index in these lists.
+    # By seat:
+    omitted: list[list[str]]
+    logs: list[str] = []
+
+
+class MatchRecord(Struct, frozen=True):
+    spec: MatchSpec
+    result: Result
+    play: Play
+    # Where it stands in a tournament, if it belongs to one.
+    id: int | None = None
+    division: str | None = None
+    format: int = 1

@@ -1,0 +1,27 @@
+"""Blokus bots, with a forward model."""
+
+from harness.games.blokus.board import Board, Move
+from harness.games.blokus.messages import Turn, View
+from harness.games.blokus.pieces import PIECES
+from harness.games.blokus.state import BlokusState
+from harness.games.contract import IllegalAction
+from harness.sdk.bot import Bot, Decision
+
+__all__ = [
+    "PIECES",
+    "BlokusBot",
+    "BlokusDecision",
+    "BlokusState",
+    "Board",
+    "IllegalAction",
+    "Move",
+]
+
+BlokusDecision = Decision[Turn, View]
+
+
+class BlokusBot(Bot):
+    def state(self, decision: BlokusDecision) -> BlokusState:
+        """The position, to search from. It needs `view`."""
+        color = decision.turn["color"]
+        return BlokusState.from_view(self.players, self.options, decision.view, color)

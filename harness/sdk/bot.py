@@ -1,0 +1,83 @@
+"""The class that a bot extends, and the question that it answers."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from time import monotonic
+from typing import Any, Generic, TypeVar
+
+Action = Any  # Any JSON value; protocol.md gives each game's.
+TurnT = TypeVar("TurnT")
+ViewT = TypeVar("ViewT")
+
+
+class Decision(Generic[TurnT, ViewT]):
+    """An `act` message. Set `note` to leave a remark in the replay."""
+
+    def __init__(self, message: Mapping[str, Any]) -> None:
+        self._message = message
+        self._received = monotonic()
+        self.turn: TurnT = message["turn"]
+        self.move_ms: int = message["move_ms"]
+        self.bank_ms: int = message["bank_ms"]
+        self.note: str | None = None
+
+    @property
+    def view(self) -> ViewT:
+        view: ViewT = self._part("view")
+        return view
+
+    @property
+    def legal(self) -> list[Action]:
+        legal: list[Action] = self._part("legal")
+        return legal
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        events: list[dict[str, Any]] = self._part("events")
+        return events
+
+    def ms_left(self) -> float:
+        """What remains of the move time. Below 0, the bot is drawing on its bank."""
+        return self.move_ms - (monotonic() - self._received) * 1000
+
+    def _part(self, name: str) -> Any:
+        if name not in self._message:
+            raise LookupError(f"this bot asked not to be sent {name}: take it out of `omit`")
+        return self._message[name]
+
+
+class Bot:
+    """One seat in one match. Each match gets a new instance."""
+
+    reuse = True  # Whether the process may play further matches.
+    omit: Sequence[str] = ()  # Any of "events", "view" and "legal" that the bot never reads.
+
+    # Set before `start` is called:
+    game: str
+    options: dict[str, int | str]
+    players: int
+    seat: int
+    facts: Mapping[str, Any]
+    random: Random  # Seeded by the harness, so that matches can be repeated.
+
+    def start(self) -> None:
+        """Called once, on the start-up clock."""
+
+    def observe(self, events: list[dict[str, Any]]) -> None:
+        """Called with the new events before each `act`, and before `end`."""
+
+    def act(self, decision: Decision[Any, Any]) -> Action:
+        """Return an action, such as an entry of `decision.legal`."""
+        raise NotImplementedError(f"{type(self).__name__} needs an `act` method")
+
+    def end(self, scores: list[int], ranks: list[int]) -> None:
+        """Called when the match is over."""
+
+    def _take_seat(self, start: Mapping[str, Any]) -> None:
+        self.game, self.options = start["game"], start["options"]
+        self.players, self.seat = start["players"], start["seat"]
+        self.facts = start["facts"]
+        self.random = Random(start["seed"])
+
+    def _take_events(self, events: list[dict[str, Any]]) -> None:
+        self.observe(events)

@@ -1,0 +1,70 @@
+"""Speaks the protocol for a `Bot`."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from harness.sdk.bot import Bot, Decision
+
+MakeBot = Callable[[], Bot]
+
+
+class Responder:
+    """Turns messages into replies with no I/O, which suits a bot's own tests."""
+
+    _bot: Bot
+
+    def __init__(self, bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
+        self._any_game, self._by_game = bot, by_game
+
+    def respond(self, message: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The reply, or None for a message that takes none."""
+        kind = message.get("type")
+        reply: dict[str, Any] = {"id": message.get("id")}
+        if kind == "start":
+            self._start(message)
+            reply.update(reuse=self._bot.reuse, omit=list(self._bot.omit))
+        elif kind == "act":
+            decision: Decision[Any, Any] = Decision(message)
+            self._bot._take_events(message.get("events", []))
+            reply["action"] = self._bot.act(decision)
+            if decision.note is not None:
+                reply["note"] = decision.note
+        elif kind == "end":
+            self._bot._take_events(message.get("events", []))
+            self._bot.end(message["scores"], message["ranks"])
+        return reply if "id" in message else None
+
+    def _start(self, message: Mapping[str, Any]) -> None:
+        make = self._by_game.get(message["game"], self._any_game)
+        if make is None:
+            raise LookupError(f"this bot plays {', '.join(self._by_game)}, not {message['game']}")
+        self._bot = make()
+        self._bot._take_seat(message)
+        self._bot.start()
+
+
+def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
+    """Play until the input ends: `run(MyBot)`, or `run(blokus=Placer, modern_art=Bidder)`.
+
+    Whatever the program prints, even from C code or a child process, goes to its log.
+    """
+    responder = Responder(bot, **by_game)
+    encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
+    with open(os.dup(1), "wb") as replies:
+        os.dup2(2, 1)
+        sys.stdout.flush()
+        sys.stdout = sys.stderr
+        for line in sys.stdin.buffer:
+            if line.strip() and (reply := responder.respond(json.loads(line))) is not None:
+                replies.write(encode(reply).encode() + b"\n")
+                replies.flush()
+
+
+def _plain(value: Any) -> Any:
+    """Lets NumPy's numbers into a reply."""
+    if hasattr(value, "item"):
+        return value.item()
+    raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")

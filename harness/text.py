@@ -1,0 +1,43 @@
+"""Small helpers for text that people read, and for text from bots that must stay text."""
+
+import json
+
+# Marks that reorder or break a line, beyond the control characters.
+_LAYOUT_MARKS = [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {code: f"\\x{code:02x}" for code in [*range(0x20), *range(0x7F, 0xA0)]} | {
+    code: f"\\u{code:04x}" for code in [*_LAYOUT_MARKS, *range(0xD800, 0xE000)]
+}
+
+
+def printable(text: str) -> str:
+    """One line in which no control character or escape sequence can take effect."""
+    return text.translate(_ESCAPES)
+
+
+def printable_lines(text: str) -> str:
+    """Like `printable`, keeping line breaks and indentation."""
+    lines = text.replace("\r\n", "\n").expandtabs(4).split("\n")
+    return "\n".join(map(printable, lines))
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def quote(value: object) -> str:
+    """A short JSON rendering of whatever a bot sent."""
+    try:
+        return shorten(json.dumps(value))
+    except (RecursionError, TypeError, ValueError):
+        return "that value"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + ('es' if noun.endswith('ch') else 's')}"
+
+
+def name_key(name: str) -> str:
+    """`Modern Art`, `modern-art` and `modern_art` all name the same thing."""
+    return "_".join(name.lower().replace("-", " ").replace("_", " ").split())
