@@ -28,4 +28,9 @@ HOUSE_BOTS = {
     "collector": HouseBot(
         "buys and pushes the artists in its hand", {"modern_art": "modern_art.simple:Collector"}
     ),
+    "strong": HouseBot(
+        "searches; `--effort` from 1 to 9 sets how far",
+        {"blokus": "blokus.strong:Strong", "modern_art": "modern_art.strong:Strong"},
+        efforts=range(1, 10),
+    ),
 }

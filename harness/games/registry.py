@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from importlib import import_module
+from typing import cast
 
 from harness.errors import UsageError, suggest
 from harness.games.contract import Game
@@ -27,14 +28,11 @@ def game_names() -> list[str]:
 @cache
 def find_game(name: str) -> Game:
     key = name_key(name)
-    game: Game
     if key in _bundled():
-        game = import_module(f"harness.games.{key}.game").GAME
-        return game
+        return cast(Game, import_module(f"harness.games.{key}.game").GAME)
 
     from importlib.metadata import entry_points
 
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=key):
-        game = entry_point.load()
-        return game
+        return cast(Game, entry_point.load())
     raise UsageError(f"there is no game {name}; {suggest(key, game_names())}")
