@@ -1,0 +1,99 @@
+"""What to bid or ask for a lot, counting whom each outcome enriches."""
+
+from collections.abc import Sequence
+
+from .table import Table
+
+SHILL = 0.9  # Of the best fixed price: how far we bid up our own open auction.
+OPEN_STEP = 0.1
+
+
+class Auction:
+    """One lot. `limits` holds, for each rival, the same number of guesses at what it would pay."""
+
+    def __init__(
+        self,
+        table: Table,
+        value: float,
+        auctioneer: int,
+        payees: Sequence[int],
+        limits: dict[int, list[int]],
+    ) -> None:
+        self._table, self._value, self._limits = table, value, limits
+        self._seat, self._auctioneer = table.seat, auctioneer
+        self._money = table.money[table.seat]
+        stakes = table.stakes
+        # By buyer: what each coin of the price does for us. Its own share goes to the bank.
+        self._per_coin = [
+            sum(stakes[payee] for payee in payees if payee != buyer) / len(payees) - stakes[buyer]
+            for buyer in range(table.players)
+        ]
+
+    def gain(self, buyer: int, price: int) -> float:
+        """How much this sale would improve our standing."""
+        return self._table.stakes[buyer] * self._value + self._per_coin[buyer] * price
+
+    def final_bid(self, rivals: Sequence[int], high_bid: int, high_bidder: int | None) -> int:
+        """The best bid that cannot be raised later, with `rivals` yet to speak. 0 is a pass."""
+        standing = (high_bid, self._auctioneer if high_bidder is None else high_bidder)
+        tops = sorted(top if top[0] > high_bid else standing for top in self._top_limits(rivals))
+        tops = tops or [standing]
+        # A bid wins the guesses whose top limit is below it, and leaves the rest as they were.
+        best_bid, best_change, forgone = 0, 0.0, 0.0
+        for wins, (limit, rival) in enumerate(tops, 1):
+            if limit >= self._money:
+                break
+            forgone += self.gain(rival, limit)
+            change = wins * self.gain(self._seat, limit + 1) - forgone
+            if change > best_change:
+                best_bid, best_change = limit + 1, change
+        return best_bid
+
+    def open_bid(self, high_bid: int, high_bidder: int | None) -> int:
+        """0 is a pass."""
+        holder = self._auctioneer if high_bidder is None else high_bidder
+        least = high_bid + 1
+        if self.gain(self._seat, least) > self.gain(holder, high_bid):
+            # Skip the prices that some rival is all but sure to top, to keep the auction short.
+            safe = min(self._top_limits(list(self._limits)))[0]
+            ceiling = min(safe, self._value * 0.5, self._money)
+            return max(least, int(ceiling))
+        if self._seat == self._auctioneer and least < SHILL * self.asking_price():
+            return least
+        return 0
+
+    def asking_price(self) -> int:
+        tops = sorted(self._top_limits(list(self._limits)), reverse=True)
+        best_price, best_gain = 0, float("-inf")
+        stakes = per_coin = 0.0
+        for sales, (limit, rival) in enumerate(tops, 1):
+            stakes += self._table.stakes[rival]
+            per_coin += self._per_coin[rival]
+            price = max(0, min(limit, self._money))
+            unsold = (len(tops) - sales) * self.gain(self._seat, price)
+            gain = stakes * self._value + per_coin * price + unsold
+            if gain > best_gain:
+                best_price, best_gain = price, gain
+        # Where nobody would pay much, the best price is the lowest that scares them all off.
+        price = max(0, tops[0][0] + 1)
+        if price <= self._money and len(tops) * self.gain(self._seat, price) > best_gain:
+            return price
+        return best_price
+
+    def accepts(self, price: int, rivals: Sequence[int]) -> bool:
+        """Whether buying beats leaving the lot to `rivals`, and after them to the auctioneer."""
+        guesses = zip(*(self._limits[rival] for rival in rivals), strict=True)
+        buyers = [
+            next(
+                (r for r, most in zip(rivals, limits, strict=True) if most >= price),
+                self._auctioneer,
+            )
+            for limits in guesses
+        ] or [self._auctioneer]
+        otherwise = sum(self.gain(buyer, price) for buyer in buyers) / len(buyers)
+        return self.gain(self._seat, price) > otherwise
+
+    def _top_limits(self, rivals: Sequence[int]) -> list[tuple[int, int]]:
+        """For each guess, the highest limit among these rivals, and whose it is."""
+        columns = ([(limit, rival) for limit in self._limits[rival]] for rival in rivals)
+        return list(map(max, zip(*columns, strict=True)))

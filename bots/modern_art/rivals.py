@@ -1,0 +1,112 @@
+"""Learns, within one match, what each rival pays and which artists it likes to sell."""
+
+from random import Random
+from typing import Any, NamedTuple
+
+from .table import ARTIST_INDEX
+
+# Until it shows otherwise, a rival pays these shares of a lot's face value and of our forecast.
+USUAL_SHARES = (0.4, 0.35)
+USUAL_SHARES_WEIGHT = 0.15
+USUAL_ERROR = 0.2
+USUAL_ERROR_WEIGHT = 1.0
+
+AFTER_SELLING = 1.1
+AFTER_DECLINING = 0.3
+
+
+class Appraisal(NamedTuple):
+    """Two opinions of a whole lot."""
+
+    face_value: float
+    forecast: float
+
+    @property
+    def size(self) -> float:
+        return (self.face_value + self.forecast) / 2
+
+
+class Spender:
+    """Fits one rival's bids to the two opinions, by ridge regression.
+
+    A simple rival follows the face value, and a sharp one the forecast.
+    """
+
+    def __init__(self) -> None:
+        self._seen: list[tuple[float, float, float]] = []
+        self.face_share, self.forecast_share = USUAL_SHARES
+        self.error = USUAL_ERROR
+
+    def learn(self, lot: Appraisal, bid: int) -> None:
+        # Scaled, so that the dear lots of late rounds do not drown the others.
+        self._seen.append((lot.face_value / lot.size, lot.forecast / lot.size, bid / lot.size))
+        xx = yy = USUAL_SHARES_WEIGHT
+        xz, yz = (share * USUAL_SHARES_WEIGHT for share in USUAL_SHARES)
+        xy = 0.0
+        for x, y, z in self._seen:
+            xx, xy, yy, xz, yz = xx + x * x, xy + x * y, yy + y * y, xz + x * z, yz + y * z
+        determinant = xx * yy - xy * xy
+        a = self.face_share = (xz * yy - yz * xy) / determinant
+        b = self.forecast_share = (yz * xx - xz * xy) / determinant
+        squares = sum((z - a * x - b * y) ** 2 for x, y, z in self._seen)
+        squares += USUAL_ERROR_WEIGHT * USUAL_ERROR**2
+        self.error = (squares / (len(self._seen) + USUAL_ERROR_WEIGHT)) ** 0.5
+
+    def limits(self, lot: Appraisal, money: int, count: int, random: Random) -> list[int]:
+        """Guesses at the most that it would pay."""
+        mean = self.face_share * lot.face_value + self.forecast_share * lot.forecast
+        spread = self.error * lot.size
+        return [min(round(random.gauss(mean, spread)), money) for _ in range(count)]
+
+
+class Rivals:
+    def __init__(self, players: int, seat: int) -> None:
+        self._players, self._seat = players, seat
+        self.spenders = {other: Spender() for other in range(players) if other != seat}
+        self._start_round()
+        self._start_lot()
+
+    def _start_round(self) -> None:
+        # By seat, then artist: how much likelier than usual that seat is to sell that artist.
+        self.leanings = [[1.0] * len(ARTIST_INDEX) for _ in range(self._players)]
+
+    def _start_lot(self) -> None:
+        self._bids: dict[int, int] = {}
+        self._appraisal: Appraisal | None = None
+        self._money: list[int] = []
+        self._artist, self._auction, self._auctioneer = 0, "", 0
+
+    def appraised(self, appraisal: Appraisal, money: list[int]) -> None:
+        """Note what we make of the current lot, to hold the rivals' bids against."""
+        self._appraisal, self._money = appraisal, money
+
+    def observe(self, event: dict[str, Any]) -> None:
+        kind = event["type"]
+        if kind in ("offer", "second_card"):
+            self._artist = ARTIST_INDEX[event["artist"]]
+            self._auction, self._auctioneer = event["auction"], event["seat"]
+            self.leanings[self._auctioneer][self._artist] *= AFTER_SELLING
+        elif kind == "pass" and self._auction == "double":
+            self.leanings[event["seat"]][self._artist] *= AFTER_DECLINING
+        elif kind == "sealed_bids":
+            self._bids = dict(enumerate(event["bids"]))
+        elif kind == "price" or (kind == "bid" and self._shows_a_limit(event["seat"])):
+            self._bids[event["seat"]] = event["amount"]
+        elif kind == "sale":
+            self._learn_from_lot()
+            self._start_lot()
+        elif kind == "round_start":
+            self._start_round()
+            self._start_lot()
+
+    def _shows_a_limit(self, bidder: int) -> bool:
+        """Whoever can bid again, or bids last, need only top the standing bid."""
+        return self._auction == "one_offer" and bidder != self._auctioneer
+
+    def _learn_from_lot(self) -> None:
+        if self._appraisal is None:
+            return
+        for seat, bid in self._bids.items():
+            # A bid of all that it had says little about what it would have paid.
+            if seat != self._seat and bid < self._money[seat]:
+                self.spenders[seat].learn(self._appraisal, bid)

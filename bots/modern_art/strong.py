@@ -1,0 +1,98 @@
+"""The strongest Modern Art house bot. This file turns decisions into questions for its parts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.sdk import Action
+from harness.sdk.modern_art import Card, ModernArtBot, ModernArtDecision
+
+from .bidding import Auction
+from .forecast import Dealer, Guess, painting_value
+from .rivals import Appraisal, Rivals
+from .selling import Seller
+from .table import ARTIST_INDEX, Table
+
+# By effort: how many ways the hidden hands are dealt for one lot or one choice of card.
+GUESSES = {1: 4, 2: 10, 3: 20, 4: 36, 5: 60, 6: 100, 7: 160, 8: 250, 9: 400}
+DEFAULT_EFFORT = 5
+VALUE_FACTOR = 1.0
+
+PASS = {"type": "pass"}
+
+
+class Strong(ModernArtBot):
+    def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
+        if effort not in GUESSES:
+            raise ValueError(f"effort is from 1 to 9, not {effort}")
+        self._guess_count = GUESSES[effort]
+
+    def start(self) -> None:
+        self._rivals = Rivals(self.players, self.seat)
+        self._split_doubles = self.options["double_payment"] == "split"
+        self._auction: Auction | None = None
+
+    def observe(self, events: list[dict[str, Any]]) -> None:
+        for event in events:
+            self._rivals.observe(event)
+            if event["type"] == "sale":
+                self._auction = None
+
+    def act(self, decision: ModernArtDecision) -> Action:
+        phase, lot = decision.turn["phase"], decision.view["lot"]
+        if lot is None or phase == "second_card":
+            card = self._choose_card(decision)
+            return {"type": "offer", **card._asdict()} if card else PASS
+        # An open auction asks many times, and the lot is worth the same each time.
+        auction = self._auction = self._auction or self._appraise(decision)
+        auctioneer = decision.view["auctioneer"]
+        if phase == "set_price":
+            return {"type": "price", "amount": auction.asking_price()}
+        if phase == "fixed_price":
+            accepts = auction.accepts(lot["price"] or 0, self._seats_before(auctioneer))
+            return {"type": "buy"} if accepts else PASS
+        if phase == "open":
+            amount = auction.open_bid(lot["high_bid"], lot["high_bidder"])
+        else:
+            rivals = self._seats_before(self.seat if phase == "sealed" else auctioneer + 1)
+            amount = auction.final_bid(rivals, lot["high_bid"], lot["high_bidder"])
+        return {"type": "bid", "amount": amount} if amount else PASS
+
+    def _choose_card(self, decision: ModernArtDecision) -> Card | None:
+        table = Table(decision, self.seat, self.money)
+        seller = Seller(table, self._rivals.spenders.values(), self._split_doubles)
+        cards = [Card(a["artist"], a["auction"]) for a in decision.legal if a["type"] == "offer"]
+        guesses = self._guesses(decision, table)
+        if (lot := decision.view["lot"]) is None:
+            return seller.choose_offer(cards, guesses)
+        owner = lot["offered_by"]
+        return seller.choose_second(cards, owner, self._seats_before(owner), guesses)
+
+    def _appraise(self, decision: ModernArtDecision) -> Auction:
+        lot, auctioneer = decision.view["lot"], decision.view["auctioneer"]
+        assert lot is not None
+        table = Table(decision, self.seat, self.money)
+        artist, paintings = ARTIST_INDEX[lot["cards"][0]["artist"]], len(lot["cards"])
+        value = painting_value(table, self._guesses(decision, table), artist, auctioneer)
+        appraisal = Appraisal(paintings * table.face_value(artist), paintings * value)
+        self._rivals.appraised(appraisal, table.money)
+        count = min(8 + self._guess_count, 100)
+        limits = {
+            seat: spender.limits(appraisal, table.money[seat], count, self.random)
+            for seat, spender in self._rivals.spenders.items()
+        }
+        payees = [auctioneer, lot["offered_by"]] if self._split_doubles else [auctioneer]
+        return Auction(table, VALUE_FACTOR * appraisal.forecast, auctioneer, payees, limits)
+
+    def _guesses(self, decision: ModernArtDecision, table: Table) -> Iterator[Guess]:
+        """As many as the effort allows, unless half of the move time goes first."""
+        hand = [Card(card["artist"], card["auction"]) for card in decision.view["hand"]]
+        dealer = Dealer(table, hand, self.unseen, self._rivals.leanings)
+        for _ in range(self._guess_count):
+            yield dealer.guess(self.random)
+            if decision.ms_left() < decision.move_ms / 2:
+                return
+
+    def _seats_before(self, stop: int) -> list[int]:
+        """From our left, up to but not including this seat."""
+        count = (stop - self.seat - 1) % self.players
+        return [(self.seat + 1 + step) % self.players for step in range(count)]

@@ -1,0 +1,51 @@
+"""What lies face up, as lists by artist and by seat, which are quick to compute with."""
+
+from math import exp
+
+from harness.sdk.modern_art import ARTISTS, ModernArtDecision
+
+ARTIST_INDEX = {artist: index for index, artist in enumerate(ARTISTS)}
+LAST_CARD = 5  # Of one artist: it ends the round.
+
+# By the cards that an artist has on the table.
+CHANCE_OF_A_TILE = (0.4, 0.55, 0.76, 0.92, 1.0, 1.0)
+LIKELY_TILE = (17, 18, 20, 23, 27, 30)
+# By round: the lead at which a rival matters e times as much as another.
+TELLING_LEAD = (150, 130, 100, 60)
+
+
+class Table:
+    def __init__(self, decision: ModernArtDecision, seat: int, money: list[int]) -> None:
+        view = decision.view
+        self.seat, self.money, self.round = seat, money, view["round"]
+        self.players = len(money)
+        self.hand_sizes = view["hand_sizes"]
+        self.played = [view["played"][artist] for artist in ARTISTS]
+        self.tiles = [sum(view["tiles"][artist]) for artist in ARTISTS]
+        self.paintings = [[owned[artist] for artist in ARTISTS] for owned in view["paintings"]]
+        # What a painting is worth at a glance, by artist and then by its cards on the table.
+        self.face_values = [
+            [p * (tiles + tile) for p, tile in zip(CHANCE_OF_A_TILE, LIKELY_TILE, strict=True)]
+            for tiles in self.tiles
+        ]
+        self.stakes = self._stakes()
+
+    def face_value(self, artist: int) -> float:
+        return self.face_values[artist][self.played[artist]]
+
+    def _stakes(self) -> list[float]:
+        """What a coin in each seat's pocket means to us: 1 in ours, and -1 shared by the rivals.
+
+        Only the richest wins, so the nearer a rival is to winning, the larger its share.
+        """
+        values = [self.face_value(artist) for artist in range(len(ARTISTS))]
+        wealth = [
+            money + sum(value * count for value, count in zip(values, owned, strict=True))
+            for money, owned in zip(self.money, self.paintings, strict=True)
+        ]
+        threats = [exp(amount / TELLING_LEAD[self.round - 1]) for amount in wealth]
+        threats[self.seat] = 0
+        total = sum(threats)
+        stakes = [-threat / total for threat in threats]
+        stakes[self.seat] = 1
+        return stakes
