@@ -3,10 +3,9 @@
 from functools import partial
 from importlib import import_module
 
+from harness.house import ANY_GAME, HOUSE_BOTS
 from harness.sdk import Bot
 from harness.sdk.loop import MakeBot
-
-from .catalog import ANY_GAME, HOUSE_BOTS
 
 
 def makers(name: str, effort: int | None = None) -> tuple[MakeBot | None, dict[str, MakeBot]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class HouseBot(NamedTuple):
     help: str
-    # For each game, the module in this package and the class.
+    # For each game, the module in `harness.bots` and the class.
     classes: dict[str, str]
     # It stands in for a fingerprint, so that upgrading the harness keeps results. Raise it
     # whenever the bot's play changes.
