@@ -11,7 +11,7 @@ from harness.protocol import messages
 from harness.protocol.messages import Act, End, Start, encode
 from harness.protocol.replies import BotFault, read_reply
 from harness.records import Fault, MatchRecord, MatchSpec, Play, Result
-from harness.referee.channel import Channel
+from harness.referee.channel import Channel, Remains
 from harness.seeds import Stream, derive
 from harness.text import quote
 
@@ -80,7 +80,11 @@ class Referee:
 
     def _greet(self, seat: int) -> None:
         clocks = self._spec.conditions.clocks
-        channel = self._connect(seat)
+        try:
+            channel = self._connect(seat)
+        except BotFault as fault:
+            self._forfeit(seat, Remains(), fault, decision=0)
+            return
         channel.last_id += 1
         start = encode(self._start_message(seat, channel.last_id))
         try:
@@ -88,7 +92,7 @@ class Referee:
             reply = read_reply(line, channel.last_id, needs_action=False)
         except BotFault as fault:
             if channel.last_id == 1:
-                self._forfeit(seat, channel, fault, decision=0)
+                self._forfeit(seat, channel.stop(), fault, decision=0)
             else:
                 # It went wrong after its last reply of an earlier match, which only cancels reuse.
                 channel.stop()
@@ -145,14 +149,13 @@ class Referee:
                 raise BotFault("illegal", f"{quote(reply.action)}: {reason}", line) from None
         except BotFault as fault:
             del self._players[seat]
-            self._forfeit(seat, channel, fault, decision=len(self.play.seats) + 1)
+            self._forfeit(seat, channel.stop(), fault, decision=len(self.play.seats) + 1)
             return None
         if micros > move_micros:
             player.bank_micros -= micros - move_micros
         return action, micros
 
-    def _forfeit(self, seat: int, channel: Channel, fault: BotFault, decision: int) -> None:
-        remains = channel.stop()
+    def _forfeit(self, seat: int, remains: Remains, fault: BotFault, decision: int) -> None:
         self._faults.append(
             Fault(
                 seat=seat,

@@ -1,0 +1,1 @@
+"""Bots as processes: launching, pipes, limits, the sandbox and clean-up."""

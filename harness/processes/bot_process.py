@@ -1,0 +1,240 @@
+"""One running bot, as a channel for the referee."""
+
+import errno
+import os
+import select
+import signal
+import subprocess
+from contextlib import suppress
+from time import monotonic, monotonic_ns
+from typing import Protocol
+
+from harness.errors import HarnessError
+from harness.processes import tree
+from harness.processes.pipes import Pipes
+from harness.processes.program import Program
+from harness.protocol.replies import BotFault
+from harness.referee.channel import Remains
+
+EXIT_GRACE_SECONDS = 1.0
+_QUICK_MS = 3  # A decision that lasts longer gets the cores to itself.
+_TICK_MS = 20
+_STALL_NANOS = 100_000_000  # If the harness oversleeps by this much, the machine stalled.
+_STALLS_FORGIVEN = 3
+_SMALL_READ = 448  # Few replies are longer, and Python allocates this much fastest.
+# A launch that fails in these ways is the bot's doing; in any other, the machine's.
+_BROKEN_PROGRAM = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR)
+
+
+class Warden(Protocol):
+    """What a process needs of whoever looks after it and its neighbors."""
+
+    next_patrol: int  # In the time of `monotonic_ns`.
+
+    def patrol(self) -> None: ...
+    def pause_others(self, process: "BotProcess") -> None: ...
+    def forget(self, process: "BotProcess") -> None: ...
+
+
+class BotProcess:
+    def __init__(self, program: Program, warden: Warden, live_stderr: bool = False) -> None:
+        self.program, self._warden = program, warden
+        self.last_id = 0
+        self.deals_seen: set[str] = set()
+        self.reusable = False
+        self.resident_bytes = 0
+        self.paused: list[int] = []
+        self.ended = False
+        self._memory_fault: BotFault | None = None
+        self._process = _launch(program, live_stderr)
+        self.pid = self._process.pid
+        self.pipes = Pipes(self._process)
+        self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
+
+    def exchange(self, line: bytes, limit_micros: int) -> tuple[bytes, int]:
+        if self.paused:
+            self.resume()
+        pipes = self.pipes
+        started = monotonic_ns()
+        pipes.send(line)
+        if (
+            not (pipes.received or pipes.unsent)
+            and pipes.poll(_QUICK_MS) == self._only_stdout_ready
+        ):
+            data = os.read(pipes.stdout, _SMALL_READ)
+            now = monotonic_ns()
+            micros = (now - started) // 1000
+            # The usual case: one whole line, soon, with nothing else to attend to.
+            if (
+                data.find(b"\n") == len(data) - 1 > 4
+                and data[0] == 0x7B
+                and micros <= limit_micros
+                and now < self._warden.next_patrol
+            ):
+                return data, micros
+            pipes.received += data
+        return self._await_reply(started, limit_micros)
+
+    def _await_reply(self, started: int, limit_micros: int) -> tuple[bytes, int]:
+        pipes, warden = self.pipes, self._warden
+        woke, stalls, exited = started, 0, False
+        starved_before: int | None = None
+        while True:
+            slept_from, woke = woke, monotonic_ns()
+            overslept = woke - slept_from - _TICK_MS * 1_000_000
+            if overslept > _STALL_NANOS and stalls < _STALLS_FORGIVEN:
+                started += overslept
+                stalls += 1
+            micros = (woke - started) // 1000
+            if woke >= warden.next_patrol:
+                warden.patrol()
+            if self._memory_fault:
+                raise self._memory_fault
+            if micros > limit_micros:
+                starved = 0 if starved_before is None else self._starved() - starved_before
+                raise self._timeout(limit_micros, stalls > 0 or starved / 1000 > micros / 4)
+            if not pipes.unsent and (line := pipes.take_line()) is not None:
+                return line, micros
+            if exited or not pipes.stdout_open:
+                raise self._crash("closed its stdout")
+            if pipes.stdin_broken and micros > EXIT_GRACE_SECONDS * 1e6:
+                raise self._crash("closed its stdin")
+            if starved_before is None and micros >= _QUICK_MS * 1000:
+                warden.pause_others(self)
+                starved_before = self._starved()
+            longest_ms = _QUICK_MS if starved_before is None else _TICK_MS
+            if not pipes.pump(min(longest_ms, (limit_micros - micros) / 1000)):
+                # A child may hold the pipes open after the bot itself has gone.
+                exited = self._process.poll() is not None and not pipes.pump(0)
+
+    def _starved(self) -> int:
+        return tree.starved_nanos(self.pid)
+
+    def _timeout(self, limit_micros: int, stalled: bool) -> BotFault:
+        pipes = self.pipes
+        if pipes.stdin_broken:
+            return self._crash("closed its stdin")
+        if pipes.unsent:
+            advice = "it is not reading its stdin"
+        elif pipes.received.strip():
+            advice = "it had written part of a line: end each reply with a newline, and flush"
+        else:
+            advice = "if it did answer, it must flush stdout after each line"
+        allowed = f"{limit_micros // 1000:,} ms"
+        return BotFault("timeout", f"no reply in {allowed}; {advice}", self._partial(), stalled)
+
+    def _crash(self, if_still_running: str) -> BotFault:
+        partial = self._partial()
+        self.await_exit(monotonic() + EXIT_GRACE_SECONDS)
+        if self._memory_fault:
+            return self._memory_fault
+        status, signal_name, _ = self._remains()
+        if signal_name:
+            cause = f"was ended by {signal_name}"
+        else:
+            cause = if_still_running if status is None else f"exited with status {status}"
+        return BotFault("crash", f"{cause} while it owed a reply", partial)
+
+    def _partial(self) -> bytes | None:
+        return bytes(self.pipes.received[:2000]).strip().partition(b"\n")[0] or None
+
+    def finish(self, line: bytes, reuse: bool) -> None:
+        if self.paused:
+            self.resume()
+        pipes = self.pipes
+        pipes.send(line)
+        if pipes.unsent:
+            deadline = monotonic() + EXIT_GRACE_SECONDS
+            while pipes.unsent and monotonic() < deadline:
+                pipes.pump(_TICK_MS)
+        self.reusable = reuse and not (pipes.unsent or pipes.stdin_broken or self._memory_fault)
+
+    def stop(self) -> Remains:
+        remains = Remains() if self._memory_fault else self._remains()
+        self.end()
+        return remains._replace(stderr=self.pipes.log.tail())
+
+    def _remains(self) -> Remains:
+        status = self._process.returncode
+        if status is None:
+            return Remains()
+        # The sandbox reports a signal the way that a shell does.
+        number = status - 128 if self.program.sandboxed and status > 128 else -status
+        with suppress(ValueError):
+            return Remains(signal=signal.Signals(number).name)
+        return Remains(signal=f"signal {-status}") if status < 0 else Remains(exit_status=status)
+
+    def pause(self) -> None:
+        if self._process.returncode is None:
+            self.paused = tree.freeze(self.pid)
+
+    def resume(self) -> None:
+        tree.send(self.paused, signal.SIGCONT)
+        self.paused = []
+
+    def enforce_memory(self, limit: int) -> None:
+        """End the bot if it is over the limit. It is a fault once the bot owes a reply."""
+        if self._process.returncode is not None or self._memory_fault:
+            return
+        self.resident_bytes = tree.resident_bytes(self.pid, limit)
+        if self.resident_bytes > limit:
+            message = f"its processes held more than the memory limit of {limit >> 20:,} MB"
+            self._memory_fault = BotFault("memory", message)
+            tree.kill(self.pid)
+
+    def ask_to_exit(self) -> None:
+        if not self.ended:
+            self.resume()
+            self.pipes.close_stdin()
+
+    def await_exit(self, deadline: float) -> bool:
+        """Wait, in the time of `monotonic`, keeping its log. Returns whether it has exited."""
+        wait_ms = 0.25
+        while self._process.poll() is None and monotonic() < deadline:
+            if monotonic_ns() >= self._warden.next_patrol:
+                self._warden.patrol()
+            if self.pipes.any_open:
+                self.pipes.pump(_TICK_MS)
+            else:
+                select.select([], [], [], wait_ms / 1000)
+                wait_ms = min(2 * wait_ms, _TICK_MS)
+        return self._process.returncode is not None
+
+    def end(self) -> None:
+        """Kill all that is left of the bot."""
+        if self.ended:
+            return
+        self.ended = True
+        if self._process.returncode is None:
+            tree.kill(self.pid)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self._process.wait()
+        self._warden.forget(self)
+        self.pipes.close()
+
+
+def _prepare_child() -> None:
+    # The bot's detached descendants stay in its tree, to be measured and paused with it.
+    tree.adopt_orphans()
+    tree.die_with_parent(signal.SIGKILL)
+
+
+def _launch(program: Program, live_stderr: bool) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            program.argv,
+            cwd=program.cwd,
+            env={} if program.sandboxed else os.environ | program.env,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if live_stderr else subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=_prepare_child,
+        )
+    except OSError as error:
+        message = f"could not start {program.argv[0]}: {error.strerror}"
+        if error.errno in _BROKEN_PROGRAM:
+            raise BotFault("crash", message) from None
+        raise HarnessError(f"{program.name}: {message}") from None

@@ -1,0 +1,83 @@
+"""Runs a command so that nothing it starts can outlive it, or the process that asked for it.
+
+A small process, the keeper, stands between the two. It adopts whatever the command leaves behind,
+and it holds a pipe, the lifeline, which closes even if the asker is ended by SIGKILL.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from harness.processes import tree
+
+PYTHON_MODULE = (sys.executable, "-P", "-m")  # -P keeps the working folder off the import path.
+
+
+class Kept:
+    """The asker's end. The command's stdin and stdout are `process`'s."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: str | None = None,
+        stdin: int = subprocess.PIPE,
+        stdout: int = subprocess.PIPE,
+        stderr: int | None = None,
+    ) -> None:
+        far_end, near_end = os.pipe()
+        self._lifeline = os.fdopen(near_end, "wb")
+        try:
+            self.process = subprocess.Popen(
+                [*PYTHON_MODULE, __name__, str(far_end), *argv],
+                cwd=cwd,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=[far_end],
+                start_new_session=True,
+            )
+        finally:
+            os.close(far_end)
+
+    def cut_off(self) -> None:
+        """Begin to end the command and all its descendants."""
+        self._lifeline.close()
+
+    def end(self) -> None:
+        self.cut_off()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            if pipe:
+                with suppress(OSError):
+                    pipe.close()
+
+
+def _keep(lifeline: int, argv: list[str]) -> int:
+    tree.adopt_orphans()
+    command = subprocess.Popen(argv, preexec_fn=lambda: tree.die_with_parent(signal.SIGTERM))
+    # The asker must see these close when the command ends.
+    os.close(0)
+    os.close(1)
+
+    def end_command(*_: object) -> None:
+        if command.returncode is None:
+            tree.kill(command.pid)
+
+    def watch_lifeline() -> None:
+        os.read(lifeline, 1)
+        end_command()
+
+    signal.signal(signal.SIGTERM, end_command)
+    threading.Thread(target=watch_lifeline, daemon=True).start()
+    status = command.wait()
+    tree.kill_adopted()
+    return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    os._exit(_keep(int(sys.argv[1]), sys.argv[2:]))

@@ -1,0 +1,106 @@
+"""A child's three pipes, none of which can block the harness or fill its memory."""
+
+import os
+import re
+import select
+from contextlib import suppress
+from subprocess import Popen
+
+from harness import limits
+from harness.processes.log import CappedLog
+from harness.protocol.replies import BYTE_ORDER_MARK, BotFault
+
+_CHUNK_BYTES = 1 << 16
+_BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
+
+
+class Pipes:
+    def __init__(self, process: Popen[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self._files = [file for file in (process.stdin, process.stdout, process.stderr) if file]
+        self.stdin, self.stdout = process.stdin.fileno(), process.stdout.fileno()
+        self._poller = select.poll()
+        self.poll = self._poller.poll
+        self._readable = {file.fileno() for file in self._files[1:]}
+        for file in self._files:
+            os.set_blocking(file.fileno(), False)
+        for descriptor in self._readable:
+            self._poller.register(descriptor, select.POLLIN)
+        self.received = bytearray()
+        self.unsent = b""
+        self.stdin_broken = False
+        self.log = CappedLog()
+
+    @property
+    def stdout_open(self) -> bool:
+        return self.stdout in self._readable
+
+    @property
+    def any_open(self) -> bool:
+        return bool(self._readable)
+
+    def send(self, data: bytes) -> None:
+        """Write what fits now, and leave the rest to `pump`."""
+        try:
+            written = os.write(self.stdin, data)
+        except BlockingIOError:
+            written = 0
+        except BrokenPipeError:
+            written, self.stdin_broken = len(data), True
+        if self.unsent:
+            self._poller.unregister(self.stdin)
+        self.unsent = data[written:]
+        if self.unsent:
+            self._poller.register(self.stdin, select.POLLOUT)
+
+    def pump(self, wait_ms: float) -> bool:
+        """Move whatever can move, waiting at most that long. Returns whether anything did."""
+        ready = self.poll(wait_ms)
+        for descriptor, _ in ready:
+            if descriptor not in self._readable:
+                self.send(self.unsent)
+                continue
+            with suppress(BlockingIOError):
+                data = os.read(descriptor, _CHUNK_BYTES)
+                if not data:
+                    self._readable.remove(descriptor)
+                    self._poller.unregister(descriptor)
+                elif descriptor != self.stdout:
+                    self.log.add(data)
+                elif len(self.received) < 2 * limits.REPLY_BYTES:
+                    self.received += data
+        return bool(ready)
+
+    def take_line(self) -> bytes | None:
+        """The next line that is not blank, if all of it has come."""
+        received = self.received
+        if (blanks := _BLANKS.match(received)) and blanks.end():
+            del received[: received.rfind(b"\n", 0, blanks.end()) + 1]
+        end = received.find(b"\n")
+        line = received[:end] if end >= 0 else received
+        if len(line) - line.endswith(b"\r") > limits.REPLY_BYTES:
+            raise BotFault(
+                "malformed",
+                "wrote a line longer than the limit of 1 MiB; end each reply with a newline",
+                bytes(line[:2000]),
+            )
+        if end < 0:
+            return None
+        del received[: end + 1]
+        return bytes(line)
+
+    def close_stdin(self) -> None:
+        if self.unsent:
+            self._poller.unregister(self.stdin)
+            self.unsent = b""
+        self._files[0].close()
+
+    def close(self) -> None:
+        """Take in the last of the log. The writers are dead, so there is only so much."""
+        self.close_stdin()
+        for _ in range(32):
+            if not self.pump(0):
+                break
+        for file in self._files:
+            file.close()
+        self.received.clear()

@@ -1,0 +1,132 @@
+"""Looks after all the bot processes of one worker: reuse, memory, pausing and clean-up."""
+
+import os
+import resource
+from collections import defaultdict
+from collections.abc import Iterable
+from time import monotonic, monotonic_ns
+from typing import Self
+
+from harness.processes import tree
+from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess
+from harness.processes.program import Allowance, Program
+
+_PATROL_NANOS = 20_000_000
+_MOST_IDLE = 256
+_MOST_DEALS_REMEMBERED = 2000
+
+
+class Supervisor:
+    """It ends any child that it did not start, so its process must start no others."""
+
+    def __init__(self, allowance: Allowance, live_stderr: bool = False) -> None:
+        tree.adopt_orphans()
+        self._memory_limit, self._live_stderr = allowance.memory, live_stderr
+        self.next_patrol = 0
+        self._alive: dict[int, BotProcess] = {}
+        self._seated: set[BotProcess] = set()
+        self._idle: dict[BotProcess, int] = {}  # With its memory, the longest unused first.
+        self._idle_by_bot: dict[str, list[BotProcess]] = defaultdict(list)
+        self._idle_awake: set[BotProcess] = set()
+        self._idle_bytes = 0
+        self._never_reuse: set[str] = set()
+        open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self._most_idle = min(_MOST_IDLE, open_files // 4 - 16) if open_files > 0 else _MOST_IDLE
+        machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        self._most_idle_bytes = machine_bytes // 4 // (os.cpu_count() or 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        processes = list(self._alive.values())
+        if error_type is None:
+            self._retire(processes)
+        for process in processes:
+            process.end()
+
+    def seat(self, program: Program, secret_deal: str | None = None) -> BotProcess:
+        """A process of the bot that has never met this deal."""
+        waiting = reversed(self._idle_by_bot[program.name])
+        process = next((p for p in waiting if secret_deal not in p.deals_seen), None)
+        if process:
+            self._leave_idle(process)
+        else:
+            process = BotProcess(program, self, self._live_stderr)
+            self._alive[process.pid] = process
+        if secret_deal:
+            process.deals_seen.add(secret_deal)
+        process.reusable = False
+        self._seated.add(process)
+        return process
+
+    def cancel_reuse(self, program: Program) -> None:
+        self._never_reuse.add(program.name)
+        self._retire(list(self._idle_by_bot[program.name]))
+
+    def release(self, processes: Iterable[BotProcess]) -> None:
+        """The match is over: keep those that can play again, and end the others."""
+        done = []
+        for process in processes:
+            if self._worth_keeping(process):
+                self._seated.discard(process)
+                self._idle[process] = process.resident_bytes
+                self._idle_bytes += process.resident_bytes
+                self._idle_by_bot[process.program.name].append(process)
+                self._idle_awake.add(process)
+            elif not process.ended:
+                done.append(process)
+        self._retire(done)
+        while self._idle and (
+            len(self._idle) > self._most_idle or self._idle_bytes > self._most_idle_bytes
+        ):
+            self._retire([next(iter(self._idle))])
+
+    def _worth_keeping(self, process: BotProcess) -> bool:
+        return (
+            process.reusable
+            and process.program.name not in self._never_reuse
+            and len(process.deals_seen) < _MOST_DEALS_REMEMBERED
+            # What leaks from earlier matches should not cost a bot a later one.
+            and not (self._memory_limit and process.resident_bytes > self._memory_limit // 2)
+        )
+
+    def _leave_idle(self, process: BotProcess) -> None:
+        self._idle_bytes -= self._idle.pop(process)
+        self._idle_by_bot[process.program.name].remove(process)
+        self._idle_awake.discard(process)
+
+    def _retire(self, processes: list[BotProcess]) -> None:
+        for process in processes:
+            if process in self._idle:
+                self._leave_idle(process)
+                self._seated.add(process)
+            process.ask_to_exit()
+        deadline = monotonic() + EXIT_GRACE_SECONDS
+        for process in processes:
+            process.await_exit(deadline)
+            process.end()
+
+    def patrol(self) -> None:
+        started = monotonic_ns()
+        self._pause_idle()
+        for process in self._seated:
+            process.enforce_memory(self._memory_limit or 1 << 62)
+        # However large the trees, looking at them takes no more than a twentieth of the time.
+        now = monotonic_ns()
+        self.next_patrol = now + max(_PATROL_NANOS, min(20 * (now - started), 10 * _PATROL_NANOS))
+
+    def pause_others(self, process: BotProcess) -> None:
+        self._pause_idle()
+        for other in self._seated:
+            if other is not process and not other.paused:
+                other.pause()
+
+    def _pause_idle(self) -> None:
+        while self._idle_awake:
+            self._idle_awake.pop().pause()
+
+    def forget(self, process: BotProcess) -> None:
+        self._seated.discard(process)
+        del self._alive[process.pid]
+        tree.kill_adopted(keep=self._alive)

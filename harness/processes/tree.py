@@ -1,0 +1,130 @@
+"""Finds, measures, stops and ends a process with all its descendants, always by process id."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+from collections.abc import Collection, Iterable
+
+LINUX = sys.platform == "linux"
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_prctl = ctypes.CDLL(None).prctl if LINUX else None
+# psutil reads every process on the machine to find one's children. This is 50 times faster.
+_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
+_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+
+
+def adopt_orphans() -> None:
+    """Keep detached descendants in this process's tree. It lasts through exec. Linux only."""
+    if _prctl:
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent(by: signal.Signals) -> None:
+    if _prctl:
+        _prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
+
+
+def _read(path: str) -> bytes:
+    """Empty if the process has gone."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _threads(pid: int) -> list[str]:
+    try:
+        return [f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return []
+
+
+def children(pid: int) -> list[int]:
+    if _LISTS_CHILDREN:
+        return [int(child) for path in _threads(pid) for child in _read(f"{path}/children").split()]
+    import psutil
+
+    try:
+        return [child.pid for child in psutil.Process(pid).children()]
+    except psutil.Error:
+        return []
+
+
+def members(pid: int) -> list[int]:
+    found = [pid]
+    for member in found:
+        found.extend(children(member))
+    return found
+
+
+def send(pids: Iterable[int], number: signal.Signals) -> None:
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
+
+
+def freeze(pid: int) -> list[int]:
+    """Stop a tree from the top down, so that none of it can fork out of sight."""
+    found = [pid]
+    for member in found:
+        send([member], signal.SIGSTOP)
+        found.extend(children(member))
+    return found
+
+
+def kill(pid: int) -> None:
+    send(freeze(pid), signal.SIGKILL)
+
+
+def kill_adopted(keep: Collection[int] = ()) -> None:
+    """End and reap every child but those. Only for a process that starts no others."""
+    while strays := [child for child in children(os.getpid()) if child not in keep]:
+        for stray in strays:
+            kill(stray)
+        for stray in strays:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(stray, 0)
+
+
+def resident_bytes(pid: int, limit: int) -> int:
+    """The memory that a tree holds. It may be overstated while it is within the limit."""
+    if not LINUX:
+        return sum(map(_resident_by_psutil, members(pid)))
+    pids = members(pid)
+    sizes = [int((_read(f"/proc/{p}/statm") or b"0 0").split()[1]) * _PAGE_BYTES for p in pids]
+    if sum(sizes) > limit and len(pids) > 1:
+        # Forked processes share pages. Counting each page once is slow, so it waits till now.
+        sizes = [_proportional_bytes(p) or size for p, size in zip(pids, sizes, strict=True)]
+    return sum(sizes)
+
+
+def _proportional_bytes(pid: int) -> int:
+    _, found, rest = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
+    return int(rest.split()[0]) * 1024 if found else 0
+
+
+def _resident_by_psutil(pid: int) -> int:
+    import psutil
+
+    try:
+        return int(psutil.Process(pid).memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
+def starved_nanos(pid: int) -> int:
+    """How long the tree has been ready to run while something else had its cores.
+
+    Threads that wait for each other do not count, so this is 0 for a tree that is mostly running.
+    """
+    running, longest_wait = 0, 0
+    for member in members(pid):
+        for thread in _threads(member):
+            ran, waited, _ = map(int, (_read(f"{thread}/schedstat") or b"0 0 0").split())
+            running += ran
+            longest_wait = max(longest_wait, waited + ran)
+    return longest_wait - running
