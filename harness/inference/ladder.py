@@ -16,6 +16,7 @@ _CLEAR_LEAD = 2.8
 _NEGLIGIBLE_GAP = 0.1
 # Two bots that have beaten nobody in this many deals each are left tied for last.
 _HOPELESS_DEALS = 12
+_PLACE_POWER = 2
 _ROUND_GROWTH = 1 / 3
 _LEAST_GROWTH = 1 / 50
 _LEAST_VALUE = 1e-9
@@ -74,7 +75,7 @@ def _first_tables(
     played = played.copy()
     tables: list[list[int]] = []
     while len(tables) < most and played.min() < FIRST_DEALS:
-        lots = stream.shuffled(range(len(played)))
+        lots = np.array(stream.shuffled(range(len(played))))
         # A newcomer's opponents should be bots that can tell it something.
         useless = winless & (played >= FIRST_DEALS)
         table = np.lexsort((lots, played, useless))[:size]
@@ -97,7 +98,7 @@ def _doubts(strengths: Floats, covariance: Floats, top: int) -> Floats:
     unsettled = (leads < _CLEAR_LEAD) & (gaps + 2 * errors > _NEGLIGIBLE_GAP)
     unsettled &= better_place <= top
     np.fill_diagonal(unsettled, False)
-    return np.where(unsettled, np.exp(-(leads**2) / 2) / errors / better_place**2, 0.0)
+    return np.where(unsettled, np.exp(-(leads**2) / 2) / errors / better_place**_PLACE_POWER, 0.0)
 
 
 def _meeting_values(strengths: Floats, covariance: Floats, doubts: Floats) -> Floats:

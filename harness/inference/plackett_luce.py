@@ -53,7 +53,8 @@ def fit(outcomes: Outcomes) -> Fit:
 
 def laplacian(links: Floats) -> Floats:
     """The matrix L for which x·L·x sums links[a, b] × (x[a] − x[b])² over all pairs."""
-    return np.diag(links.sum(axis=1)) - links
+    matrix: Floats = np.diag(links.sum(axis=1)) - links
+    return matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -148,4 +148,5 @@ def _connected(links: Floats) -> Flags:
         while len(reached := reached[group[reached] < 0]):
             group[reached] = bot
             reached = np.flatnonzero(met[reached].any(axis=0))
-    return np.equal.outer(group, group)
+    connected: Flags = np.equal.outer(group, group)
+    return connected

@@ -1,0 +1,158 @@
+"""Error rates and length of the sequential test."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.simulated.model import ALWAYS_CRASHES, Game, generator
+from harness.inference.outcomes import Floats
+from harness.inference.sequential import SequentialTest, fixed_length
+
+MARGIN = 0.02
+RUNS = 1000
+MOST_ERRORS = 65
+LEAST_FOUND = 900
+_POPULATION = 50_000
+_BUDGET_IN_FIXED_LENGTHS = 4
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    game: Game
+    changed: float
+    """The share of matches in which NEW plays differently from OLD."""
+    by_crashing: bool = False
+    """The gap comes from a few deals in which NEW always crashes, not from strength."""
+
+
+SMALL_CHANGE = Scenario("4 seats, 1 match in 5 changed", Game(4, score_step=0.3), 0.2)
+QUICK = (SMALL_CHANGE,)
+FULL = (
+    Scenario("2 seats, every match changed", Game(2), 1.0),
+    Scenario("2 seats, 1 match in 5 changed", Game(2, score_step=0.3), 0.2),
+    Scenario("3 seats, every match changed", Game(3), 1.0),
+    Scenario("4 seats, every match changed", Game(4, score_step=0.3), 1.0),
+    SMALL_CHANGE,
+    Scenario("5 seats, every match changed", Game(5), 1.0),
+    Scenario("4 seats, the same but for rare crashes", Game(4), 0.0, by_crashing=True),
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    deviation: float
+    false_gaps: int
+    false_equals: int
+    found: int
+    undecided: int
+    mean_deals: tuple[float, ...]
+    """At gaps of 0, 1 and 2 margins."""
+    fixed_paired: int
+    fixed_unpaired: int
+
+    HEADINGS = (
+        "Scenario",
+        "Deviation",
+        "Equal bots called different",
+        "One margin called equal",
+        "Two margins found",
+        "Undecided",
+        "Mean deals at 0, 1, 2 margins",
+        "Fixed length, paired",
+        "Fixed length, unpaired",
+    )
+
+    @property
+    def met(self) -> bool:
+        return max(self.false_gaps, self.false_equals) <= MOST_ERRORS and self.found >= LEAST_FOUND
+
+    def cells(self) -> list[str]:
+        counts = (self.false_gaps, self.false_equals, self.found, self.undecided)
+        return [
+            self.name,
+            f"{self.deviation:.2f}",
+            *map(str, counts),
+            ", ".join(f"{deals:.0f}" for deals in self.mean_deals),
+            str(self.fixed_paired),
+            str(self.fixed_unpaired),
+        ]
+
+
+def measure(scenario: Scenario, seed: str) -> Result:
+    random = generator(seed, "comparisons", scenario.name)
+    population = _Population(scenario, random)
+    level, one, two = (population.differences(-gap * MARGIN) for gap in (0, 1, 2))
+    budget = _BUDGET_IN_FIXED_LENGTHS * fixed_length(float(one.var()), MARGIN)
+    # Mirrored, the population's mean is exactly 0.
+    runs = [_run(pool, budget, random) for pool in (np.concatenate([level, -level]), one, two)]
+    at_none, at_one, at_two = (verdicts for verdicts, _ in runs)
+    return Result(
+        scenario.name,
+        float(one.std()),
+        false_gaps=at_none["better"] + at_none["worse"],
+        false_equals=at_one["equal"],
+        found=at_two["worse"],
+        undecided=at_none[None] + at_one[None] + at_two[None],
+        mean_deals=tuple(deals for _, deals in runs),
+        fixed_paired=fixed_length(float(one.var()), MARGIN),
+        fixed_unpaired=fixed_length(2 * float(population.old.mean(axis=1).var()), MARGIN),
+    )
+
+
+def _run(pool: Floats, budget: int, random: Generator) -> tuple[Counter[str | None], float]:
+    verdicts: Counter[str | None] = Counter()
+    deals = 0
+    for _ in range(RUNS):
+        test = SequentialTest(MARGIN)
+        for difference in random.choice(pool, budget).tolist():
+            test.add(difference)
+            if test.verdict:
+                break
+        verdicts[test.verdict] += 1
+        deals += test.deals
+    return verdicts, deals / RUNS
+
+
+class _Population:
+    """Deals played by both versions. Comparisons draw from them, so their mean is the truth."""
+
+    def __init__(self, scenario: Scenario, random: Generator) -> None:
+        game = scenario.game
+        self._scenario = scenario
+        self._strengths = random.normal(0, 0.5, (_POPULATION, game.seats))
+        self._strengths[:, 0] = 0.0
+        deal_luck = game.deal_luck(_POPULATION, random)
+        self.old = self._place_scores(self._strengths, game.luck(deal_luck, random))
+        self._new_luck = game.luck(deal_luck, random)
+        self._changed = random.random(self.old.shape) < scenario.changed
+
+    def differences(self, gap: float) -> Floats:
+        """Per-deal differences, with NEW handicapped just enough for their mean to be `gap`."""
+        if not gap:
+            return self._handicapped(0.0)
+        light, heavy = 0.0, 4.0
+        for _ in range(16):
+            middle = (light + heavy) / 2
+            if self._handicapped(middle).mean() > gap:
+                light = middle
+            else:
+                heavy = middle
+        return self._handicapped(heavy)
+
+    def _handicapped(self, handicap: float) -> Floats:
+        strengths, changed = self._strengths.copy(), self._changed.copy()
+        if self._scenario.by_crashing:
+            crashes = int(handicap / 4 * _POPULATION)
+            strengths[:crashes, 0], changed[:crashes] = ALWAYS_CRASHES, True
+        else:
+            strengths[:, 0] -= handicap
+        return ((self._place_scores(strengths, self._new_luck) - self.old) * changed).mean(axis=1)
+
+    def _place_scores(self, strengths: Floats, luck: Floats) -> Floats:
+        """[deals, matches]: the first player's place, from 0 for last to 1 for first."""
+        scores = self._scenario.game.scores(strengths, luck)
+        return (1 + np.sign(scores[..., :1] - scores[..., 1:]).mean(axis=2)) / 2
