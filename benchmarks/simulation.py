@@ -27,12 +27,12 @@ def measure_comparisons(seed: str, quick: bool) -> Iterator[Result]:
 
 def measure_coverage(seed: str, quick: bool) -> Iterator[Result]:
     for scenario in coverage.QUICK if quick else coverage.FULL:
-        yield coverage.measure(scenario, seed, runs=500 if quick else 2000)
+        yield coverage.measure(scenario, seed, runs=400 if quick else 2000)
 
 
 def measure_ladders(seed: str, quick: bool) -> Iterator[Result]:
     for scenario in ladders.QUICK if quick else ladders.FULL:
-        yield ladders.measure(scenario, seed, runs=20 if quick else 100)
+        yield ladders.measure(scenario, seed, runs=20 if quick else 200)
 
 
 PARTS: dict[str, tuple[Sequence[str], Callable[[str, bool], Iterator[Result]]]] = {

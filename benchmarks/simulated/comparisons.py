@@ -10,11 +10,10 @@ from benchmarks.simulated.model import ALWAYS_CRASHES, Game, generator
 from harness.inference.outcomes import Floats
 from harness.inference.sequential import SequentialTest, fixed_length
 
-MARGIN = 0.02
 RUNS = 1000
 MOST_ERRORS = 65
 LEAST_FOUND = 900
-_POPULATION = 50_000
+_POPULATION = 20_000
 _BUDGET_IN_FIXED_LENGTHS = 4
 
 
@@ -26,10 +25,12 @@ class Scenario:
     """The share of matches in which NEW plays differently from OLD."""
     by_crashing: bool = False
     """The gap comes from a few deals in which NEW always crashes, not from strength."""
+    margin: float = 0.02
 
 
 SMALL_CHANGE = Scenario("4 seats, 1 match in 5 changed", Game(4, score_step=0.3), 0.2)
-QUICK = (SMALL_CHANGE,)
+WIDE_MARGIN = Scenario("2 seats, margin 0.1", Game(2), 1.0, margin=0.1)
+QUICK = (SMALL_CHANGE, WIDE_MARGIN)
 FULL = (
     Scenario("2 seats, every match changed", Game(2), 1.0),
     Scenario("2 seats, 1 match in 5 changed", Game(2, score_step=0.3), 0.2),
@@ -38,6 +39,7 @@ FULL = (
     SMALL_CHANGE,
     Scenario("5 seats, every match changed", Game(5), 1.0),
     Scenario("4 seats, the same but for rare crashes", Game(4), 0.0, by_crashing=True),
+    WIDE_MARGIN,
 )
 
 
@@ -84,11 +86,12 @@ class Result:
 
 def measure(scenario: Scenario, seed: str) -> Result:
     random = generator(seed, "comparisons", scenario.name)
-    population = _Population(scenario, random)
-    level, one, two = (population.differences(-gap * MARGIN) for gap in (0, 1, 2))
-    budget = _BUDGET_IN_FIXED_LENGTHS * fixed_length(float(one.var()), MARGIN)
+    margin, population = scenario.margin, _Population(scenario, random)
+    level, one, two = (population.differences(-gap * margin) for gap in (0, 1, 2))
+    budget = _BUDGET_IN_FIXED_LENGTHS * fixed_length(float(one.var()), margin)
     # Mirrored, the population's mean is exactly 0.
-    runs = [_run(pool, budget, random) for pool in (np.concatenate([level, -level]), one, two)]
+    pools = (np.concatenate([level, -level]), one, two)
+    runs = [_run(pool, margin, budget, random) for pool in pools]
     at_none, at_one, at_two = (verdicts for verdicts, _ in runs)
     return Result(
         scenario.name,
@@ -98,16 +101,18 @@ def measure(scenario: Scenario, seed: str) -> Result:
         found=at_two["worse"],
         undecided=at_none[None] + at_one[None] + at_two[None],
         mean_deals=tuple(deals for _, deals in runs),
-        fixed_paired=fixed_length(float(one.var()), MARGIN),
-        fixed_unpaired=fixed_length(2 * float(population.old.mean(axis=1).var()), MARGIN),
+        fixed_paired=fixed_length(float(one.var()), margin),
+        fixed_unpaired=fixed_length(2 * float(population.old.mean(axis=1).var()), margin),
     )
 
 
-def _run(pool: Floats, budget: int, random: Generator) -> tuple[Counter[str | None], float]:
+def _run(
+    pool: Floats, margin: float, budget: int, random: Generator
+) -> tuple[Counter[str | None], float]:
     verdicts: Counter[str | None] = Counter()
     deals = 0
     for _ in range(RUNS):
-        test = SequentialTest(MARGIN)
+        test = SequentialTest(margin)
         for difference in random.choice(pool, budget).tolist():
             test.add(difference)
             if test.verdict:
@@ -150,9 +155,12 @@ class _Population:
             strengths[:crashes, 0], changed[:crashes] = ALWAYS_CRASHES, True
         else:
             strengths[:, 0] -= handicap
-        return ((self._place_scores(strengths, self._new_luck) - self.old) * changed).mean(axis=1)
+        by_match = (self._place_scores(strengths, self._new_luck) - self.old) * changed
+        by_deal: Floats = by_match.mean(axis=1)
+        return by_deal
 
     def _place_scores(self, strengths: Floats, luck: Floats) -> Floats:
         """[deals, matches]: the first player's place, from 0 for last to 1 for first."""
         scores = self._scenario.game.scores(strengths, luck)
-        return (1 + np.sign(scores[..., :1] - scores[..., 1:]).mean(axis=2)) / 2
+        places: Floats = (1 + np.sign(scores[..., :1] - scores[..., 1:]).mean(axis=2)) / 2
+        return places

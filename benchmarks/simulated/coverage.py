@@ -13,7 +13,7 @@ from harness.inference.uncertainty import assess
 
 LEAST_COVERED = 0.93
 MOST_COVERED = 0.97
-_LONG_RUN_DEALS = 200_000
+_LONG_RUN_DEALS = 100_000
 _CLOSE, _WIDE = 0.03, 0.5
 
 

@@ -4,7 +4,8 @@ A format has found them at the first checkpoint from which, in 9 runs of 10, the
 fitted strengths are those of the three truly strongest bots. A ladder that stops keeps its answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from math import inf
 from statistics import NormalDist
 
@@ -57,7 +58,7 @@ QUICK = (Scenario("steep", Game(4, score_step=0.3), 3, 1000),)
 FULL = tuple(
     Scenario(field, game, top, budget)
     for field, game, budget in (
-        ("even", Game(2), 16_000),
+        ("even", Game(2), 24_000),
         ("even", Game(4, score_step=0.3), 4000),
         ("bell", Game(3), 4000),
         ("bell", Game(5), 2000),
@@ -123,11 +124,6 @@ def climb(
 def measure(scenario: Scenario, seed: str, runs: int) -> Result:
     game, strengths, checkpoints = scenario.game, scenario.strengths(), scenario.checkpoints()
     random = generator(seed, "ladder", scenario.field, game.seats)
-    found_by_round_robin = []
-    for _ in range(runs):
-        tables = round_robin(BOTS, game.seats, scenario.budget, random)
-        found_by_round_robin.append(_found(game.play(strengths, tables, random), checkpoints))
-
     found_by_ladder, shares, right_when_stopped = [], [], []
     for _ in range(runs):
         outcomes = climb(game, strengths, scenario.top, scenario.budget, random)
@@ -140,11 +136,22 @@ def measure(scenario: Scenario, seed: str, runs: int) -> Result:
     return Result(
         scenario,
         ladder=_needed(found_by_ladder, checkpoints),
-        round_robin=_needed(found_by_round_robin, checkpoints),
+        round_robin=_round_robin_needs(replace(scenario, top=None), seed, runs),
         crasher_share=float(max(shares)),
         stopped=len(right_when_stopped) / runs,
         right_when_stopped=sum(right_when_stopped) / max(len(right_when_stopped), 1),
     )
+
+
+@cache
+def _round_robin_needs(scenario: Scenario, seed: str, runs: int) -> float:
+    game, checkpoints = scenario.game, scenario.checkpoints()
+    random = generator(seed, "round robin", scenario.field, game.seats)
+    found = []
+    for _ in range(runs):
+        tables = round_robin(BOTS, game.seats, scenario.budget, random)
+        found.append(_found(game.play(scenario.strengths(), tables, random), checkpoints))
+    return _needed(found, checkpoints)
 
 
 def _found(outcomes: Outcomes, checkpoints: list[int]) -> list[bool]:

@@ -37,13 +37,15 @@ class Game:
     def deal_luck(self, deals: int, random: Generator) -> Floats:
         """[deals, matches, players]"""
         cards, fit = random.gumbel(size=(2, deals, self.seats))
-        return np.maximum(
+        luck: Floats = np.maximum(
             cards[:, self._seating()] + np.log(self.cards), fit[:, None, :] + np.log(self.fit)
         )
+        return luck
 
     def luck(self, deal_luck: Floats, random: Generator) -> Floats:
         own = random.gumbel(size=deal_luck.shape) + np.log(1 - self.cards - self.fit)
-        return np.maximum(deal_luck, own)
+        luck: Floats = np.maximum(deal_luck, own)
+        return luck
 
     def scores(self, strengths: Floats, luck: Floats) -> Floats:
         """[deals, matches, players], for strengths by [deals, players]."""

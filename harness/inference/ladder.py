@@ -16,7 +16,8 @@ _CLEAR_LEAD = 2.8
 _NEGLIGIBLE_GAP = 0.1
 # Two bots that have beaten nobody in this many deals each are left tied for last.
 _HOPELESS_DEALS = 12
-_PLACE_POWER = 2
+# Steep, since there are far more pairs to order lower down.
+_PLACE_POWER = 3
 _ROUND_GROWTH = 1 / 3
 _LEAST_GROWTH = 1 / 50
 _LEAST_VALUE = 1e-9
@@ -88,7 +89,7 @@ def _doubts(strengths: Floats, covariance: Floats, top: int) -> Floats:
     """[bots, bots]: what it is worth to cut the variance of each gap; 0 if it is settled.
 
     It is the slope of the expected cost of having the pair the wrong way round, where the cost
-    is their gap over the square of the better one's place.
+    is their gap over a power of the better one's place.
     """
     gaps = np.abs(np.subtract.outer(strengths, strengths))
     errors = np.sqrt(_coarse(_pair_spreads(covariance)) + np.eye(len(strengths)))

@@ -8,7 +8,8 @@ mirror-image one has refuted.
 """
 
 from collections import Counter
-from math import ceil, exp, log, log1p, log2
+from functools import cache
+from math import ceil, log, log1p, log2
 from statistics import NormalDist
 from typing import Literal
 
@@ -22,7 +23,7 @@ _PURSES = (0.8, 0.1, 0.1)
 _BOLDNESS = (1.0, 3.0, 12.0)
 _LARGEST_STAKE = 0.9
 _FIRST_VARIANCE = 0.25
-_STAKES_PER_DOUBLING = 4
+_NOTCHES_PER_DOUBLING = 4
 # A mean beyond the margin spends most of alpha on the side that "equal" must refute.
 _INWARD_SHARE = 0.9
 _BISECTIONS = 32
@@ -51,9 +52,9 @@ class SequentialTest:
             raise ValueError(f"a difference must be from -1 to 1, not {difference}")
         if self._verdict is not None:
             return
-        stake = self._stake()  # A fair bet is placed before the result is known.
-        self._gain.bet(stake, difference)
-        self._loss.bet(stake, -difference)
+        notch = self._notch()  # A fair bet is placed before the result is known.
+        self._gain.bet(notch, difference)
+        self._loss.bet(notch, -difference)
         self._deals += 1
         self._sum += difference
         self._sum_of_squares += difference * difference
@@ -78,12 +79,11 @@ class SequentialTest:
         """Better or worse once the interval leaves 0; equal once it lies within the margin."""
         return self._verdict
 
-    def _stake(self) -> float:
+    def _notch(self) -> int:
+        """The best stake, margin / variance, rounded so that past bets fold into a few counts."""
         squared_errors = self._sum_of_squares - self._sum * self.effect
         variance = (_FIRST_VARIANCE + squared_errors) / (1 + self._deals)
-        # Stakes come from a short list, so that the history of bets folds into a few counts.
-        doublings = round(log2(self._margin / variance) * _STAKES_PER_DOUBLING)
-        return min(exp(log(2) * doublings / _STAKES_PER_DOUBLING), _LARGEST_STAKE)
+        return min(round(log2(self._margin / variance) * _NOTCHES_PER_DOUBLING), 0)
 
     def _decide(self) -> Verdict | None:
         if self._gain.proven >= 0 and self.effect > 0:
@@ -115,33 +115,40 @@ def _check(margin: float, alpha: float) -> None:
         raise ValueError(f"alpha must be between 0 and 1, not {alpha}")
 
 
+@cache
+def _stakes(notch: int) -> tuple[float, ...]:
+    """The part of each purse to stake."""
+    stake = 2 ** (notch / _NOTCHES_PER_DOUBLING)
+    return tuple(min(stake * boldness, _LARGEST_STAKE) for boldness in _BOLDNESS)
+
+
 class _LowerBound:
     """The largest mean that betting on high differences has refuted."""
 
     def __init__(self, margin: float, alpha: float) -> None:
         self._margin = margin
         self._alpha = alpha
-        self._bets: Counter[tuple[float, float]] = Counter()
+        self._bets: Counter[tuple[int, float]] = Counter()
         # A verdict turns on two means only, so only their fortunes are kept up to date.
         self._fortunes = {-margin: list(_PURSES), 0.0: list(_PURSES)}
         self.proven = -1.0
 
-    def bet(self, stake: float, difference: float) -> None:
-        self._bets[stake, difference] += 1
+    def bet(self, notch: int, difference: float) -> None:
+        self._bets[notch, difference] += 1
         for mean, purses in self._fortunes.items():
             if mean > self.proven:
                 payoff = (difference - mean) / (1 + mean)
-                for index, boldness in enumerate(_BOLDNESS):
-                    purses[index] *= 1 + min(stake * boldness, _LARGEST_STAKE) * payoff
+                for index, stake in enumerate(_stakes(notch)):
+                    purses[index] *= 1 + stake * payoff
                 if sum(purses) * self._level(mean) >= 1:
                     self.proven = mean
 
     def value(self) -> float:
         if not self._bets:
             return self.proven
-        stakes, differences = np.array(list(self._bets)).T
+        stakes = np.array([_stakes(notch) for notch, _ in self._bets]).T
+        differences = np.array([difference for _, difference in self._bets])
         counts = np.array(list(self._bets.values()), dtype=float)
-        stakes = np.minimum(np.outer(_BOLDNESS, stakes), _LARGEST_STAKE)
         refuted, standing = self.proven, 1.0
         for _ in range(_BISECTIONS):
             mean = (refuted + standing) / 2
