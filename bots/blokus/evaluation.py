@@ -1,38 +1,117 @@
-"""What a Blokus position is worth: the squares placed, plus the room that each color has left."""
+"""What a position is worth to each color: its points, plus the room that it has left."""
 
-from harness.sdk.blokus import BlokusState, Move
+from math import sqrt
+from typing import NamedTuple
+
+from harness.sdk.blokus import BlokusState, Board, Move
+
+from .weights import Weights
+
+# With several rivals, a point that one of them loses is worth less than a point of one's own.
+STAKE_IN_EACH_RIVAL = {2: 1.0, 3: 0.55, 4: 0.37}
 
 
-def rank(state: BlokusState, seat: int, width: int) -> list[tuple[float, Move]]:
-    """The mover's most promising moves, best first, each with the seat's lead after it."""
-    board, mover = state.board, state.color
-    colors = range(len(state.points))
-    free = [state.free_cells(color) for color in colors]
-    corners = [state.open_corners(color) for color in colors]
-    rivals = [color for color in colors if seat not in state.color_seats[color]]
-    own = [color for color in colors if state.color_seats[color] == [seat]]
-    theirs = 0
-    for color in rivals:
-        theirs |= corners[color]
+class Room(NamedTuple):
+    """The cells that a color can spread to, as bitboards. Each zone includes those before it."""
 
-    def promise(move: Move) -> int:
-        opened = move.corners & free[mover] & ~move.edges
-        return 4 * len(move.bits) + opened.bit_count() + 2 * (move.mask & theirs).bit_count()
+    corners: int
+    one_step: int
+    two_steps: int
+    three_steps: int  # Roughly what its next piece can cover.
+    second_piece: int
+    third_piece: int
+    free: int  # All that it is allowed to cover, reachable or not.
 
-    def room(color: int, move: Move) -> float:
-        cells, reach = free[color] & ~move.mask, corners[color]
-        if color == mover:
-            cells, reach = cells & ~move.edges, reach | move.corners
-        reach &= cells
-        total = reach.bit_count()
-        for _ in range(4):
-            reach |= board.edges(reach) & cells
-            total += reach.bit_count()
-        return total / 8 + (len(move.bits) if color == mover else 0)
 
-    def lead(move: Move) -> float:
-        ours = sum([room(color, move) for color in own]) / len(own)
-        return ours - sum([room(color, move) for color in rivals]) / len(rivals)
+NO_ROOM = Room(0, 0, 0, 0, 0, 0, 0)
 
-    moves = sorted(map(board.move, state.moves(mover)), key=promise, reverse=True)[:width]
-    return sorted([(lead(move), move) for move in moves], reverse=True)
+
+def find_room(board: Board, free: int, corners: int) -> Room:
+    """Flood outwards from the open corners. Most of the bot's time is spent here."""
+    stride = board.stride
+    zone = corners & free
+    zones = [zone]
+    for _ in range(3):
+        zone = (zone | zone << 1 | zone >> 1 | zone << stride | zone >> stride) & free
+        zones.append(zone)
+    # Later pieces start from a corner, so they also slip diagonally through a rival's wall.
+    for _ in range(2):
+        for _ in range(2):
+            zone |= zone << 1 | zone >> 1
+            zone = (zone | zone << stride | zone >> stride) & free
+        zones.append(zone)
+    zones.append(free)
+    return Room._make(zones)
+
+
+def stakes(state: BlokusState, seat: int) -> list[float]:
+    """What a point for each color is worth to the seat. A shared color scores for nobody."""
+    rival = -STAKE_IN_EACH_RIVAL[state.players]
+    return [
+        1.0 if seats == [seat] else rival if len(seats) == 1 else 0.0 for seats in state.color_seats
+    ]
+
+
+class Appraisal:
+    """One position, from which those a move later are valued without copying the state."""
+
+    def __init__(self, state: BlokusState, weights: Weights) -> None:
+        self.state, self.weights = state, weights
+        colors = range(len(state.points))
+        # A color that has placed everything keeps its room, or finishing would look like a loss.
+        self.rooms = [
+            NO_ROOM
+            if state.out[color] and state.remaining[color]
+            else find_room(state.board, state.free_cells(color), state.open_corners(color))
+            for color in colors
+        ]
+        self._secured = [
+            points - sum(map(weights.urgency.__getitem__, pieces))
+            for points, pieces in zip(state.points, state.remaining, strict=True)
+        ]
+        self._rivals = [
+            [other for other in colors if state.color_seats[other] != seats]
+            for seats in state.color_seats
+        ]
+
+    def worths(self) -> list[float]:
+        """By color. Once the game is over, these are the points."""
+        if not self.state.to_act():
+            return list(self.state.points)
+        return self._worths(self.rooms)
+
+    def worths_after(self, move: Move) -> list[float]:
+        board, mover = self.state.board, self.state.color
+        rooms = self.rooms[:]
+        for color, room in enumerate(rooms):
+            if color == mover:
+                free = room.free & ~(move.mask | move.edges)
+                rooms[color] = find_room(board, free, room.corners | move.corners)
+            elif move.mask & room.third_piece:
+                rooms[color] = find_room(board, room.free & ~move.mask, room.corners)
+        worths = self._worths(rooms)
+        worths[mover] += len(move.bits) + self.weights.urgency[move.piece]
+        return worths
+
+    def _worths(self, rooms: list[Room]) -> list[float]:
+        weights = self.weights.room
+        worths = []
+        for room, secured, rivals in zip(rooms, self._secured, self._rivals, strict=True):
+            threatened = contested = 0
+            for rival in rivals:
+                threatened |= rooms[rival].three_steps
+                contested |= rooms[rival].second_piece
+            corners, one, two, three, second, third = map(int.bit_count, room[:-1])
+            worths.append(
+                secured
+                + weights.corners * corners
+                + weights.one_step * (one - corners)
+                + weights.two_steps * (two - one)
+                + weights.three_steps * (three - two)
+                + weights.second_piece * (second - three)
+                + weights.third_piece * (third - second)
+                + weights.breathing_space * sqrt(three)
+                + weights.unthreatened * (room.one_step & ~threatened).bit_count()
+                + weights.uncontested * (room.three_steps & ~contested).bit_count()
+            )
+        return worths

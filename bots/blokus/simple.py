@@ -47,11 +47,20 @@ class Expander(OneMoveAhead):
 
 
 class Blocker(OneMoveAhead):
-    """Covers the corners that its opponents would play from."""
+    """Heads for the corners that its opponents would play from, and covers them."""
 
     def appraiser(self, state: BlokusState) -> Appraise:
         theirs = 0
         for color, seats in enumerate(state.color_seats):
             if self.seat not in seats:
                 theirs |= state.open_corners(color)
-        return lambda move: 3 * len(move.bits) + 2 * (move.mask & theirs).bit_count()
+        # The cells that are no further from those corners than it has come already.
+        nearer, ours = theirs | state.board.edges(theirs), state.open_corners(state.color)
+        while nearer and not nearer & ours:
+            nearer |= state.board.edges(nearer)
+
+        def appraise(move: Move) -> float:
+            covered, advance = move.mask & theirs, move.mask & nearer
+            return 3 * len(move.bits) + 2 * covered.bit_count() + advance.bit_count() / 2
+
+        return appraise

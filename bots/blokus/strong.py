@@ -1,15 +1,48 @@
-"""The top rung for Blokus."""
+"""The top rung for Blokus: how much to search, and when the clock says stop."""
 
-from harness.sdk.blokus import BlokusBot, BlokusDecision
+from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState
 
-from .evaluation import rank
+from .search import Search
+
+# The budget for a decision. With none, the bot plays the move that evaluates best.
+WORK_BY_EFFORT = {
+    1: 0,
+    2: 5_000,
+    3: 10_000,
+    4: 18_000,
+    5: 32_000,
+    6: 64_000,
+    7: 128_000,
+    8: 256_000,
+    9: 512_000,
+}
+DEFAULT_EFFORT = 5
+LEAST_RESERVE_MS = 30  # For the last step of the search, a garbage collection and the reply.
 
 
 class Strong(BlokusBot):
     omit = ("events", "legal")
 
-    def __init__(self, effort: int = 5) -> None:
+    def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
+        if effort not in WORK_BY_EFFORT:
+            raise ValueError(f"effort runs from 1 to {max(WORK_BY_EFFORT)}, not {effort!r}")
         self.effort = effort
 
+    def start(self) -> None:
+        BlokusState(self.players, self.options)  # Builds the board's tables on the start-up clock.
+
     def act(self, decision: BlokusDecision) -> str:
-        return rank(self.state(decision), self.seat, 60 * self.effort)[0][1].text
+        # A slow machine may draw on the bank, to play as a fast one would, but never empties it.
+        loan_ms = decision.bank_ms / 2
+        reserve_ms = max(LEAST_RESERVE_MS, (decision.move_ms + loan_ms) / 4)
+        search = Search(
+            self.state(decision),
+            width=6 + 2 * self.effort,
+            out_of_time=lambda: decision.ms_left() + loan_ms < reserve_ms,
+        )
+        move = search.best_move(
+            root_width=40 + 10 * self.effort,
+            budget=WORK_BY_EFFORT[self.effort],
+            random=self.random,
+        )
+        return move.text
