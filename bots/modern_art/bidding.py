@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from .table import Table
 
-SHILL = 0.9  # Of the best fixed price: how far we bid up our own open auction.
-OPEN_STEP = 0.1
+HIGHEST_JUMP = 0.6  # In an open auction, as a share of the lot's value.
 
 
 class Auction:
@@ -50,20 +49,20 @@ class Auction:
         return best_bid
 
     def open_bid(self, high_bid: int, high_bidder: int | None) -> int:
-        """0 is a pass."""
+        """A raise, for as long as buying beats the standing bid. 0 is a pass."""
         holder = self._auctioneer if high_bidder is None else high_bidder
         least = high_bid + 1
         if self.gain(self._seat, least) > self.gain(holder, high_bid):
             # Skip the prices that some rival is all but sure to top, to keep the auction short.
             safe = min(self._top_limits(list(self._limits)))[0]
-            ceiling = min(safe, self._value * 0.5, self._money)
+            ceiling = min(safe, self._value * HIGHEST_JUMP, self._money)
             return max(least, int(ceiling))
-        if self._seat == self._auctioneer and least < SHILL * self.asking_price():
-            return least
         return 0
 
     def asking_price(self) -> int:
+        """The best fixed price, given that we must pay it ourselves if nobody else does."""
         tops = sorted(self._top_limits(list(self._limits)), reverse=True)
+        # Going down the limits, the lot sells in one more guess each time.
         best_price, best_gain = 0, float("-inf")
         stakes = per_coin = 0.0
         for sales, (limit, rival) in enumerate(tops, 1):
@@ -82,16 +81,12 @@ class Auction:
 
     def accepts(self, price: int, rivals: Sequence[int]) -> bool:
         """Whether buying beats leaving the lot to `rivals`, and after them to the auctioneer."""
-        guesses = zip(*(self._limits[rival] for rival in rivals), strict=True)
-        buyers = [
-            next(
-                (r for r, most in zip(rivals, limits, strict=True) if most >= price),
-                self._auctioneer,
-            )
-            for limits in guesses
-        ] or [self._auctioneer]
-        otherwise = sum(self.gain(buyer, price) for buyer in buyers) / len(buyers)
-        return self.gain(self._seat, price) > otherwise
+        otherwise = []
+        for limits in zip(*(self._limits[rival] for rival in rivals), strict=True):
+            takers = (rival for rival, limit in zip(rivals, limits, strict=True) if limit >= price)
+            otherwise.append(self.gain(next(takers, self._auctioneer), price))
+        otherwise = otherwise or [self.gain(self._auctioneer, price)]
+        return self.gain(self._seat, price) > sum(otherwise) / len(otherwise)
 
     def _top_limits(self, rivals: Sequence[int]) -> list[tuple[int, int]]:
         """For each guess, the highest limit among these rivals, and whose it is."""

@@ -1,18 +1,17 @@
-"""Learns, within one match, what each rival pays and which artists it likes to sell."""
+"""Learns, within one match, what each rival pays."""
 
 from random import Random
 from typing import Any, NamedTuple
 
-from .table import ARTIST_INDEX
 
 # Until it shows otherwise, a rival pays these shares of a lot's face value and of our forecast.
 USUAL_SHARES = (0.4, 0.35)
 USUAL_SHARES_WEIGHT = 0.15
-USUAL_ERROR = 0.2
+# How far it strays from them, as a share of the lot.
+USUAL_ERROR = 0.15
 USUAL_ERROR_WEIGHT = 1.0
-
-AFTER_SELLING = 1.1
-AFTER_DECLINING = 0.3
+# Guessing with the whole error makes us overbid, as part of it is noise in our own forecast.
+SPREAD = 0.6
 
 
 class Appraisal(NamedTuple):
@@ -55,26 +54,23 @@ class Spender:
     def limits(self, lot: Appraisal, money: int, count: int, random: Random) -> list[int]:
         """Guesses at the most that it would pay."""
         mean = self.face_share * lot.face_value + self.forecast_share * lot.forecast
-        spread = self.error * lot.size
+        spread = SPREAD * self.error * lot.size
         return [min(round(random.gauss(mean, spread)), money) for _ in range(count)]
 
 
 class Rivals:
-    def __init__(self, players: int, seat: int) -> None:
-        self._players, self._seat = players, seat
-        self.spenders = {other: Spender() for other in range(players) if other != seat}
-        self._start_round()
-        self._start_lot()
+    """Collects the bids on each lot, and passes those that show a limit to the `spenders`."""
 
-    def _start_round(self) -> None:
-        # By seat, then artist: how much likelier than usual that seat is to sell that artist.
-        self.leanings = [[1.0] * len(ARTIST_INDEX) for _ in range(self._players)]
+    def __init__(self, players: int, seat: int) -> None:
+        self._seat = seat
+        self.spenders = {other: Spender() for other in range(players) if other != seat}
+        self._start_lot()
 
     def _start_lot(self) -> None:
         self._bids: dict[int, int] = {}
         self._appraisal: Appraisal | None = None
         self._money: list[int] = []
-        self._artist, self._auction, self._auctioneer = 0, "", 0
+        self._auction, self._auctioneer = "", 0
 
     def appraised(self, appraisal: Appraisal, money: list[int]) -> None:
         """Note what we make of the current lot, to hold the rivals' bids against."""
@@ -83,11 +79,7 @@ class Rivals:
     def observe(self, event: dict[str, Any]) -> None:
         kind = event["type"]
         if kind in ("offer", "second_card"):
-            self._artist = ARTIST_INDEX[event["artist"]]
             self._auction, self._auctioneer = event["auction"], event["seat"]
-            self.leanings[self._auctioneer][self._artist] *= AFTER_SELLING
-        elif kind == "pass" and self._auction == "double":
-            self.leanings[event["seat"]][self._artist] *= AFTER_DECLINING
         elif kind == "sealed_bids":
             self._bids = dict(enumerate(event["bids"]))
         elif kind == "price" or (kind == "bid" and self._shows_a_limit(event["seat"])):
@@ -96,7 +88,6 @@ class Rivals:
             self._learn_from_lot()
             self._start_lot()
         elif kind == "round_start":
-            self._start_round()
             self._start_lot()
 
     def _shows_a_limit(self, bidder: int) -> bool:

@@ -5,17 +5,18 @@ from operator import mul
 
 from harness.sdk.modern_art import Card
 
-from .forecast import EVERY_ARTIST, Guess, Playout
+from .forecast import USUAL_TILE, Playout
+from .guessing import Guess
 from .rivals import Spender
-from .table import ARTIST_INDEX, Table
+from .table import ARTIST_INDEX, EVERY_ARTIST, LAST_CARD, Table
 
 # By round: the share of its artist's likely price that a card kept for later is worth.
-KEPT_CARD = (0.25, 0.22, 0.17, 0.0)
+KEPT_CARD = (0.35, 0.3, 0.25, 0.0)
 KEPT_DOUBLE_EXTRA = 1.0
-USUAL_TILE = 20
-MARKUP = 1.05
+MARKUP = 1.25  # On the usual bid of the keenest rival: a lot goes to whoever errs upwards.
+USUAL_PRICE = 0.8  # Of face value.
 # The best for the seller first.
-AUCTION_ORDER = ("one_offer", "fixed_price", "sealed", "open", "double")
+AUCTION_ORDER = ("sealed", "one_offer", "fixed_price", "open", "double")
 
 
 class Seller:
@@ -24,6 +25,7 @@ class Seller:
         keenest = max(spenders, key=lambda s: s.face_share + s.forecast_share)
         self._face_share = MARKUP * keenest.face_share
         self._value_share = MARKUP * keenest.forecast_share
+        self._most_rival_money = max(m for s, m in enumerate(table.money) if s != table.seat)
         # By artist: our stake in the paintings that are already bought.
         self._holdings = [
             sum(map(mul, table.stakes, owned)) for owned in zip(*table.paintings, strict=True)
@@ -57,31 +59,37 @@ class Seller:
         return self._pick(cards, 2) if advantage >= 0 else None
 
     def _pick(self, cards: Sequence[Card], paintings: int) -> Card:
-        """Among cards of one artist."""
+        """Of one artist's cards, the best kind of auction, or the worst if it will go unsold."""
         table, artist = self._table, ARTIST_INDEX[cards[0].artist]
         played = table.played[artist] + 1
         # A fixed price is capped by our own money.
-        capped = table.money[table.seat] < 0.8 * paintings * table.face_values[artist][played]
+        capped = (
+            table.money[table.seat] < USUAL_PRICE * paintings * table.face_values[artist][played]
+        )
         ranked = sorted(
             cards,
             key=lambda c: (capped and c.auction == "fixed_price", AUCTION_ORDER.index(c.auction)),
         )
-        return ranked[-1] if played == 5 else ranked[0]
+        return ranked[-1] if played == LAST_CARD else ranked[0]
 
     def _score(self, playout: Playout, auctioneer: int) -> float:
+        """Our lead once the round is played out, up to a constant."""
         table, stakes = self._table, self._table.stakes
         new_tiles = playout.finish(auctioneer)
-        values = [new and old + new for old, new in zip(table.tiles, new_tiles, strict=True)]
+        values = [old + new if new else 0 for old, new in zip(table.tiles, new_tiles, strict=True)]
         score: float = sum(map(mul, self._holdings, values))
-        for seller, artist, paintings, face_value in playout.sales:
-            value = values[artist]
-            if not paintings:
-                score += stakes[seller] * value
-                continue
-            price = self._face_share * face_value + self._value_share * value
+        score += sum(stakes[seat] * values[artist] for seat, artist in playout.taken_free)
+        for owner, auctioneer, artist, paintings, face_value in playout.sales:
+            value = paintings * values[artist]
+            price = self._face_share * paintings * face_value + self._value_share * value
+            if auctioneer == table.seat:
+                price = min(price, self._most_rival_money)
+            payee_stake = stakes[auctioneer]
             # The stakes add up to 0, so this is the mean stake of those who might buy.
-            buyer_stake = -stakes[seller] / (table.players - 1)
-            score += paintings * (stakes[seller] * price + buyer_stake * (value - price))
+            buyer_stake = -payee_stake / (table.players - 1)
+            if self._split_doubles:
+                payee_stake = (payee_stake + stakes[owner]) / 2
+            score += payee_stake * price + buyer_stake * (value - price)
         if kept := KEPT_CARD[table.round - 1]:
             prices = [table.tiles[a] + new_tiles[a] + USUAL_TILE for a in EVERY_ARTIST]
             for stake, cards, doubles in zip(stakes, playout.cards, playout.doubles, strict=True):

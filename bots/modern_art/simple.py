@@ -46,10 +46,14 @@ class Greedy(ModernArtBot):
 
 
 class Cautious(Greedy):
+    """Buys only bargains, and lets its own lots go cheaply."""
+
     share = 0.45
 
 
 class Bold(Greedy):
+    """Pays nearly all that a lot is likely to fetch, and raises in leaps."""
+
     share = 0.95
     raise_by = 0.6
 

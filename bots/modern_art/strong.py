@@ -7,7 +7,9 @@ from harness.sdk import Action
 from harness.sdk.modern_art import Card, ModernArtBot, ModernArtDecision
 
 from .bidding import Auction
-from .forecast import Dealer, Guess, painting_value
+from .forecast import painting_value
+from .guessing import Dealer, Guess
+from .leanings import Leanings
 from .rivals import Appraisal, Rivals
 from .selling import Seller
 from .table import ARTIST_INDEX, Table
@@ -15,12 +17,17 @@ from .table import ARTIST_INDEX, Table
 # By effort: how many ways the hidden hands are dealt for one lot or one choice of card.
 GUESSES = {1: 4, 2: 10, 3: 20, 4: 36, 5: 60, 6: 100, 7: 160, 8: 250, 9: 400}
 DEFAULT_EFFORT = 5
-VALUE_FACTOR = 1.0
+# The lots that we win tend to be those that we overrated.
+TRUST_IN_FORECAST = 0.96
+MOST_LIMIT_GUESSES = 100
+SPARE_MS = 10  # Kept on top of half the move time, since a busy machine may pause us.
 
 PASS = {"type": "pass"}
 
 
 class Strong(ModernArtBot):
+    """Plays for its lead over the rivals, on forecasts made by dealing out the unseen cards."""
+
     def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
         if effort not in GUESSES:
             raise ValueError(f"effort is from 1 to 9, not {effort}")
@@ -28,12 +35,14 @@ class Strong(ModernArtBot):
 
     def start(self) -> None:
         self._rivals = Rivals(self.players, self.seat)
+        self._leanings = Leanings(self.players, self.seat)
         self._split_doubles = self.options["double_payment"] == "split"
         self._auction: Auction | None = None
 
     def observe(self, events: list[dict[str, Any]]) -> None:
         for event in events:
             self._rivals.observe(event)
+            self._leanings.observe(event)
             if event["type"] == "sale":
                 self._auction = None
 
@@ -75,21 +84,21 @@ class Strong(ModernArtBot):
         value = painting_value(table, self._guesses(decision, table), artist, auctioneer)
         appraisal = Appraisal(paintings * table.face_value(artist), paintings * value)
         self._rivals.appraised(appraisal, table.money)
-        count = min(8 + self._guess_count, 100)
+        count = min(8 + self._guess_count, MOST_LIMIT_GUESSES)
         limits = {
             seat: spender.limits(appraisal, table.money[seat], count, self.random)
             for seat, spender in self._rivals.spenders.items()
         }
         payees = [auctioneer, lot["offered_by"]] if self._split_doubles else [auctioneer]
-        return Auction(table, VALUE_FACTOR * appraisal.forecast, auctioneer, payees, limits)
+        return Auction(table, TRUST_IN_FORECAST * appraisal.forecast, auctioneer, payees, limits)
 
     def _guesses(self, decision: ModernArtDecision, table: Table) -> Iterator[Guess]:
-        """As many as the effort allows, unless half of the move time goes first."""
+        """As many as the effort allows, unless the move time runs short. Always at least one."""
         hand = [Card(card["artist"], card["auction"]) for card in decision.view["hand"]]
-        dealer = Dealer(table, hand, self.unseen, self._rivals.leanings)
+        dealer = Dealer(table, hand, self.unseen, self._leanings.by_seat)
         for _ in range(self._guess_count):
             yield dealer.guess(self.random)
-            if decision.ms_left() < decision.move_ms / 2:
+            if decision.ms_left() < decision.move_ms / 2 + SPARE_MS:
                 return
 
     def _seats_before(self, stop: int) -> list[int]:

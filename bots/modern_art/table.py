@@ -1,17 +1,30 @@
 """What lies face up, as lists by artist and by seat, which are quick to compute with."""
 
+from functools import cache
 from math import exp
 
 from harness.sdk.modern_art import ARTISTS, ModernArtDecision
 
 ARTIST_INDEX = {artist: index for index, artist in enumerate(ARTISTS)}
+EVERY_ARTIST = range(len(ARTISTS))
+TILES = (30, 20, 10)
 LAST_CARD = 5  # Of one artist: it ends the round.
 
 # By the cards that an artist has on the table.
 CHANCE_OF_A_TILE = (0.4, 0.55, 0.76, 0.92, 1.0, 1.0)
 LIKELY_TILE = (17, 18, 20, 23, 27, 30)
 # By round: the lead at which a rival matters e times as much as another.
-TELLING_LEAD = (150, 130, 100, 60)
+TELLING_LEAD = (300, 230, 150, 80)
+
+
+def face_value(tiles: int, played: int) -> float:
+    """What a painting is worth at a glance, from its artist's past tiles and cards played."""
+    return CHANCE_OF_A_TILE[played] * (tiles + LIKELY_TILE[played])
+
+
+@cache
+def _face_values(tiles: int) -> list[float]:
+    return [face_value(tiles, played) for played in range(LAST_CARD + 1)]
 
 
 class Table:
@@ -23,11 +36,7 @@ class Table:
         self.played = [view["played"][artist] for artist in ARTISTS]
         self.tiles = [sum(view["tiles"][artist]) for artist in ARTISTS]
         self.paintings = [[owned[artist] for artist in ARTISTS] for owned in view["paintings"]]
-        # What a painting is worth at a glance, by artist and then by its cards on the table.
-        self.face_values = [
-            [p * (tiles + tile) for p, tile in zip(CHANCE_OF_A_TILE, LIKELY_TILE, strict=True)]
-            for tiles in self.tiles
-        ]
+        self.face_values = [_face_values(tiles) for tiles in self.tiles]  # Then by cards played.
         self.stakes = self._stakes()
 
     def face_value(self, artist: int) -> float:
@@ -38,7 +47,7 @@ class Table:
 
         Only the richest wins, so the nearer a rival is to winning, the larger its share.
         """
-        values = [self.face_value(artist) for artist in range(len(ARTISTS))]
+        values = [self.face_value(artist) for artist in EVERY_ARTIST]
         wealth = [
             money + sum(value * count for value, count in zip(values, owned, strict=True))
             for money, owned in zip(self.money, self.paintings, strict=True)

@@ -1,0 +1,64 @@
+"""Deals the cards that we have not seen, and imagines what each seat would like to sell."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import NamedTuple
+
+from harness.sdk.modern_art import Card
+
+from .table import ARTIST_INDEX, EVERY_ARTIST, Table
+
+# What adds to a seat's taste for an artist. A whim is drawn from 0 up to its figure.
+PER_CARD_HELD = 0.7
+PER_PAINTING_OWNED = 0.25
+RIVAL_WHIM = 3.5
+OWN_WHIM = 1.5
+
+
+class Guess(NamedTuple):
+    """One way that the hidden things may be. Each list is by seat, then by artist."""
+
+    cards: list[list[int]]
+    doubles: list[list[int]]  # How many of `cards` are doubles.
+    tastes: list[list[float]]
+
+
+class Dealer:
+    """`ModernArtBot.sample` also guesses, but builds a whole state, which a playout can spare."""
+
+    def __init__(
+        self,
+        table: Table,
+        hand: Iterable[Card],
+        unseen: Iterable[Card],
+        leanings: list[list[float]],
+    ) -> None:
+        self._table = table
+        self._hand, self._unseen = _simplified(hand), _simplified(unseen)
+        self._leanings = [
+            [leaning[artist] * (1 + PER_PAINTING_OWNED * owned[artist]) for artist in EVERY_ARTIST]
+            for leaning, owned in zip(leanings, table.paintings, strict=True)
+        ]
+
+    def guess(self, random: Random) -> Guess:
+        guess, pile, draw = Guess([], [], []), self._unseen[:], random.random
+        for seat, size in enumerate(self._table.hand_sizes):
+            if seat == self._table.seat:
+                hand, whim = self._hand, OWN_WHIM
+            else:
+                hand, whim = [pile.pop(int(draw() * len(pile))) for _ in range(size)], RIVAL_WHIM
+            cards, doubles = [0] * len(EVERY_ARTIST), [0] * len(EVERY_ARTIST)
+            for artist, is_double in hand:
+                cards[artist] += 1
+                doubles[artist] += is_double
+            leaning = self._leanings[seat]
+            guess.cards.append(cards)
+            guess.doubles.append(doubles)
+            guess.tastes.append(
+                [leaning[a] * (1 + PER_CARD_HELD * cards[a] + whim * draw()) for a in EVERY_ARTIST]
+            )
+        return guess
+
+
+def _simplified(cards: Iterable[Card]) -> list[tuple[int, bool]]:
+    return [(ARTIST_INDEX[artist], auction == "double") for artist, auction in cards]
