@@ -3,7 +3,6 @@
 from random import Random
 from typing import Any, NamedTuple
 
-
 # Until it shows otherwise, a rival pays these shares of a lot's face value and of our forecast.
 USUAL_SHARES = (0.4, 0.35)
 USUAL_SHARES_WEIGHT = 0.15
