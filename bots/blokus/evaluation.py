@@ -8,7 +8,7 @@ from harness.sdk.blokus import BlokusState, Board, Move
 from .weights import Weights
 
 # With several rivals, a point that one of them loses is worth less than a point of one's own.
-STAKE_IN_EACH_RIVAL = {2: 1.0, 3: 0.55, 4: 0.37}
+STAKE_IN_EACH_RIVAL = {2: 1.0, 3: 0.6, 4: 0.45}
 
 
 class Room(NamedTuple):

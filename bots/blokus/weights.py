@@ -27,35 +27,35 @@ class Weights(NamedTuple):
 # Each pair is the weight at the start and once this many pieces are placed.
 LATE_GAME_PIECES = 16
 DUO = {
-    "corners": (-0.05, -0.12),
-    "one_step": (0.43, 0.26),
-    "two_steps": (0.30, 0.14),
-    "three_steps": (0.12, 0.20),
-    "second_piece": (0.15, 0.18),
-    "third_piece": (0.17, 0.06),
-    "breathing_space": (0.07, 2.71),
-    "unthreatened": (0.24, -0.01),
-    "uncontested": (0.14, 0.13),
+    "corners": (-0.09, -0.12),
+    "one_step": (0.51, 0.31),
+    "two_steps": (0.32, 0.14),
+    "three_steps": (0.08, 0.22),
+    "second_piece": (0.18, 0.19),
+    "third_piece": (0.20, 0.07),
+    "breathing_space": (0.08, 2.47),
+    "unthreatened": (0.30, -0.04),
+    "uncontested": (0.19, 0.11),
 }
 CLASSIC = {
-    "corners": (-0.05, -0.33),
-    "one_step": (0.52, 0.11),
-    "two_steps": (0.36, -0.03),
-    "three_steps": (0.06, -0.04),
-    "second_piece": (0.13, 0.05),
+    "corners": (-0.05, -0.27),
+    "one_step": (0.57, 0.07),
+    "two_steps": (0.40, -0.03),
+    "three_steps": (0.05, -0.02),
+    "second_piece": (0.13, 0.04),
     "third_piece": (0.11, -0.01),
-    "breathing_space": (0.15, 1.07),
-    "unthreatened": (0.52, 0.10),
-    "uncontested": (0.26, 0.16),
+    "breathing_space": (-0.24, 0.98),
+    "unthreatened": (0.53, 0.08),
+    "uncontested": (0.29, 0.16),
 }
 
 # What it is worth, beyond its squares, to be rid of a piece early. Awkward shapes soon fit
 # nowhere, and small ones are best kept for the gaps.
 URGENCY = {
-    "I1": -3.0, "I2": -2.7, "I3": -1.0, "V3": -1.6,
-    "I4": -0.1, "L4": -1.3, "O4": 1.0, "T4": -0.3, "Z4": 0.1,
-    "F5": 0.5, "I5": 0.8, "L5": 0.2, "N5": 0.4, "P5": -0.1, "T5": 1.4,
-    "U5": 1.2, "V5": 0.9, "W5": 0.8, "X5": 3.5, "Y5": 0.1, "Z5": 2.2,
+    "I1": -3.1, "I2": -2.8, "I3": -1.0, "V3": -1.7,
+    "I4": -0.4, "L4": -1.4, "O4": 0.9, "T4": -0.1, "Z4": 0.1,
+    "F5": 0.8, "I5": 0.8, "L5": 0.2, "N5": 0.4, "P5": -0.2, "T5": 1.6,
+    "U5": 1.7, "V5": 1.2, "W5": 1.0, "X5": 3.8, "Y5": 0.3, "Z5": 2.3,
 }  # fmt: skip
 
 
