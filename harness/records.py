@@ -26,6 +26,14 @@ class Conditions(Struct, frozen=True):
     clocks: Clocks
 
 
+class TrueSkillSettings(Struct, frozen=True):
+    mu: float = 25.0
+    sigma: float = 25 / 3
+    beta: float = 25 / 6
+    tau: float = 0.0  # The package's default suits people, whose skill drifts. A bot's does not.
+    draw_probability: float = 0.1
+
+
 class MatchSpec(Struct, frozen=True):
     """One match to play. The rotations of a deal share its seed."""
 

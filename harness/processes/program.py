@@ -5,7 +5,6 @@ from msgspec import Struct
 
 class Program(Struct, frozen=True):
     name: str
-    version: str
     argv: tuple[str, ...]  # With the sandbox's, if there is one.
     cwd: str
     env: dict[str, str] = {}  # Added to the user's.
@@ -17,3 +16,4 @@ class Allowance(Struct, frozen=True):
 
     memory: int | None = 1 << 30  # Bytes, for each bot's whole process tree.
     cores: int = 1
+    reuse: bool = True  # Whether a process that offers to may go on to another match.

@@ -22,6 +22,7 @@ class Supervisor:
     def __init__(self, allowance: Allowance, live_stderr: bool = False) -> None:
         tree.adopt_orphans()
         self._memory_limit, self._live_stderr = allowance.memory, live_stderr
+        self._reuse = allowance.reuse
         self.next_patrol = 0
         self._alive: dict[int, BotProcess] = {}
         self._seated: set[BotProcess] = set()
@@ -84,7 +85,8 @@ class Supervisor:
 
     def _worth_keeping(self, process: BotProcess) -> bool:
         return (
-            process.reusable
+            self._reuse
+            and process.reusable
             and process.program.name not in self._never_reuse
             and len(process.deals_seen) < _MOST_DEALS_REMEMBERED
             # What leaks from earlier matches should not cost a bot a later one.

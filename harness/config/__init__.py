@@ -1,0 +1,1 @@
+"""Reads configs and bot.yaml files as people really write them, and lists every error."""

@@ -1,0 +1,111 @@
+"""Every key of a config and of a bot.yaml."""
+
+from harness import limits
+from harness.config import values
+from harness.config.model import FORMATS, RATINGS
+from harness.config.shapes import (
+    FLAG,
+    NAME,
+    TEXT,
+    Either,
+    Fields,
+    Key,
+    ListOf,
+    MapOf,
+    OneOrMore,
+    Value,
+    choice,
+    real,
+    whole,
+)
+from harness.games import find_game
+
+_GAME = Value(lambda text: find_game(text).name, type="string")
+_TIME = Value(values.parse_time, type="string")
+_BANK = Value(lambda text: values.parse_time(text, least_ms=0), type=["string", "integer"])
+_COMMAND = Either(TEXT, ListOf(TEXT, "a list of words"))
+_BOT_NAMES = OneOrMore(NAME, "a list of bots' names")
+
+_CLOCKS = Fields(
+    "a mapping such as {move: 1s, bank: 5s}",
+    {
+        "move": Key(_TIME, "the time for each decision"),
+        "bank": Key(_BANK, "the time for a match that overruns draw on"),
+        "startup": Key(_TIME, "the time to answer the start message"),
+    },
+)
+
+_BOT_KEYS = {
+    "command": Key(_COMMAND, "the command that starts the bot"),
+    "build": Key(_COMMAND, "the command that builds it"),
+    "env": Key(MapOf(TEXT, "a mapping of variables"), "variables to add to its environment"),
+    "games": Key(OneOrMore(_GAME, "a list of games"), "the games that it plays"),
+    "files": Key(OneOrMore(TEXT, "a list of paths"), "the files that make up its version"),
+    "version": Key(NAME, "a label that stands in for the fingerprint of its files"),
+}
+
+MANIFEST = Fields(
+    "a mapping with a command",
+    {"name": Key(NAME, "its name, where no config gives it one"), **_BOT_KEYS},
+    required=["command"],
+)
+
+_BOT = Fields(
+    "a mapping with a command",
+    {**_BOT_KEYS, "dir": Key(TEXT, "the bot's own folder, where its commands run")},
+)
+
+_DIVISION = Fields(
+    "a division such as {game: blokus, players: 4}",
+    {
+        "name": Key(NAME, "the name of its leaderboard"),
+        "game": Key(_GAME, "the name of a game, such as blokus or modern_art"),
+        "players": Key(whole(1, 100), "the number of seats"),
+        "options": Key(MapOf(TEXT, "a mapping of options"), "the game's rule options"),
+        "time": Key(_CLOCKS, "clocks in place of the tournament's"),
+        "bots": Key(_BOT_NAMES, "the bots that take part, if not all that play the game"),
+        "format": Key(choice(*FORMATS), "how tables are chosen"),
+        "matches_per_bot": Key(whole(1, limits.MATCHES_PER_BOT), "how much to play"),
+        "challengers": Key(_BOT_NAMES, "gauntlet: the bots that face all the others"),
+        "rounds": Key(whole(1, 1000), "swiss: the number of rounds"),
+        "advance": Key(whole(1, 99), "knockout: how many go on from each table"),
+        "top": Key(whole(1, limits.BOTS), "ladder: how many places to settle"),
+    },
+    required=["game"],
+)
+
+_TRUESKILL = Fields(
+    "a mapping such as {tau: 0.08}",
+    {
+        "mu": Key(real(-1e6, 1e6), "a new bot's mean"),
+        "sigma": Key(real(0.001, 1e6), "a new bot's uncertainty"),
+        "beta": Key(real(0.001, 1e6), "the luck in one match"),
+        "tau": Key(real(0, 1e6), "how fast skill drifts"),
+        "draw_probability": Key(real(0.001, 0.99), "how often equal bots tie"),
+    },
+)
+
+CONFIG = Fields(
+    "a mapping with bots and divisions",
+    {
+        "name": Key(NAME, "the tournament's name"),
+        "seed": Key(Value(values.parse_seed, type=["string", "integer"]), "where deals come from"),
+        "database": Key(TEXT, "the file that keeps the results"),
+        "time": Key(_CLOCKS, "the clocks"),
+        "memory": Key(Value(values.parse_memory, type="string"), "each bot's memory limit"),
+        "cores": Key(whole(1, limits.JOBS), "the cores that each match runs on"),
+        "sandbox": Key(FLAG, "true or false: whether bots run under bubblewrap"),
+        "bench_after": Key(whole(1, limits.MATCHES_PER_BOT), "faults in a row that bench a bot"),
+        "rating": Key(choice(*RATINGS), "what the leaderboard is ranked by"),
+        "trueskill": Key(_TRUESKILL, "TrueSkill's settings"),
+        "bots": Key(
+            MapOf(Either(_COMMAND, _BOT), "lines such as `mine: python3 mine.py`"),
+            "lines such as `mine: python3 mine.py`",
+        ),
+        "divisions": Key(
+            ListOf(_DIVISION, "a list with items such as `- game: blokus`"),
+            "items such as `- game: blokus`",
+        ),
+    },
+    required=["bots", "divisions"],
+)
