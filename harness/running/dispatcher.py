@@ -43,8 +43,8 @@ class Dispatcher:
         self._seconds_a_match: float | None = None
         self._deaths: Counter[str] = Counter()
 
-    def play(self, groups: Iterable[GroupT]) -> Iterator[list[tuple[GroupT, list[PackedMatch]]]]:
-        """Yield, a few times a second, the next groups that are complete, which may be none.
+    def play(self, groups: Iterable[GroupT]) -> Iterator[tuple[GroupT, list[PackedMatch]] | None]:
+        """Yield each group with its results, in order, and None before each short wait.
 
         The caller may break off and call again with another plan. No match is then played twice.
         """
@@ -57,15 +57,14 @@ class Dispatcher:
             while self._has_room() and (group := next(upcoming, None)) is not None:
                 pending.append((group, list(map(self._enqueue, group.specs))))
             self._submit()
-            complete = []
+            if not pending:
+                return
             while pending and all(key in self.finished for key in pending[0][1]):
                 group, keys = pending.popleft()
                 self._wanted.difference_update(keys)
-                complete.append((group, [self.finished.pop(key) for key in keys]))
-            if not (complete or pending):
-                return
-            yield complete
-            if pending:
+                yield group, [self.finished.pop(key) for key in keys]
+            if pending and (self._batches_flying or self._queue):
+                yield None
                 for specs, played in self._pool.collect(_TICK_SECONDS):
                     self._take(specs, played)
 

@@ -1,0 +1,1 @@
+"""What has been played: the SQLite store, ratings, leaderboards and statistics."""

@@ -1,0 +1,153 @@
+"""A division's standings, with how sure they are. Its fields are those of the JSON output."""
+
+from itertools import pairwise
+
+from msgspec import Struct
+
+from harness.inference.uncertainty import Assessment, assess
+from harness.records import Clocks
+from harness.results.rows import Contest, Entrant, StoredDivision
+from harness.results.store import Store
+from harness.text import counted
+
+_REPEATS_WORTH_A_WARNING = 0.05
+_STANDARD_ERRORS_IN_INTERVAL = 3.92
+
+
+class Standing(Struct, kw_only=True):
+    rank: int = 0
+    bot: str
+    version: str
+    rating: float  # mu - 3 sigma under TrueSkill, and the strength under Plackett-Luce.
+    mu: float
+    sigma: float
+    matches: int
+    win_rate: float | None
+    mean_place: float | None
+    mean_score: float | None
+    faults: int
+    faults_by_kind: dict[str, int]
+    benched: bool
+    current: bool
+    strength: float
+    strength_interval: tuple[float, float]
+    rank_range: tuple[int, int]
+    chance_better_than_next: float | None = None
+
+
+class Leaderboard(Struct, kw_only=True):
+    name: str
+    game: str
+    players: int
+    options: dict[str, int | str]
+    clocks: Clocks
+    format: str
+    rating: str
+    current: bool
+    matches: int
+    repeated_matches: int
+    notes: list[str]
+    standings: list[Standing]
+    contest: Contest | None
+
+
+def leaderboard_of(
+    store: Store, division: StoredDivision, *, by_trueskill: bool = True, old_versions: bool = False
+) -> Leaderboard:
+    by_trueskill = by_trueskill and division.trueskill is not None
+    shown = [e for e in division.entrants if e.current or (old_versions and e.matches)]
+    outcomes, repeats = store.outcomes(division)
+    assessment = assess(outcomes, [entrant.number for entrant in shown])
+    rows = sorted(
+        ((_standing(entrant, assessment, by_trueskill), entrant.number) for entrant in shown),
+        key=lambda row: (not row[0].matches, -row[0].rating, row[0].bot),
+    )
+    standings = [standing for standing, _ in rows]
+    for index, standing in enumerate(standings):
+        tied = index and standing.rating == standings[index - 1].rating
+        standing.rank = standings[index - 1].rank if tied else index + 1
+    for (standing, number), (_, next_number) in pairwise(rows):
+        standing.chance_better_than_next = round(assessment.chance_better(number, next_number), 4)
+
+    matches = len(outcomes.deals) + repeats
+    notes = []
+    if matches and (leaders := _leaders(rows, assessment)):
+        notes.append(f"The leaders cannot be told apart yet: {leaders}.")
+    if warning := repeats_warning(repeats, matches, division.conditions.options):
+        notes.append(warning)
+    conditions = division.conditions
+    return Leaderboard(
+        name=division.name,
+        game=conditions.game,
+        players=conditions.players,
+        options=conditions.options,
+        clocks=conditions.clocks,
+        format=division.format,
+        rating="trueskill" if by_trueskill else "plackett_luce",
+        current=division.current,
+        matches=matches,
+        repeated_matches=repeats,
+        notes=notes,
+        standings=standings,
+        contest=division.contest,
+    )
+
+
+def repeats_warning(repeats: int, matches: int, options: dict[str, int | str]) -> str | None:
+    if not repeats or repeats < _REPEATS_WORTH_A_WARNING * matches:
+        return None
+    warning = (
+        f"{repeats:,} of {counted(matches, 'match')} repeat an earlier one move for move, "
+        "and add no certainty."
+    )
+    if "opening" in options:
+        more = int(options["opening"]) + 2
+        warning += f" Deterministic bots need random openings: set the option `opening` to {more}."
+    return warning
+
+
+def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> Standing:
+    # Rounded, because the last digits of a fit may differ from one machine to the next.
+    strength = round(assessment.strength(entrant.number), 4) + 0.0
+    low, high = (round(end, 4) for end in assessment.strength_interval(entrant.number))
+    mu, sigma = entrant.mu, entrant.sigma
+    if not by_trueskill:
+        mu, sigma = strength, round((high - low) / _STANDARD_ERRORS_IN_INTERVAL, 4)
+
+    def mean(total: float) -> float | None:
+        return total / entrant.matches if entrant.matches else None
+
+    return Standing(
+        bot=entrant.bot,
+        version=entrant.version,
+        rating=mu - 3 * sigma if by_trueskill else strength,
+        mu=mu,
+        sigma=sigma,
+        matches=entrant.matches,
+        win_rate=mean(entrant.wins),
+        mean_place=mean(entrant.place_total),
+        mean_score=mean(entrant.score_total),
+        faults=sum(entrant.faults.values()),
+        faults_by_kind=dict(sorted(entrant.faults.items())),
+        benched=entrant.benched,
+        current=entrant.current,
+        strength=strength,
+        strength_interval=(low, high),
+        rank_range=assessment.rank_range(entrant.number),
+    )
+
+
+def _leaders(rows: list[tuple[Standing, int]], assessment: Assessment) -> str:
+    """The first bot and those that it is not clearly above, if there are any."""
+    first, first_number = rows[0]
+    level = [
+        standing.bot
+        for standing, number in rows[1:]
+        if standing.matches and assessment.difference_interval(first_number, number)[0] <= 0
+    ]
+    if not level:
+        return ""
+    names = (
+        [first.bot, *level] if len(level) < 6 else [first.bot, *level[:4], f"{len(level) - 4} more"]
+    )
+    return f"{', '.join(names[:-1])} and {names[-1]}"

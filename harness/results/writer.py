@@ -1,0 +1,135 @@
+"""Writes results. Only the coordinator of a run does."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec import json, msgpack
+
+from harness.packing import PackedMatch
+from harness.results.database import opened
+from harness.results.rows import Block, Entrant, StoredDivision, Table
+from harness.results.store import Store
+
+_encode = json.Encoder().encode
+
+
+def _text(value: Any) -> str:
+    return _encode(value).decode()
+
+
+@contextmanager
+def write_store(path: Path) -> Iterator["Writer"]:
+    """What has not been committed when the block ends is dropped."""
+    with opened(path, writing=True) as connection:
+        yield Writer(connection)
+
+
+class Writer(Store):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__(connection)
+        self._connection = connection
+        self._last_id = self.last_match_id()
+        self._changed: dict[tuple[int, int], Entrant] = {}
+
+    def _write(self, statement: str, *rows: Sequence[Any]) -> None:
+        if not self._connection.in_transaction:
+            self._query("BEGIN IMMEDIATE")
+        self._connection.executemany(statement, rows)
+
+    def commit(self) -> None:
+        """Matches and the ratings that follow from them are saved together or not at all."""
+        if self._changed:
+            self._write(
+                "UPDATE entrants SET tally = ? WHERE division = ? AND number = ?",
+                *((_text(entrant), *key) for key, entrant in self._changed.items()),
+            )
+            self._changed.clear()
+        self._connection.commit()
+
+    def roll_back(self) -> None:
+        self._changed.clear()
+        self._connection.rollback()
+
+    def save_setting(self, key: str, value: str) -> None:
+        self._write("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def save_division(self, division: StoredDivision) -> None:
+        """It becomes the current one of its name."""
+        self._write("UPDATE divisions SET current = FALSE WHERE name = ?", [division.name])
+        self._write(
+            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            (
+                division.id,
+                division.name,
+                _text(division.conditions),
+                division.format,
+                _text(division.trueskill),
+                _text(division.contest),
+            ),
+        )
+
+    def save_entrant(
+        self, division: StoredDivision, entrant: Entrant, manifest: Mapping[str, str] | None = None
+    ) -> None:
+        """A new entrant needs its manifest."""
+        if manifest is not None:
+            self._write(
+                "INSERT OR IGNORE INTO entrants VALUES (?, ?, ?, '')",
+                (division.id, entrant.number, _text(manifest)),
+            )
+        self._changed[division.id, entrant.number] = entrant
+
+    def save_block(self, division: StoredDivision, block: Block) -> None:
+        self._write(
+            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?)",
+            (division.id, block.number, block.contest, _text(block.groups), _text(block.tables)),
+        )
+
+    def save_deal(
+        self,
+        division: StoredDivision,
+        block: int,
+        position: int,
+        seed: str,
+        rotations: Sequence[tuple[Table, PackedMatch]],
+    ) -> int:
+        """Returns the id of its first match."""
+        first = self._last_id + 1
+        self._last_id += len(rotations)
+        self._write(
+            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(
+                (
+                    *(first + rotation, division.id, block, position, rotation, seed),
+                    *(_text(seats), _text(match.result.scores), _text(match.result.ranks)),
+                    _text(match.result.faults) if match.result.faults else None,
+                    *(match.result.worker, match.signature),
+                )
+                for rotation, (seats, match) in enumerate(rotations)
+            ),
+        )
+        plays = ((number, match.play) for number, (_, match) in enumerate(rotations, first))
+        self._write("INSERT INTO plays VALUES (?, ?)", *plays)
+        return first
+
+    def save_rating(self, division: StoredDivision, entrant: Entrant) -> None:
+        self._write(
+            "REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?)",
+            (division.id, entrant.number, entrant.matches, entrant.mu, entrant.sigma),
+        )
+
+    def forget_ratings(self, division: StoredDivision) -> None:
+        self._write("DELETE FROM rating_history WHERE division = ?", [division.id])
+
+    def waiting(self) -> dict[str, PackedMatch]:
+        """Matches that finished ahead of their turn to be stored."""
+        rows = self._query("SELECT key, match FROM waiting")
+        return {key: msgpack.decode(match, type=PackedMatch) for key, match in rows}
+
+    def save_waiting(self, matches: Mapping[str, PackedMatch]) -> None:
+        self._write("DELETE FROM waiting", ())
+        rows = ((key, msgpack.encode(match)) for key, match in matches.items())
+        self._write("INSERT INTO waiting VALUES (?, ?)", *rows)

@@ -1,0 +1,70 @@
+"""Matches a config's division and bots with what the store already has, and says what changed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from harness.config.model import Division
+from harness.records import Conditions
+from harness.results.rows import Entrant, StoredDivision
+from harness.results.store import Store
+from harness.roster.fingerprint import Manifest, differences
+from harness.text import counted
+
+
+class Version(NamedTuple):
+    name: str
+    manifest: Manifest
+
+
+def enrol(
+    store: Store, division: Division, versions: Mapping[str, Version]
+) -> tuple[StoredDivision, list[str]]:
+    """The stored division, brought up to date in memory, and the news for the user."""
+    news = []
+    namesakes = [stored for stored in store.divisions if stored.name == division.name]
+    stored = next((s for s in namesakes if s.conditions == division.conditions), None)
+    for other in namesakes:
+        if other.current and other is not stored:
+            changed = _changed_conditions(other.conditions, division.conditions)
+            news.append(f"{division.name}: the {changed} changed, so its results are kept apart")
+        other.current = other is stored
+    if stored is None:
+        number = max((stored.id for stored in store.divisions), default=0) + 1
+        stored = StoredDivision(
+            number, division.name, division.conditions, "", None, None, True, []
+        )
+        store.divisions.append(stored)
+    stored.format = division.format
+
+    known = {(entrant.bot, entrant.version): entrant for entrant in stored.entrants}
+    before = {entrant.bot: entrant for entrant in stored.entrants if entrant.current}
+    for entrant in stored.entrants:
+        entrant.current = False
+    for name in sorted(division.bots):
+        version, old = versions[name], before.get(name)
+        if (name, version.name) not in known:
+            known[name, version.name] = Entrant(len(stored.entrants), name, version.name)
+            stored.entrants.append(known[name, version.name])
+        known[name, version.name].current = True
+        if before and old is None:
+            news.append(f"{name} is new, and is given its matches")
+        elif old and old.version != version.name:
+            parts = list(differences(store.manifest(stored, old), version.manifest))
+            more = f" and {counted(len(parts) - 3, 'other')}" if len(parts) > 3 else ""
+            news.append(
+                f"{name} is now version {version.name}, as {', '.join(parts[:3])}{more} changed; "
+                f"it is rated apart from version {old.version}"
+            )
+    news += [
+        f"{name} was removed from {division.name}; its matches are kept"
+        for name in before
+        if name not in division.bots
+    ]
+    return stored, news
+
+
+def _changed_conditions(old: Conditions, new: Conditions) -> str:
+    before, after = asdict(old), asdict(new)
+    return " and ".join(key.replace("_", " ") for key in before if before[key] != after[key])
