@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from harness.errors import UsageError, suggest
 from harness.seeds import Stream
 from harness.text import name_key
+
+if TYPE_CHECKING:
+    from harness.games.presenter import Presenter
 
 Action = Any  # Any JSON value.
 Event = Mapping[str, Any]
@@ -105,6 +108,12 @@ class Game(ABC):
     def table_sizes(self, options: Options) -> range:
         """The numbers of players that these options allow."""
         return self.players
+
+    def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
+        """How a match is shown to people. Bots never need it, so it is imported late."""
+        from harness.games.presenter import Presenter
+
+        return Presenter(facts, names)
 
     def parse_option(self, key: str, text: str) -> tuple[str, int | str]:
         """An option as a person typed it, in its canonical form."""

@@ -1,11 +1,12 @@
 """Reads what a bot sends back. Any bytes give either a reply or a `malformed` fault."""
 
 import json
-from typing import Any, NoReturn
+from typing import Any, Generic, Literal, NoReturn, NotRequired, TypedDict
 
 import msgspec
 
 from harness import limits
+from harness.protocol.messages import ActionT
 from harness.records import FaultKind
 from harness.text import quote, shorten
 
@@ -23,9 +24,21 @@ class BotFault(Exception):
         self.kind, self.message, self.stalled = kind, message, stalled
         self.line = None if line is None else excerpt(line, 500)
 
+    @classmethod
+    def illegal(cls, action: Any, reason: Exception, line: bytes) -> "BotFault":
+        return cls("illegal", f"{quote(action)}: {reason}", line)
+
+
+class WellFormedReply(TypedDict, Generic[ActionT]):
+    id: int
+    action: NotRequired[ActionT]
+    note: NotRequired[str]
+    reuse: NotRequired[bool]
+    omit: NotRequired[list[Literal["events", "view", "legal"]]]
+
 
 class Reply(msgspec.Struct):
-    """Optional fields of the wrong type are passed over, like unknown ones."""
+    """A reply as it is read: an optional field of the wrong type is no fault."""
 
     id: int | float
     action: Any = None

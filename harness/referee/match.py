@@ -13,7 +13,6 @@ from harness.protocol.replies import BotFault, read_reply
 from harness.records import Fault, MatchRecord, MatchSpec, Play, Result
 from harness.referee.channel import Channel, Remains
 from harness.seeds import Stream, derive
-from harness.text import quote
 
 
 class _Player:
@@ -146,7 +145,7 @@ class Referee:
             try:
                 action = state.apply(seat, reply.action)
             except IllegalAction as reason:
-                raise BotFault("illegal", f"{quote(reply.action)}: {reason}", line) from None
+                raise BotFault.illegal(reply.action, reason, line) from None
         except BotFault as fault:
             del self._players[seat]
             self._forfeit(seat, channel.stop(), fault, decision=len(self.play.seats) + 1)

@@ -55,6 +55,11 @@ def steps(record: MatchRecord) -> Iterator[Step]:
         yield Step(index + 1, seat, action, micros, note, seat in forfeited, faults, events, state)
 
 
+def all_events(record: MatchRecord) -> list[Event]:
+    """Every seat's secrets included."""
+    return [event for step in steps(record) for _, event in step.events]
+
+
 class Sent(NamedTuple):
     """A message as a seat got it. `start` is at decision 0, and `end` at none."""
 

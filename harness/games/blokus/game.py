@@ -1,13 +1,16 @@
 """Blokus as the harness sees it: its options and fixed facts."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from harness.games.blokus.messages import TYPES, Facts
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
 from harness.games.contract import Game, Option, Options
 from harness.seeds import Stream
+
+if TYPE_CHECKING:
+    from harness.games.presenter import Presenter
 
 
 class Blokus(Game):
@@ -38,6 +41,11 @@ class Blokus(Game):
             "color_seats": state.color_seats,
             "pieces": {name: [list(square) for square in shape] for name, shape in PIECES.items()},
         }
+
+    def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
+        from harness.games.blokus.presenter import BlokusPresenter
+
+        return BlokusPresenter(facts, names)
 
 
 GAME = Blokus()

@@ -1,13 +1,16 @@
 """Modern Art as the harness sees it: its options and fixed facts."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from harness.games.contract import Game, Option, Options
 from harness.games.modern_art import cards
 from harness.games.modern_art.messages import TYPES, Facts
 from harness.games.modern_art.state import ModernArtState
 from harness.seeds import Stream
+
+if TYPE_CHECKING:
+    from harness.games.presenter import Presenter
 
 
 class ModernArt(Game):
@@ -42,6 +45,11 @@ class ModernArt(Game):
             "starting_money": cards.STARTING_MONEY,
             "tile_values": list(cards.TILES),
         }
+
+    def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
+        from harness.games.modern_art.presenter import ModernArtPresenter
+
+        return ModernArtPresenter(facts, names)
 
 
 GAME = ModernArt()

@@ -1,0 +1,1 @@
+"""Tools for bot authors: starter kits, the checklist, debugging and schemas."""

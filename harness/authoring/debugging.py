@@ -1,0 +1,77 @@
+"""Asks a bot the questions of a stored match again."""
+
+import json
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from harness.errors import UsageError
+from harness.games import Action, IllegalAction
+from harness.processes.program import Allowance, Program
+from harness.processes.supervisor import Supervisor
+from harness.protocol.replies import BotFault, read_reply
+from harness.records import MatchRecord
+from harness.referee.replay import Sent, messages_by_seat, steps
+
+_NO_CLOCK_MICROS = 10**15
+
+
+class Thought(NamedTuple):
+    decision: int
+    then: Action = None  # None where the bot faulted in the stored match.
+    now: Action = None
+    note: str | None = None
+    fault: BotFault | None = None
+
+
+def choose_seat(record: MatchRecord, seat: int | None, bot: str | None) -> int:
+    """The seat that was asked for, or else the one that can be meant."""
+    bots = record.spec.bots
+    candidates = [each for each, name in enumerate(bots) if bot in (None, name)]
+    faulted = [fault.seat for fault in record.result.faults if fault.seat in candidates]
+    if seat is None and len(likely := faulted or candidates) == 1:
+        return likely[0]
+    if seat is None or seat >= len(bots):
+        seats = ", ".join(f"{each} ({name})" for each, name in enumerate(bots))
+        raise UsageError(f"choose a --seat: {seats}")
+    return seat
+
+
+def messages_until(record: MatchRecord, seat: int, until: int | None) -> list[Sent]:
+    messages = messages_by_seat(record)[seat]
+    if until is None:
+        return messages
+    return list(
+        takewhile(lambda sent: sent.decision is not None and sent.decision <= until, messages)
+    )
+
+
+def second_thoughts(
+    record: MatchRecord, seat: int, until: int | None, program: Program
+) -> Iterator[Thought]:
+    """The match goes on as stored, whatever the bot now answers."""
+    messages = messages_until(record, seat, until)
+    faulted_at = {fault.decision for fault in record.result.faults if fault.seat == seat}
+    before = {step.decision + 1: step.state.copy() for step in steps(record)}
+    with Supervisor(Allowance(memory=None, reuse=False), live_stderr=True) as supervisor:
+        decision: int | None = 0
+        try:
+            process = supervisor.seat(program)
+            for line, decision in messages:
+                if decision is None:
+                    process.finish(line, reuse=False)
+                    break
+                answer, _ = process.exchange(line, _NO_CLOCK_MICROS)
+                reply = read_reply(answer, json.loads(line)["id"], needs_action=decision > 0)
+                if decision:
+                    then = None if decision in faulted_at else record.play.actions[decision - 1]
+                    note = None if reply.note is None else reply.note_text()
+                    try:
+                        yield Thought(
+                            decision, then, before[decision].apply(seat, reply.action), note
+                        )
+                    except IllegalAction as reason:
+                        fault = BotFault.illegal(reply.action, reason, answer)
+                        yield Thought(decision, then, reply.action, note, fault)
+        except BotFault as fault:
+            yield Thought(decision or 0, fault=fault)

@@ -1,0 +1,62 @@
+"""JSON Schemas, generated from the types that the harness itself reads and writes."""
+
+from collections.abc import Iterable
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
+
+import msgspec
+
+from harness.config.keys import CONFIG, MANIFEST
+from harness.games import Game, find_game, game_names
+from harness.protocol.messages import Act, End, ForfeitEvent, Start
+from harness.protocol.replies import WellFormedReply
+
+Schema = dict[str, Any]
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+# msgspec takes no union of several TypedDicts, so the parts of a message that depend on the game
+# go in as placeholders, and are defined apart.
+_PARTS = {name: type(name, (), {}) for name in ("facts", "turn", "event", "view", "action")}
+_MESSAGES: dict[Any, tuple[str, ...]] = {
+    Start: ("facts",),
+    Act: ("turn", "event", "view", "action"),
+    End: ("event",),
+}
+
+
+def all_schemas() -> dict[str, Schema]:
+    games = [find_game(name) for name in game_names()]
+    schemas = {
+        "config": CONFIG.schema(),
+        "bot": MANIFEST.schema(),
+        "message": _for_any_game(games, _MESSAGES),
+        "reply": _for_any_game(games, {WellFormedReply: ("action",)}),
+    }
+    return {
+        name: {"$schema": _DIALECT, "title": f"harness {name}", **schema}
+        for name, schema in schemas.items()
+    }
+
+
+def _for_any_game(games: Iterable[Game], envelopes: dict[Any, tuple[str, ...]]) -> Schema:
+    choices: list[Schema] = []
+    definitions: Schema = {}
+    for game in games:
+        prefix = f"{game.name}."
+        filled = [kind[tuple(_PARTS[name] for name in names)] for kind, names in envelopes.items()]
+        choices += _define(filled, prefix, definitions)
+        for name in dict.fromkeys(name for names in envelopes.values() for name in names):
+            kind = game.message_types.get(name, Any)
+            kinds = [*get_args(kind)] if get_origin(kind) in (Union, UnionType) else [kind]
+            kinds += [ForfeitEvent] if name == "event" else []
+            definitions[prefix + name] = {"anyOf": _define(kinds, prefix, definitions)}
+    return {"anyOf": choices, "$defs": definitions}
+
+
+def _define(kinds: list[Any], prefix: str, definitions: Schema) -> list[Schema]:
+    schemas, components = msgspec.json.schema_components(
+        kinds,
+        ref_template=f"#/$defs/{prefix}{{name}}",
+        schema_hook=lambda part: {"$ref": f"#/$defs/{prefix}{part.__name__}"},
+    )
+    definitions.update({prefix + name: component for name, component in components.items()})
+    return list(schemas)

@@ -1,0 +1,144 @@
+"""Blokus for people: the board in text, choosing a move by sight, and statistics."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from harness.games.blokus import sgf
+from harness.games.blokus.board import board_of
+from harness.games.blokus.messages import View
+from harness.games.blokus.pieces import PIECES
+from harness.games.blokus.state import BlokusState
+from harness.games.contract import Action, Event, IllegalAction, Options
+from harness.games.presenter import Dialog, Line, Measures, Presenter, Span, whole_number
+
+COLORS = ("blue", "yellow", "red", "green")
+_PIECES_IN_A_ROW = 7
+
+
+class BlokusPresenter(Presenter):
+    def event(self, event: Event) -> str:
+        if event["type"] == "out":
+            return f"{COLORS[event['color']]} is out"
+        if event["type"] not in ("move", "opening"):
+            return super().event(event)
+        who = self.names[event["seat"]] if event["type"] == "move" else "the random opening"
+        return f"{who} places {COLORS[event['color']]} {event['piece']} at {event['move']}"
+
+    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+        view: View = next(iter(views.values()))
+        moves = [event["move"] for event in events if "move" in event]
+        lines = self._board(view, marked=moves[-1].split(",") if moves else ())
+        for color, seats in enumerate(self.facts["color_seats"]):
+            who = self.names[seats[0]] if len(seats) == 1 else "shared"
+            out = ", out" if view["out"][color] else ""
+            left = " ".join(view["remaining"][color]) or "all placed"
+            label = Span(f"{COLORS[color]} ({who})", COLORS[color], bold=True)
+            lines += [[label, Span(f": {view['points'][color]} points{out}")], f"  {left}"]
+        return lines
+
+    def _board(
+        self, view: View, marked: Collection[str] = (), extra: Mapping[str, Span] | None = None
+    ) -> list[Line]:
+        """Each color has its own letter, so that the board reads without color too."""
+        letters = [chr(ord("a") + column) for column in range(self.facts["size"])]
+        lines: list[Line] = ["   " + " ".join(letters)]
+        for number, row in reversed(list(enumerate(view["board"], 1))):
+            spans = [Span(f"{number:2} ")]
+            for letter, mark in zip(letters, row, strict=True):
+                cell = f"{letter}{number}"
+                if mark == ".":
+                    spans.append((extra or {}).get(cell, Span(". ")))
+                else:
+                    color, is_last = COLORS[int(mark)], cell in marked
+                    initial = color[0].upper() if is_last else color[0]
+                    spans.append(Span(f"{initial} ", color, is_last))
+            lines.append([*spans, Span(str(number))])
+        return [*lines, lines[0]]
+
+    def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
+        view, color = act["view"], act["turn"]["color"]
+        board = board_of(self.facts["size"])
+        options: Options = {"variant": "duo" if board.size == 14 else "classic", "scoring": "basic"}
+        state = BlokusState.from_view(len(self.names), options, view, color)
+        corners = {
+            c: Span("+ ", COLORS[color], True) for c in board.cells(state.open_corners(color))
+        }
+        by_piece: dict[str, list[str]] = {}
+        for move in act["legal"]:
+            by_piece.setdefault(board.move(move).piece, []).append(move)
+        dialog.show([*self._board(view, extra=corners), *_draw_pieces(list(by_piece), color)])
+        dialog.show([f"You are {COLORS[color]}; + marks your open corners."])
+        while True:
+            answer = dialog.ask("A piece, with any cells that it must cover (such as L5 c18)")
+            piece, *cells = answer.replace(",", " ").split() or [""]
+            if answer.split(",")[0].strip() == piece and cells:  # A move written out in full.
+                try:
+                    return state.copy().apply(seat, answer)
+                except IllegalAction as reason:
+                    dialog.show([f"Illegal: {reason}."])
+            elif piece.upper() not in by_piece:
+                dialog.show([f"The pieces that fit are {' '.join(by_piece)}."])
+            elif chosen := self._browse(view, color, by_piece[piece.upper()], cells, dialog):
+                return chosen
+
+    def _browse(
+        self, view: View, color: int, moves: list[str], cells: list[str], dialog: Dialog
+    ) -> str | None:
+        """Show each placement on the board in turn."""
+        moves = [move for move in moves if set(map(str.lower, cells)) <= set(move.split(","))]
+        if not moves:
+            dialog.show([f"No legal placement of that piece covers {' and '.join(cells)}."])
+            return None
+        index = 0
+        while True:
+            preview = dict.fromkeys(moves[index].split(","), Span("# ", COLORS[color], True))
+            dialog.show(self._board(view, extra=preview))
+            answer = dialog.ask(
+                f"Placement {index + 1} of {len(moves)}: y to play it, Enter for the next, "
+                "a number to jump, b to go back"
+            ).lower()
+            if answer in ("y", "yes"):
+                return moves[index]
+            if answer in ("b", "back"):
+                return None
+            index = ((whole_number(answer) or index + 2) - 1) % len(moves)
+
+    def measure(self, events: Sequence[Event]) -> Measures:
+        squares = [0] * len(self.facts["color_seats"])
+        pieces = squares[:]
+        for event in events:
+            if "move" in event:
+                squares[event["color"]] += len(PIECES[event["piece"]])
+                pieces[event["color"]] += 1
+        by_seat = []
+        for seat in range(len(self.names)):
+            own = [c for c, seats in enumerate(self.facts["color_seats"]) if seats == [seat]]
+            blocked = [pieces[color] for color in own if pieces[color] < len(PIECES)]
+            measures = {
+                "squares_placed": sum(squares[color] for color in own),
+                "placed_all": 1 - len(blocked) / len(own),
+            }
+            if blocked:
+                measures["blocked_after_pieces"] = sum(blocked) / len(blocked)
+            by_seat.append(measures)
+        return Measures(by_seat, {})
+
+    def export(self, format_name: str, events: Sequence[Event]) -> str | None:
+        if format_name != "blksgf":
+            return None
+        moves = [(event["color"], event["move"]) for event in events if "move" in event]
+        return sgf.write(len(self.facts["color_seats"]), self.names, moves)
+
+
+def _draw_pieces(pieces: list[str], color: int) -> list[Line]:
+    lines: list[Line] = []
+    for first in range(0, len(pieces), _PIECES_IN_A_ROW):
+        shown = pieces[first : first + _PIECES_IN_A_ROW]
+        lines.append("".join(f"{piece:11}" for piece in shown))
+        for row in range(1 + max(row for piece in shown for _, row in PIECES[piece])):
+            marks = (
+                "".join("# " if (column, row) in PIECES[piece] else "  " for column in range(5))
+                for piece in shown
+            )
+            lines.append([Span(" ".join(marks).rstrip(), COLORS[color])])
+    return lines

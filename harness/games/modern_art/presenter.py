@@ -1,0 +1,125 @@
+"""Modern Art for people: the auction table in text, bidding at a prompt, and statistics."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from harness.games.contract import Action, Event
+from harness.games.modern_art.cards import ARTISTS, ROUNDS
+from harness.games.modern_art.messages import ShownCard, View
+from harness.games.presenter import (
+    Dialog,
+    Line,
+    Measures,
+    Presenter,
+    Span,
+    ask_number,
+    whole_number,
+)
+
+_COLORS = dict(zip(ARTISTS, ("yellow", "blue", "red", "green", "magenta"), strict=True))
+_SENTENCES = {
+    "round_start": "Round {round} begins",
+    "offer": "{name} offers {artist} ({auction})",
+    "second_card": "{name} adds {artist} ({auction}), and is now the auctioneer",
+    "pass": "{name} passes",
+    "bid": "{name} bids {amount}",
+    "price": "{name} asks {amount}",
+    "buy": "{name} accepts",
+}
+
+
+class ModernArtPresenter(Presenter):
+    def event(self, event: Event) -> str:
+        kind, names = event["type"], self.names
+        if kind in _SENTENCES:
+            return _SENTENCES[kind].format(name=names[event.get("seat", 0)], **event)
+        if kind == "deal":
+            return f"{names[event['seat']]} is dealt {_cards(event['cards']) or 'nothing'}"
+        if kind == "sealed_bids":
+            return f"The sealed bids: {self._amounts(event['bids']) or 'none'}"
+        if kind == "sale":
+            paid = self._amounts(event["received"]) or "the bank"
+            terms = f"for {event['price']}, paying {paid}" if event["price"] else "for nothing"
+            return f"{names[event['buyer']]} gets {event['count']} {event['artist']} {terms}"
+        if kind == "round_end":
+            values = ", ".join(f"{a} {value}" for a, value in event["values"].items() if value)
+            payouts = self._amounts(event["payouts"]) or "nobody"
+            return f"Round {event['round']} ends. Paintings fetch: {values}. Paid: {payouts}"
+        return super().event(event)
+
+    def _amounts(self, by_seat: list[int]) -> str:
+        return ", ".join(f"{self.names[seat]} {sum_}" for seat, sum_ in enumerate(by_seat) if sum_)
+
+    def is_milestone(self, event: Event) -> bool:
+        return bool(event["type"] == "round_end")
+
+    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+        view: View = next(iter(views.values()))
+        heads = [Span(f"{artist:>10}", _COLORS[artist], bold=True) for artist in ARTISTS]
+        lines: list[Line] = [[Span(f"Round {view['round']} of {ROUNDS}  "), *heads]]
+        for number, tiles in enumerate(zip(*view["tiles"].values(), strict=True), 1):
+            lines.append(
+                f"{f'tiles, round {number}':14}" + "".join(f"{t or '-':>10}" for t in tiles)
+            )
+        lines.append(f"{'cards played':14}" + "".join(f"{n:>10}" for n in view["played"].values()))
+        for seat, name in enumerate(self.names):
+            own = ", ".join(f"{n} {artist}" for artist, n in view["paintings"][seat].items() if n)
+            money = f"money {views[seat]['money']}, " if seat in views else ""
+            summary = f": {money}{view['hand_sizes'][seat]} in hand, owns {own or 'nothing'}"
+            lines.append([Span(name, bold=True), Span(summary)])
+            if seat in views and views[seat]["hand"]:
+                lines.append(f"    {_cards(views[seat]['hand'])}")
+        if lot := view["lot"]:
+            terms = "" if lot["price"] is None else f", at a price of {lot['price']}"
+            if lot["high_bidder"] is not None:
+                terms = f", {lot['high_bid']} bid by {self.names[lot['high_bidder']]}"
+            seller = self.names[view["auctioneer"]]
+            lines.append([Span("On sale", bold=True), Span(f": {_cards(lot['cards'])}")])
+            lines.append(f"    from {seller}{terms}")
+        return lines
+
+    def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
+        dialog.show(self.table({seat: act["view"]}, ()))
+        legal, phase = act["legal"], act["turn"]["phase"]
+        if "max" not in legal[-1]:
+            labels = [_cards([a]) if a["type"] == "offer" else a["type"] for a in legal]
+            dialog.show([f"{number:3}. {label}" for number, label in enumerate(labels, 1)])
+            prompt = {"offer": "Sell", "second_card": "Add a second card?"}.get(phase, "Buy it?")
+            return legal[ask_number(dialog, prompt, len(legal))]
+        kind, least, most = legal[-1]["type"], legal[-1]["amount"], legal[-1]["max"]
+        while True:
+            passing = ", or Enter to pass" if kind == "bid" else ""
+            what = "price" if kind == "price" else f"{phase.replace('_', ' ')} bid"
+            answer = dialog.ask(f"Your {what}, {least} to {most}{passing}").lower()
+            if passing and answer in ("", "0", "p", "pass"):
+                return {"type": "pass"}
+            amount = whole_number(answer)
+            if amount is not None and least <= amount <= most:
+                return {"type": kind, "amount": amount}
+            dialog.show([f"Illegal: the least is {least}, and you have {most}."])
+
+    def measure(self, events: Sequence[Event]) -> Measures:
+        keys = ("paintings_bought", "spent", "profit_as_buyer", "income_as_seller")
+        by_seat = [dict.fromkeys(keys, 0.0) for _ in self.names]
+        payments: Counter[tuple[int, int]] = Counter()
+        for event in events:
+            if event["type"] == "sale":
+                buyer = by_seat[event["buyer"]]
+                buyer["paintings_bought"] += event["count"]
+                buyer["spent"] += event["price"]
+                buyer["profit_as_buyer"] -= event["price"]
+                for seat, amount in enumerate(event["received"]):
+                    by_seat[seat]["income_as_seller"] += amount
+                    payments[event["buyer"], seat] += amount
+            elif event["type"] == "round_end":
+                for measures, payout in zip(by_seat, event["payouts"], strict=True):
+                    measures["profit_as_buyer"] += payout
+        return Measures(by_seat, +payments)
+
+
+def _cards(cards: Sequence[ShownCard]) -> str:
+    by_artist: dict[str, list[str]] = {}
+    for card in cards:
+        by_artist.setdefault(card["artist"], []).append(card["auction"])
+    return "; ".join(f"{artist} ({', '.join(kinds)})" for artist, kinds in by_artist.items())

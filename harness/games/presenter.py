@@ -1,0 +1,75 @@
+"""Puts a game into words and pictures for people, with no I/O of its own.
+
+This class shows any game as JSON. A game may extend it.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from harness.games.contract import Action, Event
+
+
+class Span(NamedTuple):
+    text: str
+    color: str | None = None  # One of the terminal's eight.
+    bold: bool = False
+
+
+Line = str | list[Span]
+
+
+class Dialog(Protocol):
+    def show(self, lines: Sequence[Line]) -> None: ...
+
+    def ask(self, prompt: str) -> str: ...
+
+
+class Measures(NamedTuple):
+    """What `harness stats` averages over matches."""
+
+    by_seat: list[dict[str, float]]
+    payments: dict[tuple[int, int], int]  # From one seat to another.
+
+
+class Presenter:
+    def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
+        self.facts, self.names = facts, names
+
+    def event(self, event: Event) -> str:
+        if event.get("type") == "forfeit":
+            return f"{self.names[event['seat']]} forfeits, and a stand-in takes the seat"
+        return json.dumps(event)
+
+    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+        """What these seats see between them, just after those events."""
+        return [f"{self.names[seat]}: {json.dumps(view)}" for seat, view in views.items()]
+
+    def is_milestone(self, event: Event) -> bool:
+        """Whether a replay shown whole should draw the table after this."""
+        return False
+
+    def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
+        """Ask a person until they give a legal action. Only the message may be drawn on."""
+        legal = act["legal"]
+        dialog.show([f"{number}. {json.dumps(a)}" for number, a in enumerate(legal, 1)])
+        return legal[ask_number(dialog, "Your action", len(legal))]
+
+    def measure(self, events: Sequence[Event]) -> Measures:
+        """From all of a match's events."""
+        return Measures([{} for _ in self.names], {})
+
+    def export(self, format_name: str, events: Sequence[Event]) -> str | None:
+        """The match in another program's format, or None if that is not one of this game's."""
+        return None
+
+
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+
+
+def ask_number(dialog: Dialog, prompt: str, count: int) -> int:
+    """The index of one of a list that was numbered from 1."""
+    while not 1 <= (number := whole_number(dialog.ask(f"{prompt} (1-{count})")) or 0) <= count:
+        dialog.show([f"Type a number from 1 to {count}."])
+    return number - 1

@@ -1,0 +1,1 @@
+"""What people see in a terminal, a log, a spreadsheet or Markdown."""

@@ -1,0 +1,31 @@
+"""The verdict of `harness compare` in plain words."""
+
+from harness.games.presenter import Line
+from harness.terminal.faults import fault_summary
+from harness.terminal.output import heading
+from harness.text import counted
+from harness.tournament.compare import Comparison
+
+_VERDICTS = {
+    "better": "Better: {new} beats {old}.",
+    "worse": "Worse: {new} is weaker than {old}.",
+    "equal": "Equal: {new} and {old} differ by less than the margin of {margin:g}.",
+    "undecided": "Undecided: these matches cannot tell how {new} compares with {old}.",
+}
+
+
+def comparison_lines(result: Comparison, players: int) -> list[Line]:
+    verdict = _VERDICTS[result.verdict].format(new=result.new, old=result.old, margin=result.margin)
+    lines = [heading(verdict)]
+    if result.deals:
+        low, high = result.interval
+        direction = "higher" if result.effect >= 0 else "lower"
+        lines += [
+            f"It finishes {abs(result.effect) * (players - 1):.2f} places {direction} on average, "
+            f"at tables of {players} against {', '.join(result.against)}.",
+            f"With first place as 1 and last as 0, it scores {result.new_score:.3f} to "
+            f"{result.old_score:.3f}: an effect of {result.effect:+.3f}, "
+            f"95% interval {low:+.3f} to {high:+.3f}.",
+        ]
+    played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'distinct deal')}"
+    return [*lines, f"{played}, --seed {result.seed}", *fault_summary(result.faults.items())]

@@ -1,0 +1,107 @@
+"""Leaderboards as text, Markdown and CSV."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from harness.games import find_game
+from harness.games.presenter import Line
+from harness.results.leaderboard import Leaderboard, Standing
+from harness.results.rows import Contest
+from harness.terminal.output import heading
+from harness.terminal.tables import (
+    Figure,
+    csv_table,
+    figure,
+    markdown_table,
+    markdown_text,
+    text_table,
+)
+from harness.text import counted
+
+_CSV_FIELDS = (
+    *("rank", "bot", "version", "rating", "mu", "sigma", "matches", "win_rate", "mean_place"),
+    *("mean_score", "faults", "benched", "current", "strength", "chance_better_than_next"),
+)
+
+
+def leaderboard_lines(boards: Sequence[Leaderboard], markdown: bool) -> list[Line]:
+    table = markdown_table if markdown else text_table
+    lines: list[Line] = []
+
+    def add(text: str, level: str = "") -> None:
+        if markdown:
+            lines.extend([f"{level} {markdown_text(text)}".lstrip(), ""])
+        else:
+            lines.append(heading(text) if level else text)
+
+    for board in boards:
+        add(_title(board), "##")
+        rating = "mu-3σ" if board.rating == "trueskill" else "rating"
+        header = ["#", "bot", rating, "mu", "sigma", "matches", "wins", "place", "score", "faults"]
+        lines += table([*header, "ranks", "> next"], map(_row, board.standings))
+        lines += [""] if markdown else []
+        for note in board.notes:
+            add(note)
+        lines += [] if markdown else [""]
+        if contest := board.contest:
+            add(
+                f"{board.name}: {contest.format} standings{'' if contest.finished else ' so far'}",
+                "###",
+            )
+            lines += [*table(*_contest_table(contest)), ""]
+    if boards:
+        add(
+            "ranks: the 95% range of a bot's true rank. > next: its chance of being the better one."
+        )
+    return lines
+
+
+def _title(board: Leaderboard) -> str:
+    game = find_game(board.game)
+    defaults = game.with_defaults({})
+    parts = [game.title, f"{board.players} players"]
+    parts += [f"{key} {value}" for key, value in board.options.items() if defaults[key] != value]
+    parts.append(counted(board.matches, "match"))
+    if board.rating != "trueskill":
+        parts.append("by Plackett-Luce")
+    if not board.current:
+        parts.append(f"earlier conditions: {board.clocks.move_ms} + {board.clocks.bank_ms} ms")
+    return f"{board.name}: {', '.join(parts)}"
+
+
+def _row(standing: Standing) -> list[Any]:
+    name = standing.bot if standing.current else f"{standing.bot}@{standing.version}"
+    best, worst = standing.rank_range
+    chance = standing.chance_better_than_next
+    return [
+        standing.rank,
+        f"{name} (benched)" if standing.benched else name,
+        *(standing.rating, standing.mu, standing.sigma, standing.matches),
+        figure(standing.win_rate, ".0%"),
+        standing.mean_place,
+        figure(standing.mean_score, ".1f"),
+        standing.faults,
+        Figure(best if best == worst else f"{best}-{worst}"),
+        Figure(">99%") if chance is not None and chance > 0.99 else figure(chance, ".0%"),
+    ]
+
+
+def _contest_table(contest: Contest) -> tuple[list[str], list[list[Any]]]:
+    if contest.format == "swiss":
+        return ["#", "bot", "points", "opponents' points"], [
+            [p.rank, p.bot, p.points, p.opponents_points] for p in contest.standings
+        ]
+    return ["#", "bot", "round reached"], [
+        [p.rank, p.bot, p.round_reached] for p in contest.standings
+    ]
+
+
+def leaderboard_csv(boards: Sequence[Leaderboard]) -> str:
+    return csv_table(
+        ["division", *_CSV_FIELDS, "best_rank", "worst_rank"],
+        (
+            [board.name, *(getattr(standing, key) for key in _CSV_FIELDS), *standing.rank_range]
+            for board in boards
+            for standing in board.standings
+        ),
+    )

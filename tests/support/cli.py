@@ -1,0 +1,76 @@
+"""Runs the harness as a user does."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from time import monotonic, sleep
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+HARNESS = [sys.executable, "-m", "harness"]
+
+
+def harness(*args, cwd=None, status=0, input="", env=None):
+    """Checks the exit status, unless that is None, and that no traceback was shown."""
+    result = subprocess.run(
+        [*HARNESS, *map(str, args)],
+        cwd=cwd,
+        input=input,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert status in (None, result.returncode), result.stdout + result.stderr
+    assert "\nTraceback" not in "\n" + result.stderr, result.stderr
+    return result
+
+
+def start_harness(*args, **settings):
+    settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | settings
+    return subprocess.Popen([*HARNESS, *map(str, args)], **settings)
+
+
+def write_config(folder, bots, divisions, file="league.yaml", **settings):
+    """JSON is YAML. The seed is fixed unless the test says otherwise."""
+    path = Path(folder, file)
+    config = {"seed": 1, "bots": bots, "divisions": divisions} | settings
+    path.write_text(json.dumps(config, indent=1, ensure_ascii=False))
+    return path
+
+
+def house_bots(*names):
+    return {name: f"builtin:{name}" for name in names}
+
+
+def exported(config, *args):
+    return [json.loads(line) for line in harness("export", config, *args).stdout.splitlines()]
+
+
+def leaderboards(config, *args):
+    return json.loads(harness("leaderboard", config, "--format", "json", *args).stdout)["divisions"]
+
+
+def match_result(*args, **settings):
+    return json.loads(harness("match", *args, "--json", **settings).stdout)
+
+
+def wait_until(condition, seconds=60):
+    """The limit only keeps a broken test from hanging."""
+    deadline = monotonic() + seconds
+    while not (value := condition()):
+        assert monotonic() < deadline, "it never happened"
+        sleep(0.02)
+    return value
+
+
+def needs(*programs):
+    """Skips a test on a user's machine that lacks a program, but never in CI."""
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(
+        bool(missing) and not os.environ.get("CI"), reason=f"needs {', '.join(missing)}"
+    )
