@@ -1,0 +1,1 @@
+"""The web pages: a static report, a live server, and one match as a single file."""

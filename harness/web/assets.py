@@ -1,0 +1,39 @@
+"""The scripts and style sheets, by the names under which a site holds them."""
+
+import inspect
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.games import find_game
+
+_STATIC = Path(__file__).with_name("static")
+_EVERY_PAGE = ("theme.css", "site.css", "charts.css")
+RESULTS = (*_EVERY_PAGE, "results.css", "sorting.js")
+LIVE = "live.js"
+
+
+def viewer_files(game_name: str) -> dict[str, Path]:
+    """A game's viewer is the `viewer.js` and `viewer.css` beside the module of its class."""
+    game = find_game(game_name)
+    folder = Path(inspect.getfile(type(game))).parent
+    if not (folder / "viewer.js").is_file():
+        return {"generic.js": _STATIC / "generic.js"}
+    files = (folder / "viewer.css", folder / "viewer.js")
+    return {f"viewer-{game.name}{file.suffix}": file for file in files if file.is_file()}
+
+
+def replay_files(game_name: str) -> dict[str, Path]:
+    """In the order in which a page loads them."""
+    before = _static([*_EVERY_PAGE, "player.css", "drawing.js", "frames.js", "commentary.js"])
+    return before | viewer_files(game_name) | _static(["player.js"])
+
+
+def site_files(game_names: Iterable[str]) -> dict[str, Path]:
+    files = _static([*RESULTS, LIVE])
+    for name in game_names:
+        files |= replay_files(name)
+    return files
+
+
+def _static(names: Iterable[str]) -> dict[str, Path]:
+    return {name: _STATIC / name for name in names}

@@ -1,0 +1,76 @@
+"""Fills in the templates. Everything is escaped, and no page may run or load anything else."""
+
+import json
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from harness.games import find_game
+from harness.records import Conditions
+from harness.text import counted, printable, printable_lines
+from harness.web import addresses
+
+
+def content_policy(scripts: str = "'self'", styles: str = "'self'", live: bool = False) -> str:
+    return (
+        f"default-src 'none'; script-src {scripts}; style-src {styles}; img-src data:; "
+        f"base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if live else "")
+    )
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def figure(value: float | None, layout: str = ",") -> str:
+    return "–" if value is None else format(value, layout).replace("-", "−")
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{round(milliseconds / 1000, 2):g} s"
+    return f"{milliseconds:.3g} ms" if milliseconds < 100 else f"{milliseconds:.0f} ms"
+
+
+def rules_in_words(conditions: Conditions) -> list[str]:
+    game = find_game(conditions.game)
+    defaults = game.with_defaults({})
+    return [
+        game.title,
+        f"{conditions.players} players",
+        *(
+            f"{key.replace('_', ' ')} {value}"
+            for key, value in conditions.options.items()
+            if defaults.get(key) != value
+        ),
+    ]
+
+
+def _script_data(value: Any) -> Markup:
+    """JSON that cannot close the element that holds it."""
+    return Markup(json.dumps(value, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("harness.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals["addresses"] = addresses
+    environment.filters.update(
+        counted=counted,
+        duration=duration,
+        figure=figure,
+        printable=printable,
+        printable_lines=printable_lines,
+        rules_in_words=rules_in_words,
+        script_data=_script_data,
+    )
+    return environment

@@ -1,0 +1,84 @@
+"""A match as the data that the viewers draw. It holds no seed and no stderr."""
+
+from typing import Any
+
+from msgspec import json
+
+from harness.games import State, find_game
+from harness.games.presenter import Presenter
+from harness.records import MatchRecord
+from harness.referee.replay import Step, steps
+from harness.text import printable, printable_lines
+from harness.web.deltas import delta
+from harness.web.overlays import overlay
+
+
+def seat_names(bots: tuple[str, ...]) -> list[str]:
+    """Copies of a bot are told apart by seat."""
+    return [
+        printable(f"{name}#{seat}" if bots.count(name) > 1 else name)
+        for seat, name in enumerate(bots)
+    ]
+
+
+def replay_data(record: MatchRecord) -> dict[str, Any]:
+    conditions, names = record.spec.conditions, seat_names(record.spec.bots)
+    game = find_game(conditions.game)
+    described: list[dict[str, Any]] = []
+    previous: dict[str, Any] = {}
+    presenter: Presenter | None = None
+    has_secrets = False
+    for step in steps(record):
+        # Not before the first step, which checks that the record's conditions make sense.
+        presenter = presenter or game.presenter(
+            game.facts(conditions.players, game.with_defaults(conditions.options)), names
+        )
+        position = _position(step.state, len(names))
+        described.append(_describe(step, presenter) | {"delta": delta(previous, position)})
+        has_secrets |= any(position["own"]) or any(only is not None for only, _ in step.events)
+        previous = position
+    return {
+        "names": names,
+        "facts": presenter and presenter.facts,
+        "ranks": record.result.ranks,
+        "hasSecrets": has_secrets,
+        "steps": described,
+    }
+
+
+def _position(state: State, players: int) -> dict[str, Any]:
+    """What all views agree on is sent once."""
+    views = [state.view(seat) for seat in range(players)]
+    shared = {
+        key: value
+        for key, value in views[0].items()
+        if all(key in view and view[key] == value for view in views)
+    }
+    to_act = state.to_act()
+    position = {
+        "shared": shared,
+        "own": [{key: view[key] for key in view if key not in shared} for view in views],
+        "scores": state.scores(),
+        "toAct": to_act,
+        "turn": state.turn(to_act[0]) if to_act else None,
+        "overlay": overlay(state),
+    }
+    # A copy in plain JSON types, since the next step may change what a view holds.
+    copy: dict[str, Any] = json.decode(json.encode(position))
+    return copy
+
+
+def _describe(step: Step, presenter: Presenter) -> dict[str, Any]:
+    fields = {
+        "seat": step.seat,
+        "micros": None if step.by_stand_in or step.seat is None else step.micros,
+        "note": printable_lines(step.note) if step.note else None,
+        # An action that nobody is told of, like a sealed bid, is not among the events.
+        "secret": None if step.events else step.action,
+        "faults": [[f.seat, f.kind, printable(f.message)] for f in step.faults] or None,
+        "events": [
+            [event, presenter.event(event), *([] if only is None else [only])]
+            for only, event in step.events
+        ],
+    }
+    return {key: value for key, value in fields.items() if value is not None}
