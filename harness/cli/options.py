@@ -34,9 +34,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 sandbox = click.option("--sandbox", is_flag=True, help="Run the bots under bubblewrap.")
 
 # These arrive as keyword arguments, for `MatchSettings`.
-match_settings = together(
-    click.option("--seed", metavar="N", help="Repeat a run. By default, a secret one is drawn."),
-    click.option("--option", multiple=True, metavar="KEY=VALUE", help="See `harness games`."),
+bot_limits = together(
     click.option("--move-time", metavar="T", help="For each decision.  [default: 1s]"),
     click.option("--bank", metavar="T", help="For overruns, in each match.  [default: 5s]"),
     click.option("--startup-time", metavar="T", help="To answer `start`.  [default: 10s]"),
@@ -49,6 +47,11 @@ match_settings = together(
         help="For each match.  [default: 1]",
     ),
     sandbox,
+)
+match_settings = together(
+    click.option("--seed", metavar="N", help="Repeat a run. By default, a secret one is drawn."),
+    click.option("--option", multiple=True, metavar="KEY=VALUE", help="See `harness games`."),
+    bot_limits,
 )
 
 venue = together(
