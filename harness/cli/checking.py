@@ -25,7 +25,7 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     """
     from harness.authoring.checklist import Checklist
     from harness.authoring.tables import tables_of
-    from harness.authoring.trials import Examiner
+    from harness.authoring.trials import Examiner, on_match_cores
     from harness.cli.settings import MatchSettings, named_bots
     from harness.errors import UsageError
     from harness.games import find_game, game_names
@@ -46,7 +46,7 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     roster = settings.roster([spec], games[0], private=[save] if save else [])
     [program] = roster.prepare(Console().tell)
     findings = []
-    with Supervisor(allowance) as supervisor:
+    with on_match_cores(allowance.cores), Supervisor(allowance) as supervisor:
         checklist = Checklist(Examiner(program, roster.version(spec.name), supervisor, seed))
         for finding in checklist.run(
             {usual.game: tables_of(usual, fixed) for usual in usual_tables}

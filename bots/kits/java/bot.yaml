@@ -1,0 +1,4 @@
+# Java would size its heap by the machine. Keep -Xmx well below the harness's memory limit.
+command: java -Xmx256m -XX:+UseSerialGC -XX:-UsePerfData -cp build Bot
+build: javac -encoding UTF-8 -Xlint:all -d build *.java
+games: [blokus, modern_art]

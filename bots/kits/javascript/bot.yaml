@@ -1,0 +1,2 @@
+command: node bot.js
+games: [blokus, modern_art]

@@ -1,0 +1,182 @@
+"""The checks of `harness check-bot`, in order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from harness.authoring import advice
+from harness.authoring.surprises import Surprise
+from harness.authoring.tables import Table
+from harness.authoring.trials import Examiner, Trial
+from harness.records import Fault, MatchRecord
+from harness.text import counted, quote
+
+_MOST_EXTRA_MATCHES = 8
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "skip", "warn", "FAIL"]
+    title: str
+    detail: str = ""
+    fix: str = ""
+    fault: Fault | None = None
+    record: MatchRecord | None = None  # Only if `harness debug` would send the very same lines.
+
+
+class Checklist:
+    def __init__(self, examiner: Examiner) -> None:
+        self._examiner = examiner
+        self._passed: list[Trial] = []  # With no surprises, each in a new process.
+        self._sound_games: list[list[Trial]] = []
+        self._varying_games: set[str] = set()
+
+    def run(self, games: Mapping[str, Sequence[Table]]) -> Iterator[Finding]:
+        for finding in self._all_checks(games):
+            yield finding
+            if finding.fault and finding.fault.kind == "timeout":
+                yield Finding("skip", "the other checks", "they might each wait as long")
+                return
+
+    def _all_checks(self, games: Mapping[str, Sequence[Table]]) -> Iterator[Finding]:
+        for game, tables in games.items():
+            yield from self._check_game(game, tables)
+        if self._sound_games:
+            yield self._check_reuse()
+        if self._passed:
+            yield self._check_exit()
+            yield from self._check_time()
+
+    def _check_game(self, game: str, tables: Sequence[Table]) -> Iterator[Finding]:
+        trials: list[Trial] = []
+        for table in _tables_to_play(tables, trials):
+            trial = self._examiner.play(table, deal=len(trials))
+            trials.append(trial)
+            title = f"{game}: {table.title}"
+            if not trial.fault:
+                self._passed.append(trial)
+                yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
+                continue
+            fix = advice.for_fault(trial.fault, first_of_game=len(trials) == 1)
+            yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
+            if len(trials) == 1:  # The rest would only say the same.
+                break
+        if any(trial.fault for trial in trials):
+            yield Finding("skip", f"{game}: the other checks", "mend that first")
+            return
+        self._sound_games.append(trials)
+        title = f"{game}: every kind of decision"
+        if unreached := _unreached(trials):
+            yield Finding("warn", title, f"never met {', '.join(unreached)}", advice.FOR_UNREACHED)
+        elif asked := {kind for trial in trials for kind in trial.asked}:
+            yield Finding("ok", title, counted(len(asked), "kind"))
+        yield self._check_determinism(game, trials[0])
+        yield from self._check_surprises(game, trials[0])
+
+    def _check_determinism(self, game: str, first: Trial) -> Finding:
+        title, again = f"{game}: deterministic", self._examiner.play(first.table, first.deal)
+        if again.fault:
+            fix = advice.for_fault(again.fault, first_of_game=False)
+            return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
+        if difference := _difference(first, again):
+            self._varying_games.add(game)
+            return Finding("warn", title, difference, advice.FOR_CHANCE)
+        return Finding("ok", title)
+
+    def _check_surprises(self, game: str, plain: Trial) -> Iterator[Finding]:
+        """All in one match, and one at a time only to find which went wrong."""
+        together = self._examiner.play(plain.table, plain.deal, list(Surprise)).fault
+        explained = False
+        for surprise in Surprise:
+            title = f"{game}: {surprise.value}"
+            if together and (
+                fault := self._examiner.play(plain.table, plain.deal, [surprise]).fault
+            ):
+                explained = True
+                yield Finding("FAIL", title, "", advice.FOR_SURPRISE[surprise], fault)
+            else:
+                yield Finding("ok", title)
+        if together and not explained:
+            title = f"{game}: those five at once"
+            yield Finding("FAIL", title, "", advice.FOR_ALL_SURPRISES, together)
+
+    def _check_reuse(self) -> Finding:
+        games = [trials for trials in self._sound_games if trials[0].offers_reuse]
+        if not games:
+            return Finding("skip", "reuse", 'not offered; "reuse":true saves a start each match')
+        earlier = [*(trials[0] for trials in games), *map(_unlike_the_first, games)]
+        finding = Finding("ok", "reuse")
+        with self._examiner.new_process() as process:
+            for number, fresh in enumerate(earlier, 1):
+                trial = self._examiner.play_in(process, fresh.table, fresh.deal)
+                game = trial.table.conditions.game
+                place = f"match {number} of one process, {game}: {trial.table.title}"
+                if trial.fault:
+                    return Finding("FAIL", "reuse", place, advice.FOR_REUSE, trial.fault)
+                if game not in self._varying_games and (difference := _difference(fresh, trial)):
+                    finding = Finding(
+                        "warn", "reuse", f"{place}; {difference}", advice.FOR_LEFTOVERS
+                    )
+                if not trial.offers_reuse:
+                    break
+        return finding
+
+    def _check_exit(self) -> Finding:
+        title = "exit at the end of input"
+        exits = [remains for remains in self._examiner.exits if remains is not None]
+        if not exits:
+            return Finding("FAIL", title, "still running a second later", advice.FOR_LINGERING)
+        status, signal, stderr = exits[0]
+        if status or signal:
+            cause = f"ended by {signal}" if signal else f"status {status}"
+            detail = ": ".join([cause, *stderr.splitlines()[-1:]])
+            return Finding("warn", title, detail, advice.FOR_BAD_EXIT)
+        return Finding("ok", title)
+
+    def _check_time(self) -> Iterator[Finding]:
+        clocks = self._passed[0].table.conditions.clocks
+        startup_ms = max(trial.startup_micros for trial in self._passed) / 1000
+        detail = f"at most {startup_ms:,.0f} ms of {clocks.startup_ms:,}"
+        if startup_ms > clocks.startup_ms / 2:
+            yield Finding("warn", "start-up time", detail, advice.FOR_SLOW_START)
+        else:
+            yield Finding("ok", "start-up time", detail)
+        by_match = [[micros / 1000 for _, micros in trial.decisions()] for trial in self._passed]
+        if not (times := [ms for match in by_match for ms in match]):
+            return
+        mean = sum(times) / len(times)
+        detail = f"mean {mean:,.1f} ms, at most {max(times):,.1f} ms of {clocks.move_ms:,}"
+        if drawn := max(sum(max(0, ms - clocks.move_ms) for ms in match) for match in by_match):
+            detail += f"; up to {drawn:,.0f} ms of the bank's {clocks.bank_ms:,}"
+            yield Finding("warn", "move time", detail, advice.FOR_OVERRUN)
+        else:
+            yield Finding("ok", "move time", detail)
+
+
+def _tables_to_play(tables: Sequence[Table], played: Sequence[Trial]) -> Iterator[Table]:
+    """Each table, then more until the bot has met every kind of decision that its rivals have."""
+    yield from tables
+    for extra in range(_MOST_EXTRA_MATCHES):
+        # The check of `reuse` needs two deals.
+        if any(trial.fault for trial in played) or (len(played) > 1 and not _unreached(played)):
+            return
+        table = tables[extra % len(tables)]
+        seat = (table.seat + 1 + extra // len(tables)) % table.conditions.players
+        yield Table(f"{table.title}, seat {seat}", table.conditions, seat)
+
+
+def _unreached(trials: Sequence[Trial]) -> list[str]:
+    known = {kind for trial in trials for kind in trial.asked_of_others}
+    return sorted(known.difference(*(trial.asked for trial in trials)))
+
+
+def _unlike_the_first(trials: Sequence[Trial]) -> Trial:
+    """Other options, such as another board, best show up what is kept from the match before."""
+    usual = trials[0].table.conditions.options
+    return next((t for t in trials if t.table.conditions.options != usual), trials[1])
+
+
+def _difference(first: Trial, second: Trial) -> str | None:
+    pairs = zip(first.record.play.actions, second.record.play.actions, strict=False)
+    for number, (then, now) in enumerate(pairs, 1):
+        if then != now:
+            return f"decision {number} was {quote(then)}, then {quote(now)}"
+    return None

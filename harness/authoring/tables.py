@@ -1,0 +1,38 @@
+"""The tables at which `check-bot` seats a bot."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.games import Option, find_game
+from harness.records import Conditions
+
+
+class Table(NamedTuple):
+    title: str
+    conditions: Conditions
+    seat: int
+
+
+def tables_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Table]:
+    """Every table size, then each option that is not `fixed` changed by itself."""
+    game = find_game(usual.game)
+    tables = [
+        Table(f"{players} players", replace(usual, players=players), players - 1)
+        for players in game.table_sizes(usual.options)
+    ]
+    for name, option in game.options.items():
+        for value in () if name in fixed else _other_values(option):
+            options = usual.options | {name: value}
+            players = game.default_players(options)
+            conditions = replace(usual, players=players, options=options)
+            tables.append(Table(f"{name}={value}", conditions, len(tables) % players))
+    return tables
+
+
+def _other_values(option: Option) -> list[int | str]:
+    values = option.values
+    if isinstance(values, range):
+        return [*sorted({values[len(values) // 5], values[-1]} - {values[0]})]
+    return list(values[1:])
