@@ -63,15 +63,14 @@ def serve(
     show_logs: bool,
 ) -> None:
     """Watch the results in a browser, also while they come in."""
-    from msgspec.structs import replace
-
     from harness.cli.sources import config_for_reading
+    from harness.config.load import load_config
     from harness.web.disclosure import Disclosure
     from harness.web.server import listen
 
     # Other commands refuse a --database that is not there, but a run may be about to make it.
     if database and not database.exists():
-        config = replace(config_for_reading(config_path, None), database=database)
+        config = load_config(config_path, database=database, need_bots=False)
     else:
         config = config_for_reading(config_path, database)
     server, address = listen(config, host, port, Disclosure(show_seed, show_logs))

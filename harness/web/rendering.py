@@ -10,10 +10,10 @@ from markupsafe import Markup
 from harness.games import find_game
 from harness.records import Conditions
 from harness.text import counted, printable, printable_lines
-from harness.web import addresses
+from harness.web import addresses, charts
 
 
-def content_policy(scripts: str = "'self'", styles: str = "'self'", live: bool = False) -> str:
+def content_policy(scripts: str, styles: str, live: bool = False) -> str:
     return (
         f"default-src 'none'; script-src {scripts}; style-src {styles}; img-src data:; "
         f"base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if live else "")
@@ -63,7 +63,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals["addresses"] = addresses
+    environment.globals.update(addresses=addresses, charts=charts)
     environment.filters.update(
         counted=counted,
         duration=duration,

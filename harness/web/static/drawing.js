@@ -1,0 +1,28 @@
+// Makes elements. Text only ever goes in as text, so no name or note can become markup.
+// These are plain scripts that share `harness`, because browsers load no modules from disk.
+globalThis.harness = {};
+{
+  const fill = (element, attributes, children) => {
+    for (const [key, value] of Object.entries(attributes)) {
+      if (value !== null && value !== undefined) element.setAttribute(key, value);
+    }
+    element.append(...children.flat(3).filter((child) => child || child === 0));
+    return element;
+  };
+
+  harness.html = (tag, attributes = {}, ...children) =>
+    fill(document.createElement(tag), attributes, children);
+
+  harness.svg = (tag, attributes = {}, ...children) =>
+    fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+  harness.name = (text) => harness.html("bdi", {}, text);
+
+  harness.tag = (text, kind = "") => harness.html("span", { class: `tag ${kind}` }, text);
+
+  /** What to say beside a seat's name: that a stand-in has it, and that it has won. */
+  harness.seatTags = (frame, seat) => [
+    frame.forfeited.includes(seat) && harness.tag("stand-in", "bad"),
+    frame.ranks?.[seat] === 1 && !frame.forfeited.includes(seat) && harness.tag("winner", "won"),
+  ];
+}

@@ -1,0 +1,56 @@
+"""Where things go in the drawings, in percent, so that they fit any width."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from harness.results.leaderboard import Leaderboard, Standing
+
+_TICKS = 5
+
+
+class Scale:
+    """A range of values, with round ticks inside it."""
+
+    def __init__(self, values: Iterable[float], margin: float = 0.04) -> None:
+        listed = list(values) or [0.0]
+        low, high = min(listed), max(listed)
+        room = (high - low) * margin if high > low else 1.0
+        self.low, self.high = low - room, high + room
+        rough = (self.high - self.low) / _TICKS
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.8)
+        first, last = math.ceil(self.low / step), math.floor(self.high / step)
+        self.ticks = [round(index * step, 10) for index in range(first, last + 1)]
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+class Interval(NamedTuple):
+    low: float
+    middle: float
+    high: float
+
+
+def rating_interval(board: Leaderboard, standing: Standing) -> Interval:
+    """Under TrueSkill its left end is the rating, so the bars are in the table's order."""
+    if board.rating == "trueskill":
+        return Interval(standing.rating, standing.mu, 2 * standing.mu - standing.rating)
+    low, high = standing.strength_interval
+    return Interval(low, standing.strength, high)
+
+
+def rating_scale(board: Leaderboard, standings: Iterable[Standing]) -> Scale:
+    return Scale(end for each in standings if each.matches for end in rating_interval(board, each))
+
+
+class LineChart:
+    def __init__(self, series: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> None:
+        points = [point for _, line in series for point in line]
+        self.across = Scale([0, *(x for x, _ in points)], margin=0)
+        self.up = Scale(y for _, y in points)
+        self.lines = [(name, " ".join(map(self._place, line))) for name, line in series]
+
+    def _place(self, point: tuple[float, float]) -> str:
+        return f"{self.across.at(point[0]):g},{100 - self.up.at(point[1]):.4g}"

@@ -1,0 +1,79 @@
+"""Builds the static site."""
+
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from harness.config.model import Config
+from harness.referee.replay import ReplayError
+from harness.results.rows import StoredMatch
+from harness.results.store import read_store
+from harness.text import counted
+from harness.web import addresses
+from harness.web.assets import site_files
+from harness.web.disclosure import Disclosure
+from harness.web.folder import replace_report
+from harness.web.results import Results
+from harness.web.site import Site
+
+# Long notes and logs make a replay many times its usual size; then fewer are included.
+_MEAN_BYTES_OF_A_REPLAY = 100_000
+
+
+def write_report(config: Config, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
+    """Returns a sentence on which replays it holds."""
+    with read_store(config.database) as store:
+        results = Results(config, store, cache={}, highlighted=most_replays)
+        site = Site(results, disclosure, live=False)
+        pages = _replay_pages(site, most_replays)
+        site.about_replays = _about_replays(len(pages), results.match_count())
+        listed = [store.match(number) for number in sorted(site.replays, reverse=True)]
+        pages[addresses.MATCH_LIST] = site.match_list(listed)
+        for name, division in results.divisions.items():
+            pages[addresses.division_path(name)] = site.division(division)
+        for name in results.bots:
+            pages[addresses.bot_path(name)] = site.bot(name)
+        pages[addresses.HOME] = site.home()
+    games = {division.conditions.game for division in results.divisions.values()}
+    files = {f"assets/{name}": path.read_bytes() for name, path in site_files(games).items()}
+    replace_report(folder, files | {path: page.encode() for path, page in pages.items()})
+    return site.about_replays
+
+
+def _replay_pages(site: Site, most: int) -> dict[str, str]:
+    pages: dict[str, str] = {}
+    room = most * _MEAN_BYTES_OF_A_REPLAY
+    for reason, match in _candidates(site.results):
+        if len(pages) >= most or room <= 0:
+            break
+        if match.id in site.replays:
+            continue
+        try:
+            page = site.match(match)
+        except ReplayError:
+            continue  # As under earlier rules. Its result is listed all the same.
+        site.replays[match.id] = reason
+        pages[addresses.match_path(match.id)] = page
+        room -= len(page.encode())
+    return pages
+
+
+def _candidates(results: Results) -> Iterator[tuple[str, StoredMatch]]:
+    """Each division and each reason takes its turn."""
+    queues = []
+    for division in results.divisions.values():
+        found = results.highlights(division)
+        by_reason = {"fault": found.faults, "upset": found.upsets, "latest": found.latest}
+        queues += [[(reason, match) for match in each] for reason, each in by_reason.items()]
+    return filter(None, chain.from_iterable(zip_longest(*queues)))
+
+
+def _about_replays(included: int, matches: int) -> str:
+    if not matches:
+        return "This report has no matches yet."
+    if included == matches:
+        return f"This report has a replay of every match, {matches:,} in all."
+    return (
+        f"This report has replays of {included:,} of {counted(matches, 'match')}: each division's "
+        "latest, its greatest upsets and its faults. The ratings count every match."
+    )

@@ -1,0 +1,79 @@
+"""The pages, which the report writes to files and the server sends on demand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from harness.results.rows import StoredDivision, StoredMatch
+from harness.web import assets
+from harness.web.disclosure import Disclosure
+from harness.web.profile import profile_of
+from harness.web.rendering import content_policy, render
+from harness.web.replay_data import replay_data
+from harness.web.results import LISTED_MATCHES, Results
+
+
+class Site:
+    def __init__(self, results: Results, disclosure: Disclosure, live: bool) -> None:
+        self.results, self.disclosure, self.live = results, disclosure, live
+        self.name = results.config.name
+        # A report holds only some replays: by match, why each was chosen.
+        self.replays: dict[int, str] = {}
+        self.about_replays = ""
+        self.seed = None
+        if disclosure.seed:
+            self.seed = results.config.seed or results.store.setting("drawn_seed")
+
+    def has_replay(self, match: StoredMatch) -> bool:
+        return self.live or match.id in self.replays
+
+    def home(self) -> str:
+        boards = [(d, self.results.board(d)) for d in self.results.divisions.values()]
+        return self._results_page("home.html", root="", boards=boards)
+
+    def division(self, division: StoredDivision) -> str:
+        return self._results_page(
+            "division.html",
+            division=division,
+            board=self.results.board(division),
+            analysis=self.results.analysis(division),
+            highlights=self.results.highlights(division),
+            listed=LISTED_MATCHES,
+        )
+
+    def bot(self, name: str) -> str:
+        return self._results_page("bot.html", bot=profile_of(self.results, name))
+
+    def match_list(
+        self,
+        matches: Sequence[StoredMatch],
+        filters: Iterable[str] = (),
+        older: Mapping[str, Any] | None = None,
+    ) -> str:
+        """`older` is the query of the next page."""
+        return self._results_page("matches.html", matches=matches, filters=filters, older=older)
+
+    def match(self, match: StoredMatch) -> str:
+        record = self.results.store.record(match)
+        files = assets.replay_files(match.division.conditions.game)
+        return self._page("match.html", files, "../", record=record, data=replay_data(record))
+
+    def _results_page(self, template: str, root: str = "../", **values: Any) -> str:
+        files = [*assets.RESULTS, *([assets.LIVE] if self.live else [])]
+        return self._page(template, files, root, **values)
+
+    def _page(self, template: str, files: Iterable[str], root: str, **values: Any) -> str:
+        return render(
+            template,
+            site=self,
+            root=root,
+            files=files,
+            policy=self.policy(self.live),
+            disclosure=self.disclosure,
+            **values,
+        )
+
+    @staticmethod
+    def policy(live: bool) -> str:
+        # Browsers differ on whether the files beside a page on disk count as 'self'.
+        sources = "'self'" if live else "'self' file:"
+        return content_policy(sources, sources, live)

@@ -1,0 +1,55 @@
+// Under `harness serve`, redraws the page when the store has changed.
+{
+  const PAUSE_MS = 1000;
+  // A slow page is asked for less often, to leave the machine to the tournament.
+  const PAUSE_PER_MS_OF_WORK = 5;
+  const status = document.getElementById("live");
+  const main = document.getElementById("main");
+
+  const fetchText = async (address) => {
+    const response = await fetch(address);
+    if (!response.ok) throw new Error(response.statusText);
+    return response.text();
+  };
+
+  const replaceContent = (fresh) => {
+    const focusable = () => [...main.querySelectorAll("a, button, [tabindex]")];
+    const focused = focusable().indexOf(document.activeElement);
+    const scrolled = new Map();
+    for (const box of main.querySelectorAll(".scroll")) {
+      scrolled.set(box.ariaLabel, [box.scrollLeft, box.scrollTop]);
+    }
+    main.dataset.stamp = fresh.dataset.stamp;
+    main.replaceChildren(...fresh.childNodes);
+    document.dispatchEvent(new Event("refreshed"));
+    for (const box of main.querySelectorAll(".scroll")) {
+      box.scrollTo(...(scrolled.get(box.ariaLabel) ?? [0, 0]));
+    }
+    focusable()[focused]?.focus({ preventScroll: true });
+  };
+
+  const refresh = async () => {
+    if ((await fetchText(status.dataset.address)) === main.dataset.stamp) return;
+    const page = new DOMParser().parseFromString(await fetchText(location.href), "text/html");
+    replaceContent(page.getElementById("main"));
+  };
+
+  const showStatus = (text) => {
+    if (status.textContent !== text) status.textContent = text;
+    status.classList.toggle("lost", text !== "Live");
+  };
+
+  const poll = async () => {
+    const started = performance.now();
+    try {
+      if (!document.hidden) await refresh();
+      showStatus("Live");
+    } catch {
+      showStatus("Offline");
+    }
+    const pause = Math.max(PAUSE_MS, PAUSE_PER_MS_OF_WORK * (performance.now() - started));
+    setTimeout(poll, pause);
+  };
+
+  setTimeout(poll, PAUSE_MS);
+}
