@@ -90,9 +90,9 @@ class Dispatcher:
 
     def _submit(self) -> None:
         queue, pool = self._queue, self._pool
-        while queue and self._batches_flying < pool.capacity:
+        while queue and self._batches_flying < (capacity := pool.capacity):
             # Batches shrink towards the end, so that all workers finish together.
-            size = min(self._batch_size(), math.ceil(len(queue) / pool.capacity))
+            size = min(self._batch_size(), math.ceil(len(queue) / capacity))
             specs = [queue.popleft() for _ in range(size)]
             self._flying.update(map(match_key, specs))
             self._batches_flying += 1

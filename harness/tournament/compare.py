@@ -13,9 +13,9 @@ from harness.records import Conditions, MatchSpec
 from harness.results.leaderboard import repeats_warning
 from harness.results.tally import place_score, places
 from harness.roster.prepare import Roster
+from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
 from harness.seeds import Stream, derive
-from harness.tournament.audience import Audience
 from harness.tournament.seating import rotated
 from harness.tournament.venue import Venue
 

@@ -7,8 +7,8 @@ from harness.packing import unpack_play
 from harness.processes.program import Allowance
 from harness.records import Conditions, MatchRecord, MatchSpec
 from harness.roster.prepare import Roster
+from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
-from harness.tournament.audience import Audience
 from harness.tournament.venue import Venue
 
 

@@ -13,10 +13,10 @@ from harness.results.rows import StoredDivision
 from harness.results.store import Store, read_store
 from harness.results.writer import Writer, write_store
 from harness.roster.prepare import Roster, Tell
+from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
 from harness.seeds import derive
 from harness.text import counted
-from harness.tournament.audience import Audience
 from harness.tournament.enrolment import Version, enrol
 from harness.tournament.ledger import Ledger
 from harness.tournament.schedule import Deal, Schedule

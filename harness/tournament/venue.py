@@ -8,10 +8,10 @@ from harness.processes.cores import available_cores
 from harness.processes.program import Allowance, Program
 from harness.processes.tree import LINUX
 from harness.roster.prepare import Roster
+from harness.running.audience import Audience
 from harness.running.pool import LocalPool, Pool
 from harness.running.worker import Setup
 from harness.text import counted
-from harness.tournament.audience import Audience
 
 _UNGUESSABLE_SEED_LENGTH = 24
 

@@ -10,18 +10,20 @@ class Ladder(Format):
     adaptive = True
 
     def plan(self, situation: Situation) -> Plan | None:
-        # This brings in NumPy, which the other formats do without.
+        # The other formats do without NumPy, which is slow to load.
+        import numpy as np
+
         from harness.inference.ladder import next_tables
 
         active, seats, division = situation.active, situation.seats, situation.division
-        budget = len(active) * division.matches_per_bot - sum(situation.matches[b] for b in active)
-        most = math.ceil(budget / (seats * min(seats, len(active))))
-        # A newcomer plays even if the others have used up the budget.
-        most = max(most, math.ceil(sum(not situation.matches[bot] for bot in active) / seats))
-        if most <= 0:
-            return None
         # Without its repeats, a table of deterministic bots would be asked for again and again.
         outcomes, _ = situation.store.outcomes(situation.stored, keep_repeats=True)
+        # The matches of a version that has left are not charged, so its successor has a budget.
+        spent = int(np.isin(outcomes.seats, active).all(axis=1).sum())
+        budget = len(active) * division.matches_per_bot / min(seats, len(active))
+        most = math.ceil((budget - spent) / seats)
+        if most <= 0:
+            return None
         seed = derive(situation.seed, "ladder", situation.block)
         stream = Stream(seed)
         tables = [

@@ -1,0 +1,1 @@
+"""Plays batches on a Dask cluster. Only `connect` can be imported without Dask."""

@@ -1,0 +1,104 @@
+"""Whole tournaments in this process, on a pool whose results come from the bots' names."""
+
+import random
+from contextlib import contextmanager
+
+from harness.config.load import load_config
+from harness.packing import PackedMatch
+from harness.records import Fault, Result
+from harness.referee.match import rank_seats
+from harness.results.leaderboard import leaderboard_of
+from harness.results.store import read_store
+from harness.running.worker import Played
+from harness.tournament.run import run_tournament
+from tests.support.cli import write_config
+
+
+def result_of(spec):
+    """`b7` has strength 7, and `crash` always forfeits."""
+    luck = random.Random(repr((spec.seed, spec.rotation)))
+    crashed = [seat for seat, bot in enumerate(spec.bots) if bot.startswith("crash")]
+    scores = tuple(
+        round(luck.gauss(10 * (0 if seat in crashed else int(bot[1:])), 15))
+        for seat, bot in enumerate(spec.bots)
+    )
+    faults = tuple(Fault(seat, spec.bots[seat], "crash", "exited", 0) for seat in crashed)
+    return PackedMatch(
+        Result(scores, rank_seats(scores, crashed), faults), luck.getrandbits(62), b""
+    )
+
+
+class SimulatedVenue:
+    """Batches come back in any order, whole or in part. `stop_after` is a Ctrl-C."""
+
+    batch_seconds = 0.1
+
+    def __init__(self, capacity, stop_after):
+        self.capacity, self._left = capacity, stop_after
+        self._flying, self._random = [], random.Random(capacity)
+
+    def prepare(self, *_):
+        return []
+
+    @contextmanager
+    def open(self, *_):
+        yield self
+
+    def submit(self, batch):
+        self._flying.append(batch.specs)
+        assert len(self._flying) <= self.capacity
+
+    def collect(self, seconds):
+        if self._left is not None and self._left <= 0:
+            raise KeyboardInterrupt
+        specs = self._flying.pop(self._random.randrange(len(self._flying)))
+        played = specs[: self._random.randint(1, len(specs))]
+        self._left = self._left and self._left - len(played)
+        return [(specs, Played(list(map(result_of, played)), 0.02 * len(played)))]
+
+
+class Listener:
+    def __init__(self):
+        self.said = []
+        self.tell = self.warn = self.said.append
+
+    def fault(self, fault, match):
+        pass
+
+    def progress(self, label, done, total):
+        pass
+
+
+class League:
+    def __init__(self, folder, bots, seats, **division):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.settings = folder, {}
+        names = [f"b{n}" for n in range(bots)] if isinstance(bots, int) else bots
+        self.bots = {name: {"command": "builtin:random", "version": 1} for name in names}
+        game = "modern_art" if seats == 5 else "blokus"
+        self.division = {"name": "d", "game": game, "players": seats, **division}
+
+    def run(self, jobs=1, stop_after=None, benching=True):
+        """Returns what the run said, or None if it was interrupted."""
+        config = load_config(write_config(self.folder, self.bots, [self.division], **self.settings))
+        listener = Listener()
+        try:
+            venue = SimulatedVenue(jobs, stop_after)
+            run_tournament(config, venue, listener, fresh=False, benching=benching)
+        except KeyboardInterrupt:
+            return None
+        return "\n".join(listener.said)
+
+    def matches(self):
+        with read_store(self.folder / "league.db") as store:
+            return list(store.matches())
+
+    def history(self):
+        return [(m.id, m.spec, m.ranks) for m in self.matches()]
+
+    def board(self, **settings):
+        with read_store(self.folder / "league.db") as store:
+            return leaderboard_of(store, store.current_divisions(["d"])[0], **settings)
+
+    def counts(self):
+        return {standing.bot: standing.matches for standing in self.board().standings}
