@@ -1,7 +1,7 @@
 """Asks a bot the questions of a stored match again."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -47,16 +47,21 @@ def messages_until(record: MatchRecord, seat: int, until: int | None) -> list[Se
 
 
 def second_thoughts(
-    record: MatchRecord, seat: int, until: int | None, program: Program
+    record: MatchRecord,
+    seat: int,
+    until: int | None,
+    program: Program,
+    on_stderr: Callable[[bytes], None],
 ) -> Iterator[Thought]:
     """The match goes on as stored, whatever the bot now answers."""
     messages = messages_until(record, seat, until)
     faulted_at = {fault.decision for fault in record.result.faults if fault.seat == seat}
     before = {step.decision + 1: step.state.copy() for step in steps(record)}
-    with Supervisor(Allowance(memory=None, reuse=False), live_stderr=True) as supervisor:
+    with Supervisor(Allowance(memory=None, reuse=False)) as supervisor:
         decision: int | None = 0
         try:
             process = supervisor.seat(program)
+            process.pipes.log.listener = on_stderr
             for line, decision in messages:
                 if decision is None:
                     process.finish(line, reuse=False)

@@ -86,7 +86,7 @@ def debug(
     """
     from harness.authoring.debugging import choose_seat, messages_until, second_thoughts
     from harness.cli.sources import find_record, roster_of_one
-    from harness.terminal.debugging import show_second_thoughts
+    from harness.terminal.debugging import show_second_thoughts, stderr_echo
     from harness.terminal.output import show
     from harness.terminal.progress import Console
 
@@ -100,5 +100,5 @@ def debug(
     roster = roster_of_one(source, database, name, bot, sandbox)
     (program,) = roster.prepare(Console().tell)
     seat = choose_seat(record, seat, program.name)
-    if not show_second_thoughts(second_thoughts(record, seat, until, program)):
+    if not show_second_thoughts(second_thoughts(record, seat, until, program, stderr_echo())):
         sys.exit(1)

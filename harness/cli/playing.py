@@ -70,7 +70,7 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     from harness.terminal.person import Person
     from harness.terminal.progress import Console
 
-    settings, seated = MatchSettings(**flags), named_bots(bots, taken=["you"])
+    settings, seated = MatchSettings(**flags), named_bots(bots, taken=["human"])
     conditions = settings.conditions(game, len(bots) + 1)
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
@@ -78,7 +78,7 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     roster = settings.roster(seated, conditions.game)
     programs = {program.name: program for program in roster.prepare(Console().tell)}
     seats = [(bot.name, roster.version(bot.name)) for bot in seated]
-    seats.insert(seat, ("you", "person"))
+    seats.insert(seat, ("human", "person"))
     names, versions = zip(*seats, strict=True)
     spec = MatchSpec(conditions, names, versions, settings.chosen_seed())
     with Supervisor(settings.allowance(reuse=False)) as supervisor:

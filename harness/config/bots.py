@@ -14,7 +14,7 @@ from harness.config.shapes import Entries
 from harness.config.values import parse_whole
 from harness.errors import UsageError, suggest
 from harness.house import ANY_GAME, HOUSE_BOTS
-from harness.roster.commands import SHELL, is_script, split_command
+from harness.roster.commands import SHELL, is_script, split_command, words_of
 from harness.roster.spec import BotSpec
 from harness.text import name_key
 
@@ -102,7 +102,7 @@ def _from_command(command: str | list[str], folder: Path, name: str | None) -> B
     if scheme == "builtin":
         return _house_bot(command.split() if isinstance(command, str) else command, folder, name)
     words = _words(command, folder)
-    name = name or _name_after(words)
+    name = name or _name_after(words_of(words) or list(words))
     if scheme == "gtp":
         return BotSpec(name, words, str(folder), kind="gtp", games=("blokus",))
     return BotSpec(name, words, str(folder))
@@ -120,7 +120,7 @@ def _words(command: str | list[str], folder: Path) -> tuple[str, ...]:
     return words
 
 
-def _name_after(words: tuple[str, ...]) -> str:
+def _name_after(words: list[str]) -> str:
     script = next((word for word in words if Path(word).suffix[1:].isalpha()), words[0])
     return Path(script).stem[:40] or "bot"
 

@@ -28,6 +28,7 @@ _LINE_BREAK = re.compile(r"\r*\n|\r")
 # What word processors and web pages put in place of a space, or in addition.
 _ODD_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ") | {0xFEFF: "", 0x200B: ""}
 _SYNTAX_ADVICE = {
+    "nesting depth": f"keep within the limit of {limits.CONFIG_DEPTH} levels",
     "mapping values": "check the indentation, and quote any value that holds a colon and a space",
     "escape": "use single quotes around a value that holds backslashes",
     "expected ':'": "a key needs a colon and a space after it",

@@ -37,7 +37,7 @@ class Warden(Protocol):
 
 
 class BotProcess:
-    def __init__(self, program: Program, warden: Warden, live_stderr: bool = False) -> None:
+    def __init__(self, program: Program, warden: Warden) -> None:
         self.program, self._warden = program, warden
         self.last_id = 0
         self.deals_seen: set[str] = set()
@@ -46,7 +46,7 @@ class BotProcess:
         self.paused: list[int] = []
         self.ended = False
         self._memory_fault: BotFault | None = None
-        self._process = _launch(program, live_stderr)
+        self._process = _launch(program)
         self.pid = self._process.pid
         self.pipes = Pipes(self._process)
         self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
@@ -220,7 +220,7 @@ def _prepare_child() -> None:
     tree.die_with_parent(signal.SIGKILL)
 
 
-def _launch(program: Program, live_stderr: bool) -> subprocess.Popen[bytes]:
+def _launch(program: Program) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
             program.argv,
@@ -229,7 +229,7 @@ def _launch(program: Program, live_stderr: bool) -> subprocess.Popen[bytes]:
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=None if live_stderr else subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,
             preexec_fn=_prepare_child,
         )

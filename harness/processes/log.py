@@ -1,5 +1,7 @@
 """A bot's stderr, capped."""
 
+from collections.abc import Callable
+
 from harness import limits
 
 _HEAD_BYTES = limits.LOG_BYTES // 4
@@ -12,8 +14,11 @@ class CappedLog:
     def __init__(self) -> None:
         self._kept = bytearray()
         self._dropped = 0
+        self.listener: Callable[[bytes], None] | None = None  # Hears all of it, as it comes.
 
     def add(self, data: bytes) -> None:
+        if self.listener:
+            self.listener(data)
         self._kept += data
         excess = len(self._kept) - limits.LOG_BYTES
         if excess > 0:

@@ -16,8 +16,8 @@ _BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
 
 class Pipes:
     def __init__(self, process: Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
-        self._files = [file for file in (process.stdin, process.stdout, process.stderr) if file]
+        assert process.stdin and process.stdout and process.stderr
+        self._files = [process.stdin, process.stdout, process.stderr]
         self.stdin, self.stdout = process.stdin.fileno(), process.stdout.fileno()
         self._poller = select.poll()
         self.poll = self._poller.poll

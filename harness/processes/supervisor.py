@@ -19,10 +19,9 @@ _MOST_DEALS_REMEMBERED = 2000
 class Supervisor:
     """It ends any child that it did not start, so its process must start no others."""
 
-    def __init__(self, allowance: Allowance, live_stderr: bool = False) -> None:
+    def __init__(self, allowance: Allowance) -> None:
         tree.adopt_orphans()
-        self._memory_limit, self._live_stderr = allowance.memory, live_stderr
-        self._reuse = allowance.reuse
+        self._memory_limit, self._reuse = allowance.memory, allowance.reuse
         self.next_patrol = 0
         self._alive: dict[int, BotProcess] = {}
         self._seated: set[BotProcess] = set()
@@ -53,7 +52,7 @@ class Supervisor:
         if process:
             self._leave_idle(process)
         else:
-            process = BotProcess(program, self, self._live_stderr)
+            process = BotProcess(program, self)
             self._alive[process.pid] = process
         if secret_deal:
             process.deals_seen.add(secret_deal)

@@ -49,7 +49,7 @@ class Referee:
         self._spec, self._connect = spec, connect
         self._move_ms = spec.conditions.clocks.move_ms
         self._players: dict[int, _Player] = {}
-        self._faults: list[Fault] = []
+        self.faults: list[Fault] = []
         self.state = initial_state(spec)
         self.play = Play([], [], [], {}, [[] for _ in spec.bots], [])
 
@@ -64,11 +64,11 @@ class Referee:
             play.actions.append(action)
             play.micros.append(micros)
         scores = tuple(state.scores())
-        ranks = rank_seats(scores, [fault.seat for fault in self._faults])
+        ranks = rank_seats(scores, [fault.seat for fault in self.faults])
         for seat, player in self._players.items():
             end = End(events=self._news(seat, player), scores=scores, ranks=ranks)
             player.channel.finish(encode(end), player.reuse)
-        return MatchRecord(self._spec, Result(scores, ranks, tuple(self._faults)), play)
+        return MatchRecord(self._spec, Result(scores, ranks, tuple(self.faults)), play)
 
     def stand_in(self, seat: int) -> Action:
         return self.state.stand_in(seat, self._stand_in_stream)
@@ -155,7 +155,7 @@ class Referee:
         return action, micros
 
     def _forfeit(self, seat: int, remains: Remains, fault: BotFault, decision: int) -> None:
-        self._faults.append(
+        self.faults.append(
             Fault(
                 seat=seat,
                 bot=self._spec.bots[seat],

@@ -74,13 +74,17 @@ def messages_by_seat(record: MatchRecord) -> list[list[Sent]]:
     """
     _check_record(record)
     referee = _Rerun(record)
+    problem = None
     try:
         again = referee.run()
-    except IllegalAction as reason:
-        raise ReplayError(f"a stand-in's action is illegal: {reason}") from None
-    for fault in again.result.faults:
+    except (IllegalAction, ReplayError) as error:
+        problem = ReplayError(f"decision {len(referee.play.seats) + 1} does not hold: {error}")
+    # A new fault comes first, since it is the cause of whatever else went wrong.
+    for fault in referee.faults:
         if not any(_same_fault(fault, stored) for stored in record.result.faults):
             raise ReplayError(f"decision {fault.decision} is {fault.kind}: {fault.message}")
+    if problem:
+        raise problem
     for name, stored, found in (
         ("faults", len(record.result.faults), len(again.result.faults)),
         ("decisions", len(record.play.seats), len(again.play.seats)),
@@ -130,7 +134,7 @@ class _Rerun(Referee):
     def recorded(self, seat: int) -> tuple[Action, int]:
         index, play = len(self.play.seats), self.record.play
         if play.seats[index : index + 1] != [seat]:
-            raise ReplayError(f"decision {index + 1} is seat {seat}'s, but not in the record")
+            raise ReplayError(f"it is seat {seat}'s, but not in the record")
         return play.actions[index], play.micros[index]
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.errors import UsageError
 from harness.paths import cache_folder
 from harness.processes.program import Program
@@ -99,6 +101,8 @@ def prepare_copy(
     hidden: Collection[Path] = (),
 ) -> Program:
     """Build a bundle that has been unpacked into the cache."""
+    if sandbox:
+        find_bubblewrap()
     bot, root = bundles.unpacked_bot(bundle, cache), cache.resolve() / bundle.key
     _check(bot, built=False)
     if bot.build:
@@ -112,7 +116,7 @@ def prepare_copy(
 def _program(bot: BotSpec, visible: Iterable[Path] | None, hidden: Collection[Path]) -> Program:
     """With no sandbox, everything is visible: None."""
     _check(bot, built=True)
-    argv = launch_argv(bot)
+    argv, bot = launch_argv(bot), replace(bot, env=bot.env | {"HARNESS_BOT": "1"})  # For the SDK.
     if visible is None:
         return Program(bot.name, argv, bot.folder, bot.env)
     argv = _confined(bot, argv, tools_of(bot, bot.command), visible, hidden)

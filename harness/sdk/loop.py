@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from harness.sdk.bot import Bot, Decision
@@ -46,6 +47,16 @@ class Responder:
         self._bot.start()
 
 
+@cache
+def take_stdout() -> int:
+    """Keep the real stdout for replies, and send what else is written there to stderr."""
+    replies = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    return replies
+
+
 def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
     """Play until the input ends: `run(MyBot)`, or `run(blokus=Placer, modern_art=Bidder)`.
 
@@ -53,10 +64,7 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
     """
     responder = Responder(bot, **by_game)
     encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
-    with open(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)
-        sys.stdout.flush()
-        sys.stdout = sys.stderr
+    with open(take_stdout(), "wb", closefd=False) as replies:
         for line in sys.stdin.buffer:
             if line.strip() and (reply := responder.respond(json.loads(line))) is not None:
                 replies.write(encode(reply).encode() + b"\n")

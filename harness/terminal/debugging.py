@@ -1,12 +1,21 @@
 """What `harness debug` prints."""
 
+import codecs
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+import click
 
 from harness.authoring.debugging import Thought
 from harness.games.presenter import Span
 from harness.terminal.output import show
-from harness.text import counted
+from harness.text import counted, printable_lines
+
+
+def stderr_echo() -> Callable[[bytes], None]:
+    """Passes a bot's stderr on to ours, as plain text."""
+    decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
+    return lambda data: click.echo(printable_lines(decode(data)), err=True, nl=False)
 
 
 def show_second_thoughts(thoughts: Iterable[Thought]) -> bool:
