@@ -1,0 +1,295 @@
+"""The commands, as a user runs them."""
+
+import csv
+import io
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.cli import (
+    exported,
+    harness,
+    house_bots,
+    leaderboards,
+    match_result,
+    start_harness,
+    write_config,
+)
+from tests.support.processes import misbehaving
+
+HOSTILE = "=1+1;@x|<b>*_\x1b[31m[link](u)\u202e"
+DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
+
+
+@pytest.fixture(scope="module")
+def league(tmp_path_factory):
+    bots = house_bots("random", "greedy") | {HOSTILE: "builtin:bold"}
+    bots["cheat"] = {"command": misbehaving("cheats"), "games": "blokus"}
+    divisions = [
+        DUO | {"matches_per_bot": 8},
+        {"game": "modern_art", "players": 3, "matches_per_bot": 30},
+    ]
+    config = write_config(tmp_path_factory.mktemp("league"), bots, divisions)
+    config.write_text(config.read_text().replace("\\u001b", "\\e"))
+    harness("tournament", config, "--jobs", 2)
+    return config
+
+
+def test_one_job_gives_the_same_matches_and_ratings_as_two(league, tmp_path):
+    other = ["--database", tmp_path / "one.db"]
+    harness("tournament", league, "--jobs", 1, *other)
+    assert exported(league, *other) == exported(league)
+    assert leaderboards(league, *other) == leaderboards(league)
+    assert "Nothing left to play" in harness("tournament", league, *other).stderr
+
+
+def test_the_machine_readable_fields(league):
+    matches = exported(league)
+    assert [match["id"] for match in matches] == list(range(1, 43))
+    assert {"id", "division", "bots", "scores", "ranks", "faults"} <= matches[0].keys()
+    duo, art = leaderboards(league)
+    assert (duo["name"], art["game"], art["players"]) == ("blokus-2p", "modern_art", 3)
+    assert [(s["bot"], s["matches"], s["faults"]) for s in duo["standings"]] == [
+        ("greedy", 8, 0),
+        ("random", 8, 0),
+        ("cheat", 8, 8),
+    ]
+    for standing in art["standings"]:
+        own = [(m, m["bots"].index(standing["bot"])) for m in matches[12:]]
+        assert standing["mean_score"] == pytest.approx(sum(m["scores"][s] for m, s in own) / 30)
+        assert standing["rating"] == standing["mu"] - 3 * standing["sigma"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "leaderboard",
+        "leaderboard --format markdown",
+        "leaderboard --format csv",
+        "stats",
+        "stats --format csv",
+        "matches",
+        "export",
+        "replay 20",
+        "replay 1",
+    ],
+)
+def test_no_escape_sequence_gets_out(league, command):
+    name, *flags = command.split()
+    output = harness(name, league, *flags).stdout
+    assert output and not {"\x1b", "\u202e"} & set(output)
+
+
+def test_names_stay_text_in_csv_and_markdown(league):
+    for command in ("leaderboard", "stats"):
+        rows = list(csv.reader(io.StringIO(harness(command, league, "--format", "csv").stdout)))
+        assert len({len(row) for row in rows}) == 1
+        names = [cell for row in rows for cell in row if "1+1" in cell]
+        assert names and all(cell.startswith("'=1+1;'@x") for cell in names)
+    markdown = harness("leaderboard", league, "--format", "markdown").stdout
+    assert r"=1+1;\@x\|&lt;b&gt;\*\_\\x1b\[31m\[link\](u)" in markdown
+
+
+def test_stats_agree_with_the_matches(league):
+    duo, art = json.loads(harness("stats", league, "--format", "json").stdout)["divisions"]
+    versus = {(row["bot"], row["opponent"]): row for row in duo["head_to_head"]}
+    assert (versus["random", "cheat"]["ahead"], versus["cheat", "random"]["share"]) == (4, 0)
+    assert duo["faults"] == [{"bot": "cheat", "kind": "illegal", "faults": 8, "matches": 8}]
+    assert {row["bot"] for row in duo["time"]} == {"random", "greedy"}
+    assert all(0 < r["median_ms"] <= r["p99_ms"] <= r["worst_ms"] for r in art["time"])
+    assert sum(row["advantage"] for row in art["seats"]) == pytest.approx(0)
+    assert all(row["low"] < row["advantage"] < row["high"] for row in art["seats"])
+    boards = [{s["bot"]: s["mean_score"] for s in b["standings"]} for b in leaderboards(league)]
+    for row in duo["play"]:
+        assert row["squares_placed"] == pytest.approx(boards[0][row["bot"]])
+    for row in art["play"]:
+        money = 100 + row["profit_as_buyer"] + row["income_as_seller"]
+        assert money == pytest.approx(boards[1][row["bot"]])
+        income = sum(each["per_match"] for each in art["payments"] if each["pays"] == row["bot"])
+        assert income == pytest.approx(row["income_as_seller"])
+
+
+def test_matches_are_filtered(league):
+    def ids(*flags):
+        lines = harness("matches", league, "--format", "jsonl", *flags).stdout.splitlines()
+        return [json.loads(line)["id"] for line in lines]
+
+    matches = exported(league)
+    assert ids("--fault") == [match["id"] for match in matches if "cheat" in match["bots"]]
+    assert ids("--fault", "--bot", "greedy") == []
+    assert ids("--bot", "random", "--lost", "--division", "blokus-2p") == [
+        match["id"] for match in matches if set(match["bots"]) == {"random", "greedy"}
+    ]
+    assert ids("--last", 2) == [41, 42]
+    assert "did you mean greedy" in harness("matches", league, "--bot", "gredy", status=2).stderr
+
+
+def test_a_replay_shows_all_or_only_what_one_seat_saw(league):
+    whole = harness("replay", league, 20).stdout
+    assert whole.count("is dealt") == 12 and "Round 4 ends" in whole
+    assert harness("replay", league, 20, "--seat", 1).stdout.count("is dealt") == 4
+    stepped = harness("replay", league, 1, "--step", input="\n\nb\n9\nq\n").stdout
+    assert [f"Decision {n} of" in stepped for n in (0, 2, 3, 9)] == [True, True, False, True]
+    assert "1 to 42" in harness("replay", league, 43, status=2).stderr
+
+
+def test_a_saved_record_is_read_by_the_same_commands_and_verified(tmp_path):
+    path = tmp_path / "match.json"
+    result = match_result("blokus", "builtin:greedy", "builtin:random", "--save", path)
+    assert f"greedy {result['scores'][0]}" in harness("matches", path).stdout
+    assert exported(path)[0]["scores"] == result["scores"]
+    assert "Verified" in harness("replay", path, "--verify").stdout
+    record = json.loads(path.read_text())
+    record["result"]["scores"][0] += 1
+    path.write_text(json.dumps(record))
+    assert "referee finds" in harness("replay", path, "--verify", status=1).stderr
+    path.write_text(json.dumps(record | {"format": 2}))
+    assert "upgrade" in harness("replay", path, status=2).stderr
+    path.write_text(json.dumps(record)[:500])
+    assert "not a match record" in harness("replay", path, status=2).stderr
+
+
+def test_debug_finds_where_a_bot_now_differs(league):
+    same = harness("debug", league, 20, "--bot", "greedy").stdout
+    assert "same choice in all" in same
+    seat = exported(league, "--match", 20)[0]["bots"].index("greedy")
+    other = harness("debug", league, 20, "--seat", seat, "--bot", "builtin:cautious", "--until", 40)
+    assert "differs" in other.stdout and "decision 41" not in other.stdout
+    faulted = next(match["id"] for match in exported(league) if match["faults"])
+    assert "illegal" in harness("debug", league, faulted, status=1).stdout
+    crash = harness(
+        "debug",
+        league,
+        1,
+        "--seat",
+        0,
+        "--bot",
+        misbehaving("floods_stderr"),
+        "--until",
+        1,
+        status=None,
+    )
+    assert crash.stderr.endswith("the end") and "\x1b" not in crash.stderr
+
+
+def test_debug_writes_the_very_bytes_that_the_seat_got(tmp_path):
+    spy = f"tee seen.log | {sys.executable} {misbehaving('plain')}"
+    harness(
+        "match",
+        "modern_art",
+        "builtin:bold",
+        spy,
+        "builtin:random",
+        "--save",
+        "m.json",
+        cwd=tmp_path,
+    )
+    harness("debug", "m.json", "--seat", 1, "--write", "again.log", cwd=tmp_path)
+    assert (tmp_path / "again.log").read_bytes() == (tmp_path / "seen.log").read_bytes()
+
+
+def test_a_person_plays_modern_art_and_is_asked_again(tmp_path):
+    bots = ["builtin:greedy", "builtin:bold", "--seed", 1, "--seat", 2]
+    output = harness(
+        "play", "modern_art", *bots, "--save", tmp_path / "m.json", input="9999\n\n1\n0\n" * 900
+    ).stdout
+    assert "Illegal: the least is" in output and "Round 4 ends" in output
+    assert output.count("is dealt") == output.count("human is dealt") == 4
+    assert "greedy: money" not in output and "human: money" in output
+    assert json.loads((tmp_path / "m.json").read_text())["result"]["faults"] == []
+
+
+def test_a_person_picks_blokus_moves_by_sight():
+    pieces = [
+        "I1",
+        "I2",
+        "I3",
+        "V3",
+        "I4",
+        "L4",
+        "O4",
+        "T4",
+        "Z4",
+        *(f"{c}5" for c in "FILNPTUVWXYZ"),
+    ]
+    keys = "a1,a2\nQ9\nL5 n14\nl5 e13\n\nb\ne10,e11\n" + "".join(f"{p}\ny\n" for p in pieces) * 21
+    output = harness(
+        "play", "blokus", "builtin:random", "--option", "variant=duo", input=keys
+    ).stdout
+    for text in ("must cover e10", "The pieces that fit", "No legal placement", "Placement 2 of"):
+        assert text in output
+    assert "I2 at e10,e11" in output and "blue is out" in output and "illegal" not in output
+    harness("play", "blokus", "builtin:random", input="", status=130)
+
+
+@pytest.mark.parametrize(
+    "command, advice",
+    [
+        ("match blokus builtin:random", "takes 2 to 4 players, not 1"),
+        ("match blokus builtin:random builtin:bold", "bold plays modern_art, not blokus"),
+        ("match blokus builtin:random ./nothing", "bot nothing: cannot start `./nothing`"),
+        ("match blokus builtin:random builtin:random --option duo", "KEY=VALUE"),
+        ("match blokus builtin:random builtin:random --option opening=22", "from 0 to 21"),
+        ("match blokus builtin:random builtin:random --move-time 5", "needs a unit"),
+        ("match blokus builtin:random builtin:random --save no/such.json", "no folder"),
+        ("tornament", "did you mean tournament"),
+    ],
+)
+def test_a_wrong_command_exits_2_with_advice(command, advice):
+    assert advice in harness(*command.split(), status=2).stderr
+
+
+def test_a_seed_repeats_a_match_and_without_one_it_is_too_long_to_search():
+    table = ["modern_art", "builtin:random", "builtin:greedy", "builtin:random"]
+    drawn = match_result(*table)
+    assert len(drawn["seed"]) == 32 and drawn["bots"] == ["random", "greedy", "random"]
+    assert match_result(*table, "--seed", drawn["seed"]) == drawn != match_result(*table)
+
+
+def test_deterministic_bots_that_repeat_a_match_add_no_certainty(tmp_path):
+    bots = {"a": misbehaving("plain", "reuse"), "b": misbehaving("plain", "reuse")}
+    config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 40}])
+    assert "38 of 40 matches repeat" in (output := harness("tournament", config).stdout)
+    assert "`opening`" in output and "cannot be told apart" in output
+
+
+def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):
+    config = write_config(
+        tmp_path, house_bots("random", "greedy"), [DUO | {"matches_per_bot": 10**6}]
+    )
+    screen, device = pty.openpty()
+    run = start_harness("tournament", config, stderr=device, env=os.environ | {"TERM": "xterm"})
+    os.close(device)
+    shown = b""
+    while b" left" not in shown:
+        shown += os.read(screen, 4096)
+    run.kill()
+    run.communicate()
+    os.close(screen)
+    assert "━".encode() in shown and b"of 1,000,000 matches" in shown
+
+
+def test_init_writes_a_config_that_runs_and_never_overwrites(tmp_path):
+    harness("init", cwd=tmp_path)
+    assert "In all" in harness("tournament", "league.yaml", "--dry-run", cwd=tmp_path).stdout
+    assert "already exists" in harness("init", cwd=tmp_path, status=2).stderr
+
+
+def test_help_is_a_tour_that_loads_nothing_heavy():
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
+    code += "import harness.cli; harness.cli.main()"
+    output = subprocess.run(
+        [sys.executable, "-c", code, "--help"], capture_output=True, text=True
+    ).stdout
+    assert output.index("new-bot ") < output.index("compare ") < output.index("leaderboard ")
+    assert not {"numpy", "msgspec", "rich", "yaml", "jinja2", "sqlite3"} & set(output.split())
+
+
+def test_on_windows_it_points_to_wsl():
+    code = "import sys, harness.cli; sys.platform = 'win32'; harness.cli.main()"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 2 and "WSL" in result.stderr

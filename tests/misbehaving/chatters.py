@@ -1,0 +1,3 @@
+from plain import play
+
+play(lambda message: print("thinking...", flush=True))

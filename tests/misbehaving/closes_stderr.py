@@ -1,0 +1,6 @@
+import os
+
+from plain import play
+
+os.close(2)
+play()

@@ -1,0 +1,5 @@
+import time
+
+from plain import play
+
+play(lambda message: time.sleep(20))

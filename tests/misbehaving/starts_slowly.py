@@ -1,0 +1,6 @@
+import time
+
+from plain import play
+
+time.sleep(3)
+play()

@@ -1,0 +1,141 @@
+"""The sandbox, tried only against files and a listener that the test sets up."""
+
+import json
+import os
+import socket
+
+import psutil
+import pytest
+
+from tests.support.cli import exported, harness, needs, start_harness, wait_until, write_config
+from tests.support.processes import misbehaving, wait_until_gone
+
+pytestmark = needs("bwrap")
+DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}, "matches_per_bot": 2}
+
+LOOKER = """
+import json, os, socket, sys
+def can(action):
+    try:
+        action()
+    except OSError:
+        return False
+    return True
+root = os.environ["ROOT"]
+found = {
+    "files": sorted(os.path.relpath(f"{d}/{f}", root) for d, _, fs in os.walk(root) for f in fs),
+    "network": can(lambda: socket.create_connection(("127.0.0.1", int(os.environ["PORT"])), 5)),
+    "writes_own_folder": can(lambda: open("note.log", "w")),
+    "old_scratch": os.path.exists(os.path.join(os.environ.get("TMPDIR", root), "scratch.log")),
+    "scratch": can(lambda: open(os.path.join(os.environ.get("TMPDIR", root), "scratch.log"), "w")),
+    "secret": os.environ.get("SECRET"),
+}
+print(json.dumps(found), file=sys.stderr)
+for message in map(json.loads, sys.stdin if len(sys.argv) == 1 else ()):
+    if "id" in message:
+        print(json.dumps({"id": message["id"], "action": message.get("legal", [0])[0]}), flush=True)
+"""
+
+
+@pytest.fixture
+def env(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield {"ROOT": str(tmp_path), "PORT": str(listener.getsockname()[1])}
+
+
+def findings(config, bot):
+    harness(
+        "tournament",
+        config,
+        "--fail-on-fault",
+        "--fresh",
+        env={"SECRET": "hush", "TMPDIR": str(config.parent)},
+    )
+    records = exported(config, "--format", "records")
+    return [json.loads(r["play"]["logs"][r["spec"]["bots"].index(bot)]) for r in records]
+
+
+def test_a_bot_sees_only_its_own_even_in_a_shared_folder(tmp_path, env):
+    for name in ("mine.py", "rival.py", "others/theirs/bot.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(LOOKER)
+    (tmp_path / "others/theirs/plan.txt").write_text("secret")
+    (tmp_path / "weights.txt").write_text("1 2 3")
+    bots = {
+        "mine": {"command": "mine.py", "env": env},
+        "rival": {"command": "python3 rival.py", "env": env},
+        "theirs": {"command": "bot.py", "dir": "others/theirs", "env": env},
+    }
+    open_run = findings(write_config(tmp_path, bots, [DUO | {"bots": ["mine"]}]), "mine")[0]
+    assert open_run["network"] and open_run["writes_own_folder"] and open_run["secret"]
+    assert {"league.yaml", "league.db", "rival.py"} <= set(open_run["files"])
+    for litter in tmp_path.glob("*.log"):
+        litter.unlink()
+
+    confined = {"network": False, "writes_own_folder": False, "secret": None}
+    confined |= {"scratch": True, "old_scratch": False}
+    for name, files in (
+        ("mine", ["mine.py", "weights.txt"]),
+        ("rival", ["rival.py", "weights.txt"]),
+        ("theirs", ["others/theirs/bot.py", "others/theirs/plan.txt"]),
+    ):
+        config = write_config(tmp_path, bots, [DUO | {"bots": [name]}], sandbox=True)
+        assert findings(config, name) == [confined | {"files": files}] * 2
+
+
+def test_a_bot_yaml_cannot_name_its_way_out_and_its_build_is_confined(tmp_path, env):
+    folder = tmp_path / "stranger"
+    folder.mkdir()
+    (tmp_path / "marks.txt").write_text("secret")
+    (folder / "look.py").write_text(LOOKER)
+    (folder / "link.txt").symlink_to(tmp_path / "marks.txt")
+    manifest = {
+        "build": "python3 look.py ../marks.txt 2>out; cat link.txt ../marks.txt >>out; :",
+        "command": "cat out >&2; python3 look.py 2>/dev/null # ../marks.txt",
+        "env": env,
+    }
+    (folder / "bot.yaml").write_text(json.dumps(manifest))
+    config = write_config(tmp_path, {"stranger": "stranger"}, [DUO], sandbox=True)
+    build = findings(config, "stranger")[0]
+    assert (build["files"], build["network"], build["secret"]) == ([], False, None)
+    assert sorted(os.listdir(folder)) == ["bot.yaml", "link.txt", "look.py"]
+
+
+def test_faults_are_told_as_without_it():
+    for bot, expected in (("segfaults", "SIGSEGV"), ("hogs_memory_in_children", "memory limit")):
+        flags = ["--sandbox", "--memory", "100MB", "--move-time", "15s"]
+        assert (
+            expected
+            in harness("match", "blokus", misbehaving(bot), "builtin:greedy", *flags).stdout
+        )
+
+
+def test_nothing_survives_even_the_death_of_every_harness_process(tmp_path):
+    bot = misbehaving("leaves_daemons", "/tmp/ids", 50)
+    run = start_harness("match", "blokus", bot, bot, "--sandbox", "--move-time", "60s")
+    coordinator = psutil.Process(run.pid)
+    wait_until(lambda: [p.name() for p in coordinator.children(True)].count("sleep") == 4)
+    family = coordinator.children(recursive=True)
+    ours = [coordinator, *family[:1], *family[0].children()]
+    for step in (psutil.Process.suspend, psutil.Process.kill):
+        for process in ours:
+            step(process)
+    run.communicate()
+    wait_until_gone([process.pid for process in family])
+
+
+def test_it_never_falls_back(tmp_path):
+    config = write_config(tmp_path, {"a": "builtin:random"}, [DUO], sandbox=True)
+    assert (
+        "is missing" in harness("tournament", config, env={"PATH": str(tmp_path)}, status=2).stderr
+    )
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    refusal = harness("tournament", config, env={"PATH": str(tmp_path)}, status=2).stderr
+    assert "no namespaces" in refusal and not (tmp_path / "league.db").exists()
+
+
+@pytest.mark.parametrize("seed, warned", [(2026, True), (None, False)])
+def test_a_guessable_seed_is_warned_of(tmp_path, seed, warned):
+    config = write_config(tmp_path, {"a": "builtin:random"}, [DUO], sandbox=True, seed=seed)
+    assert ("guess" in harness("tournament", config).stderr) == warned

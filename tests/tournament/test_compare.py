@@ -1,0 +1,65 @@
+import json
+
+from harness.config.bots import parse_bot
+from harness.roster.prepare import Roster
+from harness.tournament.compare import Question, paired_deals
+from tests.support.cli import harness
+from tests.support.matches import spec_for
+from tests.support.processes import misbehaving
+
+DUO = ["--game", "blokus", "--option", "variant=duo", "--seed", 1]
+
+
+def compare(*args, **settings):
+    result = harness("compare", *args, "--json", **settings)
+    return json.loads(result.stdout), result.stderr
+
+
+def test_both_versions_get_the_same_deals_seats_and_opponents(tmp_path):
+    roster = Roster(
+        [parse_bot("builtin:random", tmp_path, name) for name in ("new", "old", *"abcd")]
+    )
+    question = Question("new", "old", "abcd", spec_for("modern_art", 4).conditions, "1", 0.02, 160)
+    deals = [deal.specs for deal in paired_deals(question, roster)]
+    assert len({specs[0].seed for specs in deals}) == 20 and len({s[0].bots for s in deals}) > 5
+    for specs in deals:
+        assert sorted(spec.bots.index("new") for spec in specs[:4]) == [0, 1, 2, 3]
+        for new, old in zip(specs[:4], specs[4:], strict=True):
+            assert (new.seed, new.rotation) == (old.seed, old.rotation)
+            assert " ".join(new.bots).replace("new", "old") == " ".join(old.bots)
+
+
+def test_better_whatever_the_jobs():
+    one, two = (
+        compare("builtin:greedy", "builtin:random", *DUO, "--require", "better", "-j", n)[0]
+        for n in (1, 2)
+    )
+    assert one == two and one["verdict"] == "better"
+    assert 0 < one["interval"][0] < one["effect"] < one["interval"][1]
+
+
+def test_worse_in_plain_words_and_as_an_exit_status():
+    table = ["--game", "modern_art", "--players", 3, "--against", "builtin:bold", "--seed", 1]
+    result = harness(
+        "compare", "builtin:random", "builtin:greedy", *table, "--require", "not-worse", status=1
+    )
+    assert (
+        "Worse: random is weaker than greedy" in result.stdout and "places lower" in result.stdout
+    )
+
+
+def test_a_bot_equals_itself():
+    result, _ = compare("builtin:random", "builtin:random", *DUO, "--require", "not-worse")
+    assert (result["verdict"], result["effect"]) == ("equal", 0)
+
+
+def test_undecided_when_the_budget_is_spent():
+    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 10)
+    assert (result["verdict"], result["matches"]) == ("undecided", 8)
+
+
+def test_one_repeated_match_proves_nothing():
+    result, warning = compare(
+        misbehaving("plain", "reuse"), misbehaving("plain", "reuse", "too"), *DUO
+    )
+    assert (result["verdict"], result["deals"]) == ("undecided", 1) and "`opening`" in warning
