@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: league test lint benchmarks
+
+league: .venv/installed
+	$(BIN)/harness tournament configs/league.yaml
+
+test: .venv/tools-installed
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/tools-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/tools-installed
+	$(BIN)/python -m benchmarks $(if $(TWOGTP),--twogtp "$(TWOGTP)")
+
+.venv/installed: setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q harness bots -x kits
+	touch $@
+
+.venv/tools-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[test,lint]"
+	touch $@

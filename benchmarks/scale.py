@@ -1,0 +1,75 @@
+"""Time and memory as a tournament grows."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
+from harness.results.store import read_store
+
+
+def watched(config: Path) -> tuple[float, int, float]:
+    """Seconds, the peak memory of the harness's own processes, and the coordinator's CPU time."""
+    started = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    run = psutil.Popen(
+        [*HARNESS, "tournament", config, "--fail-on-fault"], stdout=quiet, stderr=quiet
+    )
+    peaks, cpu = {}, 0.0
+    while run.poll() is None:
+        with suppress(psutil.Error, OSError, IndexError):
+            cpu = sum(run.cpu_times()[:2])
+            if len(peaks) < 1 + 2 * (psutil.cpu_count() or 1):
+                keepers = run.children()
+                family = [run, *keepers, *(worker for k in keepers for worker in k.children())]
+            for process in family:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peaks[process.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024
+        time.sleep(0.02)
+    if run.returncode:
+        raise RuntimeError(f"{config} failed")
+    return time.perf_counter() - started, sum(peaks.values()), cpu
+
+
+def large_store(folder: Path) -> Iterator[Figure]:
+    bots = {f"bot{n}": compiled("chooser", folder) for n in range(50)}
+    duo = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
+    small, large = (
+        write_config(folder / f"{matches}.yaml", bots, duo | {"matches_per_bot": matches // 25})
+        for matches in (10_000, 100_000)
+    )
+    (short, less, _), (long, more, cpu) = watched(small), watched(large)
+    work = "100,000 matches against 10,000"
+    yield Figure(
+        f"{work}, time", long / short, "x", 11, detail=f"{long:.1f} s against {short:.1f} s"
+    )
+    yield Figure(
+        f"{work}, memory", more / less, "x", 1.5, False, f"{more >> 20} MB against {less >> 20} MB"
+    )
+    yield Figure("the coordinator's CPU time for a match", 1000 * cpu / 100_000, " ms")
+    board, resume = in_turns(
+        partial(seconds, [*HARNESS, "leaderboard", large]),
+        partial(seconds, [*HARNESS, "tournament", large]),
+    )
+    yield Figure("leaderboard on that store", board, " s", 2)
+    yield Figure("a resumed run on it, to its exit with the leaderboard", resume, " s", 2)
+
+
+def many_bots(folder: Path) -> Iterator[Figure]:
+    bots = {f"bot{n}": compiled("chooser", folder) for n in range(500)}
+    config = write_config(folder / "many.yaml", bots, {"game": "modern_art", "players": 5})
+    started = time.perf_counter()
+    with subprocess.Popen([*HARNESS, "tournament", config], stderr=subprocess.DEVNULL) as run:
+        stored = 0
+        while not stored and run.poll() is None:
+            time.sleep(0.02)
+            with read_store(config.with_suffix(".db")) as store:
+                stored = store.last_match_id()
+        waited = time.perf_counter() - started
+        run.terminate()
+    yield Figure("500 bots at five seats, to the first stored deal", waited, " s")
