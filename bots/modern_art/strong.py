@@ -20,7 +20,7 @@ DEFAULT_EFFORT = 5
 # The lots that we win tend to be those that we overrated.
 TRUST_IN_FORECAST = 0.96
 MOST_LIMIT_GUESSES = 100
-SPARE_MS = 10  # Kept on top of half the move time, since a busy machine may pause us.
+SPARE_MS = 22  # Kept on top of half the move time, since a busy machine may pause us.
 
 PASS = {"type": "pass"}
 
