@@ -134,7 +134,7 @@ def check_startable(bot: BotSpec, built: bool) -> None:
     waits_for_build = bool(bot.build) and not built
     for command in (bot.build if waits_for_build else (), with_interpreter(bot.command)):
         words = words_of(command)
-        if not words or words[0] in _SHELL_WORDS or re.search(r"[$`({]", words[0]):
+        if not words or words[0] in _SHELL_WORDS or re.search(r"[$`({<>]", words[0]):
             continue
         if problem := _program_problem(bot, words, waits_for_build and command is not bot.build):
             verb = "build with" if command is bot.build else "start"
