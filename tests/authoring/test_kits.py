@@ -1,0 +1,114 @@
+"""`harness new-bot`, and each kit as its user meets it."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.authoring.kits import kit_files
+from harness.cli.kits import LANGUAGES
+from harness.config.bots import parse_bot
+from harness.roster.commands import launch_argv
+from tests.support.cli import ROOT, harness, match_result, needs
+
+TOOLS = {"python": [], "javascript": ["node"], "cpp": ["g++"], "rust": ["cargo"], "java": ["javac"]}
+KITS = [pytest.param(language, marks=needs(*TOOLS[language])) for language in LANGUAGES]
+LIMITS = ["--memory", "512MB", "--move-time", "30s", "--startup-time", "60s"]
+AWKWARD = {
+    "text": 'é € 😀 "quoted" \\ / \b\f\n\r\t \x01 ] } ,',
+    "values": [0, -12, 2**31 - 1, 1.5e-7, True, False, None, [], {}, [[{"": ""}]]],
+}
+
+
+def new_bot(parent, language):
+    folder = parent / "my bots" / "it's new"
+    harness("new-bot", folder, "--language", language)
+    return folder
+
+
+@pytest.mark.parametrize("language", KITS)
+def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, language):
+    folder = new_bot(tmp_path, language)
+    manifest, log = folder / "bot.yaml", folder / "build.log"
+    manifest.write_text(manifest.read_text().replace("build: ", f"build: exec >{log.name} 2>&1; "))
+
+    *checks, _, verdict = harness("check-bot", folder, *LIMITS).stdout.splitlines()
+
+    assert [line for line in checks if not line.startswith("ok")] == []
+    assert {"ok    blokus: deterministic", "ok    modern_art: deterministic"} < set(checks)
+    assert "ok    reuse" in checks
+    assert verdict.startswith("it's new passed")
+    bot = parse_bot(".", folder)
+    if bot.build:
+        assert "warning" not in log.read_text().lower()
+
+    # A kit sends an id back as it came, which takes any value through its reader and writer.
+    message = {"type": "echo", "id": AWKWARD}
+    lines = [json.dumps(message), json.dumps(message, ensure_ascii=False).replace("/", "\\/")]
+    replies = subprocess.check_output(launch_argv(bot), cwd=folder, input="\n".join(lines).encode())
+    assert list(map(json.loads, replies.splitlines())) == [{"id": AWKWARD}] * 2
+
+
+@needs("bwrap")
+@pytest.mark.parametrize("language", KITS)
+def test_a_kit_builds_and_plays_in_the_sandbox(tmp_path, language):
+    folder = new_bot(tmp_path, language)
+    written = set(folder.rglob("*"))
+    for game, rivals in (("blokus", 1), ("modern_art", 2)):
+        bots = [folder, *["builtin:random"] * rivals]
+        result = match_result(game, *bots, "--sandbox", "--seed", 1, *LIMITS)
+        assert result["faults"] == []
+        assert result["ranks"][0] == 1
+    assert set(folder.rglob("*")) == written
+
+
+@pytest.mark.parametrize("name", ["a $bot's name", "-dash"])
+def test_the_printed_commands_can_be_pasted(tmp_path, name):
+    printed = harness("new-bot", "--", name, cwd=tmp_path).stdout.splitlines()
+    check, blokus, _ = (shlex.split(line)[1:] for line in printed[1:])
+    assert check == ["check-bot", blokus[2]]
+    assert match_result(*blokus[1:], *LIMITS, cwd=tmp_path)["bots"] == [name, "greedy"]
+
+
+@pytest.mark.parametrize("name", ["bot.py", ".hidden"])
+def test_a_folder_with_anything_in_it_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert "is not empty" in harness("new-bot", tmp_path, status=2).stderr
+    assert "is a file" in harness("new-bot", tmp_path / name, status=2).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+
+
+@pytest.mark.parametrize(
+    ("language", "tool", "source"),
+    [
+        ("javascript", "Node.js", "bot.js"),
+        ("cpp", "a C++ compiler", "bot.cpp"),
+        ("rust", "Rust", "src/main.rs"),
+        ("java", "a Java development kit", "Bot.java"),
+    ],
+)
+def test_a_missing_toolchain_is_named(tmp_path, language, tool, source):
+    result = harness("new-bot", ".", "--language", language, cwd=tmp_path, env={"PATH": "/none"})
+    assert f"install {tool}" in result.stderr
+    assert f"is in {source}." in result.stdout
+    assert (tmp_path / source).is_file()
+
+
+def test_the_package_carries_every_file_of_every_kit(tmp_path):
+    """`build_py` gathers what goes into a wheel, and needs no download."""
+    pytest.importorskip("setuptools")
+    for name in ("harness", "bots"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.cfg", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    build = [sys.executable, "-c", "import setuptools; setuptools.setup()", "build_py", "-d", "out"]
+    subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
+    kits = tmp_path / "out" / "harness" / "bots" / "kits"
+    packed = {path.relative_to(kits) for path in kits.rglob("*") if path.is_file()}
+    assert packed == {
+        Path(language, place) for language in LANGUAGES for place in kit_files(language)
+    }

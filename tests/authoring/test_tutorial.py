@@ -1,0 +1,91 @@
+"""Runs the very commands and code of docs/tutorial.md and docs/sdk.md."""
+
+import json
+import re
+import shlex
+import subprocess
+from importlib import import_module
+
+import pytest
+
+from harness import sdk
+from harness.games import Stream, find_game
+from harness.sdk.blokus import BlokusBot
+from harness.sdk.modern_art import ModernArtBot
+from tests.support.cli import ROOT, harness, match_result
+
+SDK_PAGE = (ROOT / "docs" / "sdk.md").read_text()
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+
+
+def run_command(line, folder):
+    program, *arguments = shlex.split(line)
+    if program == "harness":
+        return harness(*arguments, cwd=folder).stdout
+    return subprocess.check_output([program, *arguments], cwd=folder, text=True)
+
+
+def test_the_tutorial_goes_as_it_says(tmp_path):
+    output, source = "", tmp_path / "mybot" / "bot.py"
+    for language, text in blocks((ROOT / "docs" / "tutorial.md").read_text()):
+        if language == "sh":
+            output = "".join(run_command(line, tmp_path) for line in text.splitlines())
+        elif language == "python":
+            before, _, rest = source.read_text().partition("class Blokus(")
+            source.write_text(f"{before}{text}\n\n{rest[rest.index('class ModernArt(') :]}")
+        else:
+            for line in text.splitlines():
+                pattern = ".*".join(map(re.escape, line.split("…")))
+                assert re.search(f"^{pattern}$", output, re.MULTILINE), f"{line}\n{output}"
+    assert json.loads((tmp_path / "lost.json").read_text())["result"]["ranks"] == [2, 1]
+    assert "Better: mybot beats greedy." in output
+
+
+@pytest.mark.parametrize(
+    "code", [code for _, code in blocks(SDK_PAGE)], ids=lambda c: re.search(r"class (\w+)", c)[1]
+)
+def test_an_sdk_example_plays(tmp_path, code):
+    (tmp_path / "example.py").write_text(code)
+    game = "modern_art" if "modern_art" in code else "blokus"
+    bots = ["example.py", "builtin:random", "builtin:random"]
+    assert match_result(game, *bots, "--seed", 1, "--bank", "60s", cwd=tmp_path)["faults"] == []
+
+
+def listed(text, heading):
+    """The names in the first column of the table with that heading."""
+    rows = re.search(rf"^\| {heading} \| Meaning \|\n.*\n((?:\|.*\n)+)", text, re.MULTILINE)[1]
+    return {name for row in rows.splitlines() for name in re.findall(r"`(\w+)", row.split("|")[1])}
+
+
+@pytest.mark.parametrize("name", ["harness.sdk", "harness.sdk.blokus", "harness.sdk.modern_art"])
+def test_the_sdk_page_lists_what_each_module_exports(name):
+    section = SDK_PAGE.partition(f"## `{name}`")[2]
+    assert listed(section, "Name") == set(import_module(name).__all__)
+
+
+def test_every_attribute_that_the_sdk_page_promises_exists():
+    def new_state(name):
+        game = find_game(name)
+        return game.new_state(4, game.with_defaults({}), Stream(1))
+
+    blokus, modern_art = new_state("blokus"), new_state("modern_art")
+    bot = sdk.Bot()
+    start = {"type": "start", "game": "", "options": {}, "players": 1, "seat": 0, "facts": {}}
+    sdk.Responder(lambda: bot).respond(start | {"seed": 1})
+    for heading, example in [
+        ("Bot", bot),
+        ("Decision", sdk.Decision({"turn": {}, "move_ms": 1, "bank_ms": 1})),
+        ("Responder", sdk.Responder),
+        ("State", blokus),
+        ("State", modern_art),
+        ("BlokusBot", BlokusBot),
+        ("BlokusState", blokus),
+        ("Board", blokus.board),
+        ("Move", blokus.board.move("a1")),
+        ("ModernArtBot", ModernArtBot),
+        ("ModernArtState", modern_art),
+    ]:
+        assert listed(SDK_PAGE, f"`{heading}`") <= set(dir(example)), heading
