@@ -70,7 +70,8 @@ def main(deals: int) -> None:
         ((verdict, count),) = Counter(test.verdict for test in tests).most_common(1)
         click.echo(
             f"| {game} | {new}, {old} | {fmean(differences):+.3f} | {verdict} "
-            f"({count / RESAMPLES:.0%}) | {unpaired:,} | {paired:,} | {needed:,.0f} | {needed / unpaired:.0%} |"
+            f"({count / RESAMPLES:.0%}) "
+            f"| {unpaired:,} | {paired:,} | {needed:,.0f} | {needed / unpaired:.0%} |"
         )
 
 

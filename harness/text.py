@@ -1,6 +1,7 @@
 """Small helpers for text that people read, and for text from bots that must stay text."""
 
 import json
+import unicodedata
 
 # Marks that reorder or break a line, beyond the control characters.
 _LAYOUT_MARKS = [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
@@ -40,4 +41,5 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def name_key(name: str) -> str:
     """`Modern Art`, `modern-art` and `modern_art` all name the same thing."""
+    name = unicodedata.normalize("NFKC", name)
     return "_".join(name.lower().replace("-", " ").replace("_", " ").split())

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from distributed import get_worker
+from distributed import Status, get_worker
 from msgspec import Struct, msgpack
 
 import harness
@@ -92,7 +92,8 @@ def play(run: str, batch: bytes) -> bytes:
     key = worker.get_current_task()
 
     def is_wanted() -> bool:
-        return bool(worker.state.tasks[key].state != "cancelled")
+        has_scheduler = worker.status not in (Status.closing, Status.closed)
+        return has_scheduler and worker.state.tasks[key].state != "cancelled"
 
     try:
         played = _crews[run, worker.id].play(msgpack.decode(batch, type=Batch), is_wanted)

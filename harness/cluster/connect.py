@@ -1,5 +1,6 @@
 """Checks a scheduler's address, and connects to it."""
 
+import asyncio
 import ipaddress
 import logging
 from urllib.parse import urlsplit
@@ -54,8 +55,18 @@ def open_cluster(
     # What goes wrong is told once, in our words, and not in a page of tracebacks.
     for name in ("distributed", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    security = distributed.Security()
+
+    async def knock() -> None:
+        settings = security.get_connection_args("client")
+        (await distributed.comm.core.connect(address, _CONNECT_SECONDS, **settings)).abort()
+
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        # A Client that fails its handshake hangs when it is collected, so try a bare one first.
+        asyncio.run(knock())
+        client = distributed.Client(
+            address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False
+        )
     except (OSError, RuntimeError, TypeError) as error:
         advice = "is it running?"
         if address.startswith("tls"):

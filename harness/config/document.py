@@ -32,7 +32,7 @@ _SYNTAX_ADVICE = {
     "mapping values": "check the indentation, and quote any value that holds a colon and a space",
     "escape": "use single quotes around a value that holds backslashes",
     "expected ':'": "a key needs a colon and a space after it",
-    "start any token": "put the value in quotes",
+    "start any token": "put the value in quotes, or remove the line if it is not YAML",
 }
 
 
@@ -170,7 +170,7 @@ class _Reader:
         )
         found, began = (m.line + 1 if m else 1 for m in (error.problem_mark, error.context_mark))
         # An unclosed quote or bracket is noticed far from where it is.
-        if error.context and error.context_mark and "block" not in error.context:
+        if error.context and error.context_mark and began < found and "block" not in error.context:
             self._fail(began, f"{problem} {error.context} that begins here; {advice}")
         self._fail(found, f"{problem}; {advice}")
 
