@@ -123,6 +123,11 @@ def test_reuse_must_work_if_it_is_offered(tmp_path, flaw):
     assert "match 2 of one process" in output
 
 
+def test_a_fault_in_a_repeated_match_is_a_failure(tmp_path):
+    bot = write_bot(tmp_path, "if kind == 'start': open(str(m['seed']), 'x')")
+    assert "FAIL  blokus: deterministic (on a second run)" in check(tmp_path, bot, *DUO, status=1)
+
+
 def test_a_bot_must_exit_when_its_input_ends(tmp_path):
     output = check(tmp_path, write_bot(tmp_path, afterwards="time.sleep(60)"), *DUO, status=1)
     assert titles(output, "FAIL") == ["exit at the end of input"]
