@@ -7,8 +7,8 @@ from pathlib import Path
 from harness.games import find_game
 
 _STATIC = Path(__file__).with_name("static")
-_EVERY_PAGE = ("theme.css", "site.css", "charts.css")
-RESULTS = (*_EVERY_PAGE, "results.css", "contest.css", "sorting.js")
+_EVERY_PAGE = ("theme.css", "site.css", "tables.css", "charts.css")
+RESULTS = (*_EVERY_PAGE, "results.css", "matrix.css", "contest.css", "sorting.js")
 LIVE = "live.js"
 
 

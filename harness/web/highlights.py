@@ -1,7 +1,7 @@
 """The matches of a division that are worth listing, found in one pass."""
 
 from collections import Counter, defaultdict
-from heapq import nlargest
+from heapq import heappush, heappushpop
 from typing import NamedTuple
 
 from harness.results.leaderboard import Leaderboard
@@ -23,13 +23,16 @@ def highlights(
     by_version = {(each.bot, each.version): each.strength_interval for each in board.standings}
     intervals = [by_version.get((entrant.bot, entrant.version)) for entrant in division.entrants]
     found = Highlights([], [], [], defaultdict(list), defaultdict(list))
-    upsets: list[tuple[float, StoredMatch]] = []
+    upsets: list[tuple[float, int, StoredMatch]] = []  # A heap of the greatest so far.
     faulted: list[tuple[int, StoredMatch]] = []
     causes_seen: Counter[tuple[str, str]] = Counter()
     for match in store.matches(division, latest_first=True):
         _add(found.latest, match, most)
-        for bot in set(match.bots):
-            _add(found.latest_by_bot[bot], match, most_by_bot)
+        for entrant in match.entrants:
+            own = found.latest_by_bot[entrant.bot]
+            # A bot may hold several seats.
+            if len(own) < most_by_bot and not (own and own[-1] is match):
+                own.append(match)
         if match.faults:
             causes = {(fault.bot, fault.kind) for fault in match.faults}
             if (seen := min(causes_seen[cause] for cause in causes)) < most:
@@ -38,8 +41,8 @@ def highlights(
             for bot in {fault.bot for fault in match.faults}:
                 _add(found.faults_by_bot[bot], match, most_by_bot)
         elif (gap := _surprise(match, intervals)) > 0:
-            upsets.append((gap, match))
-    found.upsets.extend(match for _, match in nlargest(most, upsets, key=lambda pair: pair[0]))
+            (heappush if len(upsets) < most else heappushpop)(upsets, (gap, match.id, match))
+    found.upsets.extend(match for *_, match in sorted(upsets, reverse=True))
     found.faults.extend(match for _, match in sorted(faulted, key=lambda pair: pair[0])[:most])
     return found
 

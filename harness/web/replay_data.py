@@ -49,11 +49,9 @@ def replay_data(record: MatchRecord) -> dict[str, Any]:
 def _position(state: State, players: int) -> dict[str, Any]:
     """What all views agree on is sent once."""
     views = [state.view(seat) for seat in range(players)]
-    shared = {
-        key: value
-        for key, value in views[0].items()
-        if all(key in view and view[key] == value for view in views)
-    }
+    shared = dict(views[0])
+    for view in views[1:]:
+        shared = {key: value for key, value in shared.items() if key in view and view[key] == value}
     to_act = state.to_act()
     position = {
         "shared": shared,

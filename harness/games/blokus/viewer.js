@@ -11,7 +11,7 @@ harness.viewer = (stage, { facts, names }) => {
     "m0-.17l.17 .3h-.34z",
   ];
   const INSET = 0.17;
-  const TRAY_WIDTH = 29;
+  const TRAY_WIDTH = 26;
 
   const squareOf = (cell) => [cell.charCodeAt(0) - 97, size - Number(cell.slice(1))];
   const squaresOf = (cells) => (cells ? cells.split(",").map(squareOf) : []);
@@ -162,7 +162,7 @@ harness.viewer = (stage, { facts, names }) => {
       return panel(frame, colors, name(bot), [seatTags(frame, seat), score], true);
     }),
     colorsOf((seats) => seats.length > 1).map((color) =>
-      panel(frame, [color], "Shared", tag("scores for nobody"), false),
+      panel(frame, [color], "Shared", tag("no score"), false),
     ),
   ];
 

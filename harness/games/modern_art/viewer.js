@@ -172,7 +172,7 @@ harness.viewer = (stage, { facts, names }) => {
       .filter((frame) => frame.events.some((event) => event.type === "round_start"))
       .map((frame, index) => [
         svg("line", { class: "grid", x1: `${x(frame)}%`, x2: `${x(frame)}%`, y2: "100%" }),
-        svg("text", { class: "round", x: `${x(frame)}%`, y: "100%", dy: 16 }, `round ${index + 1}`),
+        svg("text", { class: "round", x: `${x(frame)}%`, y: "100%", dy: 16 }, `R${index + 1}`),
       ]);
     const lines = names.map((_, seat) => {
       if (!past[0].views[seat]) return null;
@@ -185,7 +185,7 @@ harness.viewer = (stage, { facts, names }) => {
       [grid, rounds],
       svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, lines),
     );
-    return panel("money", "Money over time", plot);
+    return panel("money", "Money over the rounds", plot);
   };
 
   const legend = html(

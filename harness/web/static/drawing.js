@@ -20,9 +20,10 @@ globalThis.harness = {};
 
   harness.tag = (text, kind = "") => harness.html("span", { class: `tag ${kind}` }, text);
 
-  /** What to say beside a seat's name: that a stand-in has it, and that it has won. */
-  harness.seatTags = (frame, seat) => [
-    frame.forfeited.includes(seat) && harness.tag("stand-in", "bad"),
-    frame.ranks?.[seat] === 1 && !frame.forfeited.includes(seat) && harness.tag("winner", "won"),
-  ];
+  /** What to say beside a seat's name: that a stand-in has it, or that it has won. */
+  harness.seatTags = (frame, seat) => {
+    const winner = frame.ranks?.[seat] === 1 && harness.tag("winner", "won");
+    const label = frame.forfeited.includes(seat) ? harness.tag("stand-in", "bad") : winner;
+    return label && harness.html("div", { class: "tags" }, label);
+  };
 }

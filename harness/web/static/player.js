@@ -72,8 +72,6 @@
   };
 
   const followAddress = () => {
-    // Other fragments, like the link that skips to the content, are not ours.
-    if (frames.length && location.hash && !location.hash.includes("=")) return;
     const query = new URLSearchParams(location.hash.slice(1));
     clearTimeout(addressTimer);
     setPlaying(false);
@@ -108,6 +106,11 @@
     goTo(decision);
   });
   document.addEventListener("keydown", onKey);
-  window.addEventListener("hashchange", followAddress);
+  window.addEventListener("hashchange", () => {
+    // Other fragments, like the link that skips to the content, are not ours.
+    if (location.hash && !location.hash.includes("=")) return;
+    followAddress();
+    byId("decision").scrollIntoView({ block: "nearest" });
+  });
   followAddress();
 }
