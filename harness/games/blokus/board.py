@@ -22,16 +22,14 @@ class Move(NamedTuple):
     corners: int  # The cells diagonal to one of its squares.
 
 
-class _Placements(dict[int, str]):
-    """The notation of one orientation at each anchor, written when first needed."""
+class _Orientation(NamedTuple):
+    """One way to turn a piece. It is anchored at its lowest bit, so no offset is negative."""
 
-    def __init__(self, offsets: tuple[int, ...], cell_names: dict[int, str]) -> None:
-        self.offsets = offsets
-        self._cell_names = cell_names
-
-    def __missing__(self, anchor: int) -> str:
-        self[anchor] = text = ",".join([self._cell_names[anchor + step] for step in self.offsets])
-        return text
+    offsets: tuple[int, ...]
+    # It is the orientation with this index, and one square more at this offset.
+    parent: int
+    added: int
+    texts: list[str]  # Its notation by anchor, written when first needed.
 
 
 class Board:
@@ -47,19 +45,24 @@ class Board:
         }
         self.cell_bits = {name: bit for bit, name in self.cell_names.items()}
         self.all_cells = _mask(self.cell_names)
-        self._placements = {
-            piece: [
-                _Placements(tuple(row * stride + column for column, row in turned), self.cell_names)
-                for turned in orientations(shape)
-            ]
-            for piece, shape in PIECES.items()
-        }
+        self._single_bits = [1 << bit for bit in range(size * stride)]
+        self._orientations: dict[str, list[_Orientation]] = {piece: [] for piece in PIECES}
         self._piece_by_outline: dict[int, str] = {}
-        self._offsets: set[int] = set()
-        for piece, placements in self._placements.items():
-            for placement in placements:
-                self._piece_by_outline[_mask(placement.offsets) >> placement.offsets[0]] = piece
-                self._offsets.update(placement.offsets)
+        index_by_outline = {0: 0}
+        for piece, shape in PIECES.items():
+            for turned in orientations(shape):
+                bits = [row * stride + column for column, row in turned]
+                offsets = tuple(bit - bits[0] for bit in bits)
+                outline = _mask(offsets)
+                added = next(o for o in offsets[::-1] if outline ^ 1 << o in index_by_outline)
+                parent = index_by_outline[outline ^ 1 << added]
+                texts = [""] * len(self._single_bits)
+                self._orientations[piece].append(_Orientation(offsets, parent, added, texts))
+                self._piece_by_outline[outline] = piece
+                index_by_outline[outline] = len(index_by_outline)
+        everything = [each for turns in self._orientations.values() for each in turns]
+        self._parents = [(o.parent, o.added) for o in everything if len(o.offsets) < 5]
+        self._offsets = {orientation.added for orientation in everything}
         self._moves: dict[str, Move] = {}
 
     def edges(self, mask: int) -> int:
@@ -112,9 +115,9 @@ class Board:
     def any_fit(self, pieces: Iterable[str], free: int, corners: int) -> bool:
         """Whether some piece fits on free cells while covering one of the corners."""
         for piece in pieces:
-            for placement in self._placements[piece]:
-                fits, touches = -1, 0
-                for offset in placement.offsets:
+            for orientation in self._orientations[piece]:
+                fits, touches = free, corners
+                for offset in orientation.offsets[1:]:
                     fits &= free >> offset
                     touches |= corners >> offset
                 if fits & touches:
@@ -125,19 +128,24 @@ class Board:
         """Every such placement. Shifting the board tests an orientation at all anchors at once."""
         free_at = {offset: free >> offset for offset in self._offsets}
         corner_at = {offset: corners >> offset for offset in self._offsets}
-        moves = []
+        # Where each smaller orientation fits and touches, for the larger ones to build on.
+        fits, touches = [-1], [0]
+        for parent, added in self._parents:
+            fits.append(fits[parent] & free_at[added])
+            touches.append(touches[parent] | corner_at[added])
+        moves, single_bits = [], self._single_bits
         for piece in pieces:
-            for placement in self._placements[piece]:
-                anchors, touches = -1, 0
-                for offset in placement.offsets:
-                    anchors &= free_at[offset]
-                    touches |= corner_at[offset]
-                anchors &= touches
+            for offsets, parent, added, texts in self._orientations[piece]:
+                anchors = fits[parent] & free_at[added] & (touches[parent] | corner_at[added])
                 while anchors:
                     anchor = anchors.bit_length() - 1
-                    moves.append(placement[anchor])
-                    anchors ^= 1 << anchor
+                    anchors ^= single_bits[anchor]
+                    moves.append(texts[anchor] or self._write(texts, anchor, offsets))
         return moves
+
+    def _write(self, texts: list[str], anchor: int, offsets: tuple[int, ...]) -> str:
+        texts[anchor] = ",".join([self.cell_names[anchor + offset] for offset in offsets])
+        return texts[anchor]
 
 
 def _mask(bits: Iterable[int]) -> int:

@@ -39,7 +39,7 @@ class BlokusState(State):
         self.out = [False for _ in colors]
         self.covered = [0 for _ in colors]
         self._empty = self.board.all_cells
-        self._edges = [0 for _ in colors]
+        self._allowed = [self._empty for _ in colors]  # Not beside the color's own pieces.
         self._corners = [1 << self.board.cell_bits[cell] for cell in self.start_cells]
         self._to_act: tuple[int, ...] = (0,)
         # The picture in `view` is brought up to date only when somebody looks.
@@ -59,7 +59,7 @@ class BlokusState(State):
             if covered := int(state._picture.translate(digits)[::-1], 2):
                 state.covered[each] = covered
                 state._empty ^= covered
-                state._edges[each] = state.board.edges(covered)
+                state._allowed[each] &= ~state.board.edges(covered)
                 state._corners[each] = state.board.corners(covered)
         state.color = color
         state._to_act = (state.seat_of(color),)
@@ -73,7 +73,7 @@ class BlokusState(State):
         twin.points = self.points[:]
         twin.out = self.out[:]
         twin.covered = self.covered[:]
-        twin._edges = self._edges[:]
+        twin._allowed = self._allowed[:]
         twin._corners = self._corners[:]
         twin._undrawn = self._undrawn[:]
         return twin
@@ -81,11 +81,13 @@ class BlokusState(State):
     def seat_of(self, color: int) -> int:
         """The seat that places this color's next piece."""
         seats = self.color_seats[color]
+        if len(seats) == 1:
+            return seats[0]
         return seats[(len(PIECES) - len(self.remaining[color])) % len(seats)]
 
     def free_cells(self, color: int) -> int:
         """The cells that the color may cover: empty, and not beside its own pieces."""
-        return self._empty & ~self._edges[color]
+        return self._empty & self._allowed[color]
 
     def open_corners(self, color: int) -> int:
         """The free cells of which the color's next piece must cover one."""
@@ -140,13 +142,14 @@ class BlokusState(State):
         return scores
 
     def _check(self, move: Move) -> None:
-        color, mask, cells = self.color, move.mask, self.board.cells
+        color, mask = self.color, move.mask
         if move.piece not in self.remaining[color]:
             raise IllegalAction(f"you have already placed that piece, {move.piece}")
         if mask & self._empty != mask:
-            raise IllegalAction(f"{cells(mask & ~self._empty)[0]} is already covered")
-        if beside := mask & self._edges[color]:
-            raise IllegalAction(f"touches your own piece along an edge at {cells(beside)[0]}")
+            raise IllegalAction(f"{self.board.cells(mask & ~self._empty)[0]} is already covered")
+        if mask & self._allowed[color] != mask:
+            beside = self.board.cells(mask & ~self._allowed[color])[0]
+            raise IllegalAction(f"touches your own piece along an edge at {beside}")
         if not mask & self._corners[color]:
             if self.covered[color]:
                 raise IllegalAction(f"touches no piece of your color, {color}, at a corner")
@@ -160,7 +163,7 @@ class BlokusState(State):
         remaining.remove(piece)
         self._empty ^= mask
         self.covered[color] |= mask
-        self._edges[color] |= edges
+        self._allowed[color] ^= self._allowed[color] & edges
         self._corners[color] |= corners
         self._undrawn.append((color, move))
         self.points[color] += len(bits)
@@ -177,8 +180,11 @@ class BlokusState(State):
             color = (color + 1) % len(out)
             if out[color]:
                 continue
-            free = self._empty & ~self._edges[color]
-            if self.board.any_fit(self.remaining[color], free, self._corners[color] & free):
+            remaining, free = self.remaining[color], self._empty & self._allowed[color]
+            corners = self._corners[color] & free
+            if corners and (
+                SINGLE_SQUARE in remaining or self.board.any_fit(remaining, free, corners)
+            ):
                 self.color = color
                 self._to_act = (self.seat_of(color),)
                 return
