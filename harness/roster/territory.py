@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from harness.paths import cache_folder
 from harness.processes.sandbox import is_too_wide
 from harness.roster.files import listed_paths, named_files
 from harness.roster.spec import BotSpec
@@ -38,7 +39,7 @@ class Territories:
 
     def hidden(self, bot: BotSpec) -> set[Path]:
         """What a sandbox keeps from it: more than is certain, to be safe."""
-        return self._others(bot, self._all_homes)
+        return self._others(bot, self._all_homes) | {cache_folder().resolve()}
 
     def _others(self, bot: BotSpec, folders: set[Path]) -> set[Path]:
         mine = self.visible(bot)

@@ -25,7 +25,7 @@ def comparison_lines(result: Comparison, players: int) -> list[Line]:
             f"at tables of {players} against {', '.join(result.against)}.",
             f"With first place as 1 and last as 0, it scores {result.new_score:.3f} to "
             f"{result.old_score:.3f}: an effect of {result.effect:+.3f}, "
-            f"95% interval {low:+.3f} to {high:+.3f}.",
+            f"95% interval {low:+.4f} to {high:+.4f}.",
         ]
     played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'distinct deal')}"
     return [*lines, f"{played}, --seed {result.seed}", *fault_summary(result.faults.items())]

@@ -6,7 +6,9 @@ import re
 import signal
 import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from harness.processes.log import CappedLog
@@ -167,6 +169,21 @@ def test_a_stall_of_the_machine_is_not_charged_to_the_bot(tmp_path):
     time.sleep(1.5)
     os.kill(worker.pid, signal.SIGCONT)
     assert json.loads(run.communicate()[0])["faults"] == []
+
+
+def test_a_timeout_during_a_stall_is_warned_of(tmp_path):
+    ids = tmp_path / "ids.log"
+    bots = {"slow": misbehaving("leaves_daemons", ids, 50), "sound": misbehaving("plain")}
+    division = {"game": "blokus", "players": 2, "matches_per_bot": 2}
+    config = write_config(tmp_path, bots, [division], time={"move": "1s", "bank": "0s"})
+    run = start_harness("tournament", config, "--jobs", 1)
+    (worker,) = wait_until(lambda: noted_ids(ids) and workers_of(run.pid))
+    with suppress(psutil.NoSuchProcess):
+        while run.poll() is None:
+            for step, seconds in ((worker.suspend, 0.2), (worker.resume, 0.3)):
+                step()
+                time.sleep(seconds)
+    assert "slow timed out while the machine was overloaded or stalled" in run.communicate()[1]
 
 
 def test_more_jobs_than_cores_is_warned_of(tmp_path):

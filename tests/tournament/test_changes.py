@@ -88,10 +88,17 @@ def test_plackett_luce_ranks_without_trueskill(tmp_path, monkeypatch):
     assert all(standing.rating == standing.strength for standing in board.standings)
 
 
+def test_a_gauntlet_plays_a_new_opponent_too(tmp_path):
+    league = League(tmp_path, 4, 2, format="gauntlet", matches_per_bot=12)
+    league.run()
+    league.bots["b9"] = "builtin:random"
+    league.run()
+    assert league.counts() == {"b0": 16, "b1": 4, "b2": 4, "b3": 4, "b9": 4}
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_takes_a_newcomer(tmp_path, name):
-    settings = {"challengers": ["b0"]} if name == "gauntlet" else {}
-    league = League(tmp_path, 5, 3, format=name, matches_per_bot=12, **settings)
+    league = League(tmp_path, 5, 3, format=name, matches_per_bot=12)
     league.run()
     before = league.history()
     league.bots["b0"]["version"] = 2

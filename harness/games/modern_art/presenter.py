@@ -1,5 +1,6 @@
 """Modern Art for people: the auction table in text, bidding at a prompt, and statistics."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -69,7 +70,7 @@ class ModernArtPresenter(Presenter):
             summary = f": {money}{view['hand_sizes'][seat]} in hand, owns {own or 'nothing'}"
             lines.append([Span(name, bold=True), Span(summary)])
             if seat in views and views[seat]["hand"]:
-                lines.append(f"    {_cards(views[seat]['hand'])}")
+                lines += [f"    {line}" for line in textwrap.wrap(_cards(views[seat]["hand"]), 74)]
         if lot := view["lot"]:
             terms = "" if lot["price"] is None else f", at a price of {lot['price']}"
             if lot["high_bidder"] is not None:

@@ -12,44 +12,42 @@ from harness.tournament.seating import balanced_block, rotated
 class RoundRobin(Format):
     def plan(self, situation: Situation) -> Plan | None:
         active = situation.active
-        short = _short_of_matches(situation, active)
-        if not short:
-            return None
+        wanted = dict.fromkeys(active, situation.division.matches_per_bot)
         tables = balanced_block(active, situation.seats, situation.block, situation.seed)
-        # When only a new or edited bot lacks matches, the others need not play among themselves.
-        return _until_enough(situation, short, [t for t in tables if not short.isdisjoint(t)])
+        return _for_those_short(situation, wanted, tables)
 
 
 class Gauntlet(Format):
     """Each challenger takes one seat at tables of the other bots."""
 
     def plan(self, situation: Situation) -> Plan | None:
-        names, block = situation.division.challengers, situation.block
-        challengers = {entrant.number for entrant in situation.entered if entrant.bot in names}
-        others = [number for number in situation.active if number not in challengers]
-        short = _short_of_matches(situation, [n for n in situation.active if n in challengers])
-        if not short or not others:
+        division, block, seats = situation.division, situation.block, situation.seats
+        named = {e.number for e in situation.entered if e.bot in division.challengers}
+        challengers = [number for number in situation.active if number in named]
+        others = [number for number in situation.active if number not in named]
+        if not challengers or not others:
             return None
-        opposition = balanced_block(others, situation.seats - 1, block, situation.seed)
+        in_all = division.matches_per_bot * len(challengers) * min(seats - 1, len(others))
+        wanted = dict.fromkeys(challengers, division.matches_per_bot)
+        wanted |= dict.fromkeys(others, max(1, in_all // len(others)))
         # Turning the opposition varies who sits next to the challenger.
-        turn = block // math.factorial(situation.seats - 2)
+        turn = block // math.factorial(seats - 2)
         tables = [
             (challenger, *rotated(table, turn))
-            for table in opposition
-            for challenger in Stream(situation.seed, block).shuffled(sorted(short))
+            for table in balanced_block(others, seats - 1, block, situation.seed)
+            for challenger in Stream(situation.seed, block).shuffled(challengers)
         ]
-        return _until_enough(situation, short, tables)
+        return _for_those_short(situation, wanted, tables)
 
 
-def _short_of_matches(situation: Situation, bots: list[int]) -> set[int]:
-    return {bot for bot in bots if situation.matches[bot] < situation.division.matches_per_bot}
-
-
-def _until_enough(situation: Situation, short: set[int], tables: list[Table]) -> Plan:
+def _for_those_short(
+    situation: Situation, wanted: dict[int, int], block: list[Table]
+) -> Plan | None:
+    """When only a new or edited bot lacks matches, the others need not play among themselves."""
+    lacking = Counter(wanted) - situation.matches
+    if not lacking:
+        return None
+    tables = [table for table in block if not lacking.keys().isdisjoint(table)]
     gained = Counter(bot for table in tables for bot in set(table))
-    wanted = situation.division.matches_per_bot
-    blocks = max(
-        math.ceil((wanted - situation.matches[bot]) / (gained[bot] * situation.seats))
-        for bot in short
-    )
+    blocks = max(math.ceil(lack / (gained[bot] * situation.seats)) for bot, lack in lacking.items())
     return Plan(tables, blocks * len(tables))
