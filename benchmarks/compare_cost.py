@@ -40,7 +40,8 @@ def play_series(game: str, new: str, old: str, deals: int) -> list[tuple[list[fl
     console = Console()
     with venue.open(roster, roster.prepare(console.tell), settings.allowance(), console) as pool:
         results = filter(None, Dispatcher(pool).play(paired_deals(question, roster)))
-        return [deal.scores(matches) for deal, matches in results]
+        sides = [deal.showings(matches) for deal, matches in results]
+    return [([s.place_score for s in new], [s.place_score for s in old]) for new, old in sides]
 
 
 def sequential(differences: list[float], rng: random.Random) -> SequentialTest:

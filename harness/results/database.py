@@ -147,6 +147,8 @@ def set_aside(path: Path) -> Path | None:
     names = (f"{path.stem}.{stamp}{f'-{n}' if n else ''}{path.suffix}" for n in range(1000))
     aside = next(other for other in map(path.with_name, names) if not other.exists())
     for old, new in zip(database_files(path), database_files(aside), strict=True):
-        if old.exists() and not old.name.endswith("-lock"):
-            old.rename(new)
+        if not old.name.endswith("-lock"):
+            # A reader, such as `harness serve`, removes the log when it closes: at any moment.
+            with suppress(FileNotFoundError):
+                old.rename(new)
     return aside

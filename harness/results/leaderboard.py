@@ -72,7 +72,7 @@ def leaderboard_of(
     matches = len(outcomes.deals) + repeats
     notes = []
     if matches and (leaders := _leaders(rows, assessment)):
-        notes.append(f"The leaders cannot be told apart yet: {leaders}.")
+        notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
     if warning := repeats_warning(repeats, matches, division.conditions.options):
         notes.append(warning)
     conditions = division.conditions

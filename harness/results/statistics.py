@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness.games import find_game
-from harness.inference.outcomes import Outcomes
+from harness.inference.outcomes import Floats, Outcomes
 from harness.records import MatchRecord
 from harness.referee.replay import all_events
 from harness.results.rows import Entrant, StoredDivision, StoredMatch
@@ -47,6 +47,32 @@ def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[s
     ]
 
 
+def _interval(by_deal: Floats, least: float, most: float) -> tuple[float, float]:
+    """The 95% interval of a mean over deals, each of which lies between those bounds."""
+    mean, deals = float(by_deal.mean()), len(by_deal)
+    # One imagined deal at each extreme keeps a few deals that agree from looking certain.
+    scatter = float(((np.append(by_deal, [least, most]) - mean) ** 2).sum())
+    reach = 1.96 * (scatter / (deals + 1) / deals) ** 0.5
+    return max(mean - reach, least), min(mean + reach, most)
+
+
+def win_rates(outcomes: Outcomes, names: Sequence[str]) -> list[Row]:
+    """Each bot's share of first places, with a 95% interval over deals."""
+    firsts = outcomes.ranks == 1
+    shares = firsts / firsts.sum(axis=1, keepdims=True)
+    rows = []
+    for number, name in enumerate(names):
+        own = outcomes.seats == number
+        played = own.any(axis=1)
+        _, deal, sizes = np.unique(outcomes.deals[played], return_inverse=True, return_counts=True)
+        if len(sizes):
+            by_deal = np.bincount(deal, (shares[played] * own[played]).sum(axis=1)) / sizes
+            least, most = _interval(by_deal, 0, 1)
+            rate = {"win_rate": float(by_deal.mean()), "at_least": least, "at_most": most}
+            rows.append({"bot": name, "matches": int(sizes.sum()), **rate})
+    return rows
+
+
 def seat_advantage(outcomes: Outcomes) -> list[Row]:
     """How many places better than average each seat finishes, with a 95% interval over deals."""
     if not outcomes.matches:
@@ -55,22 +81,13 @@ def seat_advantage(outcomes: Outcomes) -> list[Row]:
     players = ranks.shape[1]
     places = ranks + ((ranks[:, :, None] == ranks[:, None, :]).sum(axis=2) - 1) / 2
     _, deal, sizes = np.unique(outcomes.deals, return_inverse=True, return_counts=True)
-    widest = (players - 1) / 2
-    rows = []
+    middle, rows = (players + 1) / 2, []
     for seat in range(players):
-        by_deal = (players + 1) / 2 - np.bincount(deal, places[:, seat]) / sizes
-        mean, deals = float(by_deal.mean()), len(by_deal)
-        # One imagined deal at each extreme keeps a few deals that agree from looking certain.
-        variance = (float(((by_deal - mean) ** 2).sum()) + 2 * widest**2) / (deals + 1)
-        reach = 1.96 * (variance / deals) ** 0.5
+        by_deal = middle - np.bincount(deal, places[:, seat]) / sizes
+        mean = float(by_deal.mean())
+        low, high = _interval(by_deal, 1 - middle, middle - 1)
         rows.append(
-            {
-                "seat": seat,
-                "mean_place": (players + 1) / 2 - mean,
-                "advantage": mean,
-                "low": max(mean - reach, -widest),
-                "high": min(mean + reach, widest),
-            }
+            {"seat": seat, "mean_place": middle - mean, "advantage": mean, "low": low, "high": high}
         )
     return rows
 
@@ -173,6 +190,7 @@ def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict
     outcomes, _ = store.outcomes(division)
     play, payments = style_of_play(division, sample_records(store, division, most))
     tables = {
+        "wins": win_rates(outcomes, names),
         "head_to_head": head_to_head(outcomes, shown, names),
         "seats": seat_advantage(outcomes),
         "time": move_times(sample_records(store, division, None), names),

@@ -14,6 +14,12 @@ def places(ranks: tuple[int, ...]) -> tuple[float, ...]:
     return tuple(rank + (ranks.count(rank) - 1) / 2 for rank in ranks)
 
 
+@cache
+def win_shares(ranks: tuple[int, ...], forfeits: int) -> tuple[float, ...]:
+    """A joint win is split. When everybody forfeits, all are ranked first and nobody has won."""
+    return tuple((rank == 1 and forfeits < len(ranks)) / ranks.count(1) for rank in ranks)
+
+
 def place_score(place: float, players: int) -> float:
     """From 1 for first to 0 for last."""
     return (players - place) / (players - 1)
@@ -45,9 +51,7 @@ class Tally:
         faults: Sequence[Fault],
     ) -> list[Entrant]:
         """Copies of a bot count once, at their mean place. Returns the distinct entrants."""
-        place_of = places(ranks)
-        # When everybody forfeits, all are ranked first and nobody has won.
-        win = 1 / ranks.count(1) if len(faults) < len(ranks) else 0.0
+        place_of, wins = places(ranks), win_shares(ranks, len(faults))
         placed = []
         for seats in seats_by_entrant(entrants).values():
             entrant = entrants[seats[0]]
@@ -55,7 +59,7 @@ class Tally:
             entrant.matches += 1
             entrant.place_total += place
             entrant.score_total += sum([scores[seat] for seat in seats]) / len(seats)
-            entrant.wins += sum([win for seat in seats if ranks[seat] == 1])
+            entrant.wins += sum([wins[seat] for seat in seats])
             kinds = [fault.kind for fault in faults if fault.seat in seats]
             for kind in kinds:
                 entrant.faults[kind] = entrant.faults.get(kind, 0) + 1

@@ -18,14 +18,21 @@ def comparison_lines(result: Comparison, players: int) -> list[Line]:
     verdict = _VERDICTS[result.verdict].format(new=result.new, old=result.old, margin=result.margin)
     lines = [heading(verdict)]
     if result.deals:
-        low, high = result.interval
+        new, old, (low, high) = result.new_results, result.old_results, result.interval
         direction = "higher" if result.effect >= 0 else "lower"
         lines += [
             f"It finishes {abs(result.effect) * (players - 1):.2f} places {direction} on average, "
             f"at tables of {players} against {', '.join(result.against)}.",
-            f"With first place as 1 and last as 0, it scores {result.new_score:.3f} to "
-            f"{result.old_score:.3f}: an effect of {result.effect:+.3f}, "
+            f"With first place as 1 and last as 0, that is {new.place_score:.3f} to "
+            f"{old.place_score:.3f}: an effect of {result.effect:+.3f}, "
             f"95% interval {low:+.4f} to {high:+.4f}.",
+            f"It wins {new.win_rate:.0%} to {old.win_rate:.0%}, "
+            f"and scores {new.mean_score:.1f} to {old.mean_score:.1f} in the game.",
         ]
+    if result.matches_to_decide:
+        lines.append(
+            f"A verdict may take some {round(result.matches_to_decide, -2):,} matches, or "
+            "far fewer if the gap is wide: raise --max-matches, or widen --margin."
+        )
     played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'distinct deal')}"
     return [*lines, f"{played}, --seed {result.seed}", *fault_summary(result.faults.items())]

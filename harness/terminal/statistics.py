@@ -11,6 +11,7 @@ from harness.terminal.tables import csv_table, figure, text_table
 Tables = Mapping[str, list[Row]]
 
 _TITLES = {
+    "wins": "first places, with their 95% interval",
     "head_to_head": "head to head, at the same table",
     "seats": "seat advantage, in places, with its 95% interval",
     "time": "time per move",
@@ -18,9 +19,11 @@ _TITLES = {
     "play": "play, as means per match",
     "payments": "who pays whom, per match together and against what it pays the others",
 }
-_LAYOUTS = {"share": ".0%", "placed_all": ".0%"} | dict.fromkeys(
-    ("advantage", "low", "high"), "+.2f"
-)
+_LAYOUTS = {
+    **dict.fromkeys(("share", "placed_all"), ".0%"),
+    **dict.fromkeys(("win_rate", "at_least", "at_most"), ".1%"),
+    **dict.fromkeys(("advantage", "low", "high"), "+.2f"),
+}
 
 
 def statistics_lines(divisions: Mapping[str, Tables]) -> Iterator[Line]:

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from harness.inference.sequential import SequentialTest
+from harness.inference.sequential import SequentialTest, fixed_length
 from harness.packing import PackedMatch
 from harness.processes.program import Allowance
 from harness.records import Conditions, MatchSpec
 from harness.results.leaderboard import repeats_warning
-from harness.results.tally import place_score, places
+from harness.results.tally import place_score, places, win_shares
 from harness.roster.prepare import Roster
 from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
@@ -19,7 +20,9 @@ from harness.seeds import Stream, derive
 from harness.tournament.seating import rotated
 from harness.tournament.venue import Venue
 
+_ALPHA = 0.05
 _REPEATS_TO_GIVE_UP = 20
+_DEALS_FOR_AN_ESTIMATE = 10
 
 
 class Question(NamedTuple):
@@ -32,8 +35,16 @@ class Question(NamedTuple):
     max_matches: int
 
 
+class Showing(Struct):
+    """How one version did, as means over its matches."""
+
+    place_score: float = 0.0  # 1 for first place, 0 for last.
+    win_rate: float = 0.0
+    mean_score: float = 0.0
+
+
 class Comparison(Struct):
-    """Its fields are those of the JSON output. Scores are mean places: 1 for first, 0 for last."""
+    """Its fields are those of the JSON output. The effect is the difference in place score."""
 
     verdict: str
     matches: int
@@ -44,8 +55,9 @@ class Comparison(Struct):
     new: str
     old: str
     against: Sequence[str]
-    new_score: float | None
-    old_score: float | None
+    new_results: Showing
+    old_results: Showing
+    matches_to_decide: int | None  # If undecided: roughly what a verdict may take.
     repeated_matches: int
     faults: dict[str, dict[str, int]]
     seed: str
@@ -56,14 +68,15 @@ class PairedDeal(NamedTuple):
 
     specs: list[MatchSpec]
 
-    def scores(self, matches: Sequence[PackedMatch]) -> tuple[list[float], list[float]]:
+    def showings(self, matches: Sequence[PackedMatch]) -> tuple[list[Showing], list[Showing]]:
         """The new version's and the old one's, by rotation."""
-        players = len(self.specs) // 2
-        scores = [
-            place_score(places(match.result.ranks)[-spec.rotation % players], players)
-            for spec, match in zip(self.specs, matches, strict=True)
-        ]
-        return scores[:players], scores[players:]
+        players, showings = len(self.specs) // 2, []
+        for spec, match in zip(self.specs, matches, strict=True):
+            seat, result = -spec.rotation % players, match.result
+            place = place_score(places(result.ranks)[seat], players)
+            wins = win_shares(result.ranks, len(result.faults))
+            showings.append(Showing(place, wins[seat], result.scores[seat]))
+        return showings[:players], showings[players:]
 
 
 def paired_deals(question: Question, roster: Roster) -> Iterator[PairedDeal]:
@@ -92,9 +105,10 @@ class Trial:
 
     def __init__(self, question: Question, audience: Audience) -> None:
         self._question, self._audience = question, audience
-        self._test = SequentialTest(question.margin)
+        self._test = SequentialTest(question.margin, _ALPHA)
         self._matches = self._repeated = self._repeats_in_a_row = 0
-        self._new_total = self._old_total = 0.0
+        self._showings = Showing(), Showing()
+        self._squares = 0.0
         self._seen: set[int] = set()
         self._faults: dict[str, Counter[str]] = {}
 
@@ -128,10 +142,22 @@ class Trial:
             return
         self._seen.add(signature)
         self._repeats_in_a_row = 0
-        new, old = (sum(scores) / len(scores) for scores in deal.scores(matches))
-        self._new_total += new
-        self._old_total += old
+        sides = deal.showings(matches)
+        new, old = (fmean(each.place_score for each in side) for side in sides)
         self._test.add(round(new - old, 12))
+        self._squares += (new - old) ** 2
+        for mean, side in zip(self._showings, sides, strict=True):
+            for field in Showing.__struct_fields__:
+                latest, so_far = fmean(getattr(each, field) for each in side), getattr(mean, field)
+                setattr(mean, field, so_far + (latest - so_far) / self._test.deals)
+
+    def _matches_to_decide(self) -> int | None:
+        test = self._test
+        if test.verdict or test.deals < _DEALS_FOR_AN_ESTIMATE:
+            return None
+        variance = max(0.0, self._squares / test.deals - test.effect**2)
+        deals = max(fixed_length(variance, self._question.margin, _ALPHA), 2 * test.deals)
+        return deals * 2 * self._question.conditions.players
 
     def result(self) -> Comparison:
         question, test = self._question, self._test
@@ -145,8 +171,9 @@ class Trial:
             new=question.new,
             old=question.old,
             against=question.opponents,
-            new_score=self._new_total / test.deals if test.deals else None,
-            old_score=self._old_total / test.deals if test.deals else None,
+            new_results=self._showings[0],
+            old_results=self._showings[1],
+            matches_to_decide=self._matches_to_decide(),
             repeated_matches=self._repeated,
             faults={bot: dict(kinds) for bot, kinds in self._faults.items()},
             seed=question.seed,

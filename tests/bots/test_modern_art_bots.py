@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+
 from harness.bots.modern_art import strong
 from harness.bots.modern_art.bidding import Auction
 from harness.bots.modern_art.forecast import painting_value
@@ -14,7 +15,6 @@ from harness.bots.modern_art.leanings import Leanings
 from harness.bots.modern_art.rivals import Appraisal, Spender
 from harness.bots.modern_art.selling import Seller
 from harness.bots.modern_art.table import Table
-
 from harness.records import Clocks
 from harness.sdk import Decision
 from harness.sdk.modern_art import ARTISTS, Card

@@ -101,6 +101,9 @@ def test_stats_agree_with_the_matches(league):
     assert duo["faults"] == [{"bot": "cheat", "kind": "illegal", "faults": 8, "matches": 8}]
     assert {row["bot"] for row in duo["time"]} == {"random", "greedy"}
     assert all(0 < r["median_ms"] <= r["p99_ms"] <= r["worst_ms"] for r in art["time"])
+    rates = {s["bot"]: s["win_rate"] for s in leaderboards(league)[1]["standings"]}
+    assert {row["bot"]: row["win_rate"] for row in art["wins"]} == pytest.approx(rates)
+    assert all(row["at_least"] <= row["win_rate"] < row["at_most"] for row in art["wins"])
     assert sum(row["advantage"] for row in art["seats"]) == pytest.approx(0)
     assert all(row["low"] < row["advantage"] < row["high"] for row in art["seats"])
     boards = [{s["bot"]: s["mean_score"] for s in b["standings"]} for b in leaderboards(league)]

@@ -3,7 +3,6 @@
 import json
 
 from harness.bots.launch import makers
-
 from harness.games import find_game
 from harness.records import Clocks, Conditions, MatchSpec
 from harness.referee.channel import Remains

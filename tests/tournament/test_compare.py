@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from harness.config.bots import parse_bot
 from harness.roster.prepare import Roster
 from harness.tournament.compare import Question, paired_deals
@@ -35,6 +37,9 @@ def test_better_whatever_the_jobs():
         for n in (1, 2)
     )
     assert one == two and one["verdict"] == "better"
+    new, old = one["new_results"], one["old_results"]
+    assert new["place_score"] - old["place_score"] == pytest.approx(one["effect"])
+    assert new["win_rate"] == pytest.approx(new["place_score"]) and new["mean_score"] > 50
     assert 0 < one["interval"][0] < one["effect"] < one["interval"][1]
 
 
@@ -54,8 +59,10 @@ def test_a_bot_equals_itself():
 
 
 def test_undecided_when_the_budget_is_spent():
-    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 10)
-    assert (result["verdict"], result["matches"]) == ("undecided", 8)
+    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 50)
+    assert (result["verdict"], result["matches"]) == ("undecided", 48) and result[
+        "matches_to_decide"
+    ] > 500
 
 
 def test_one_repeated_match_proves_nothing():
