@@ -8,10 +8,10 @@ from harness.results.leaderboard import Leaderboard
 from harness.results.rows import StoredDivision
 from harness.results.statistics import Row
 from harness.results.store import Store
-from harness.web.charts import LineChart
+from harness.web.charts import LineChart, Scale, rating_scale
 
 _TIMED_MATCHES = 500
-_TIMED_MATCHES_PER_BOT = 10
+_TIMED_MATCHES_PER_BOT = 2
 _BOTS_IN_CHART = 30
 
 
@@ -21,6 +21,7 @@ class Analysis(NamedTuple):
     times: dict[int, Row]  # By entrant.
     timed_matches: int
     history: LineChart | None
+    field: Scale  # The span of all the ratings.
 
 
 def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analysis:
@@ -40,6 +41,7 @@ def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analy
         {int(row["bot"]): row for row in times},
         min(board.matches, most - most % board.players),
         _history(store, division, board) if board.rating == "trueskill" else None,
+        rating_scale(board, board.standings),
     )
 
 

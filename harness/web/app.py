@@ -100,7 +100,8 @@ def _guard(app: Flask, hosts: Collection[str] | None) -> None:
         return response
 
     @app.errorhandler(HarnessError)
-    def explain_failure(error: HarnessError) -> Response:
+    @app.errorhandler(OSError)  # As when `--fresh` moves the database in mid-request.
+    def explain_failure(error: Exception) -> Response:
         return _plain(f"Error: {error}", 500)
 
 

@@ -70,7 +70,7 @@ def serving(config, *args):
             except subprocess.TimeoutExpired:
                 server.kill()
                 raise
-        assert "Traceback" not in errors
+        assert "Traceback" not in errors, errors
         assert server.returncode == 130
 
 
