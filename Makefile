@@ -14,6 +14,7 @@ lint: .venv/tools-installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.11 check --error-on-warnings
 
 benchmarks: .venv/tools-installed
 	$(BIN)/python -m benchmarks $(if $(TWOGTP),--twogtp "$(TWOGTP)")

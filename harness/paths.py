@@ -6,6 +6,7 @@ from pathlib import Path
 # SQLite's application id, at a fixed place in the header of every results database.
 DATABASE_MARK = b"TTHN"
 _MARK_AT = 68
+REPORT_LIST = ".harness-report"  # In a report's folder: the files that the report wrote.
 _DATABASE_COMPANIONS = ("-wal", "-shm", "-journal", "-lock")
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from harness.authoring import advice
+from harness.authoring.scenarios import Scenario
 from harness.authoring.surprises import Surprise
-from harness.authoring.tables import Table
 from harness.authoring.trials import Examiner, Trial
 from harness.records import Fault, MatchRecord
 from harness.text import counted, quote
@@ -29,28 +29,28 @@ class Checklist:
         self._sound_games: list[list[Trial]] = []
         self._varying_games: set[str] = set()
 
-    def run(self, games: Mapping[str, Sequence[Table]]) -> Iterator[Finding]:
+    def run(self, games: Mapping[str, Sequence[Scenario]]) -> Iterator[Finding]:
         for finding in self._all_checks(games):
             yield finding
             if finding.fault and finding.fault.kind == "timeout":
                 yield Finding("skip", "the other checks", "they might each wait as long")
                 return
 
-    def _all_checks(self, games: Mapping[str, Sequence[Table]]) -> Iterator[Finding]:
-        for game, tables in games.items():
-            yield from self._check_game(game, tables)
+    def _all_checks(self, games: Mapping[str, Sequence[Scenario]]) -> Iterator[Finding]:
+        for game, scenarios in games.items():
+            yield from self._check_game(game, scenarios)
         if self._sound_games:
             yield self._check_reuse()
         if self._passed:
             yield self._check_exit()
             yield from self._check_time()
 
-    def _check_game(self, game: str, tables: Sequence[Table]) -> Iterator[Finding]:
+    def _check_game(self, game: str, scenarios: Sequence[Scenario]) -> Iterator[Finding]:
         trials: list[Trial] = []
-        for table in _tables_to_play(tables, trials):
-            trial = self._examiner.play(table, deal=len(trials))
+        for scenario in _scenarios_to_play(scenarios, trials):
+            trial = self._examiner.play(scenario, deal=len(trials))
             trials.append(trial)
-            title = f"{game}: {table.title}"
+            title = f"{game}: {scenario.title}"
             if not trial.fault:
                 self._passed.append(trial)
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
@@ -72,7 +72,7 @@ class Checklist:
         yield from self._check_surprises(game, trials[0])
 
     def _check_determinism(self, game: str, first: Trial) -> Finding:
-        title, again = f"{game}: deterministic", self._examiner.play(first.table, first.deal)
+        title, again = f"{game}: deterministic", self._examiner.play(first.scenario, first.deal)
         if again.fault:
             fix = advice.for_fault(again.fault, first_of_game=False)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
@@ -83,12 +83,12 @@ class Checklist:
 
     def _check_surprises(self, game: str, plain: Trial) -> Iterator[Finding]:
         """All in one match, and one at a time only to find which went wrong."""
-        together = self._examiner.play(plain.table, plain.deal, list(Surprise)).fault
+        together = self._examiner.play(plain.scenario, plain.deal, list(Surprise)).fault
         explained = False
         for surprise in Surprise:
             title = f"{game}: {surprise.value}"
             if together and (
-                fault := self._examiner.play(plain.table, plain.deal, [surprise]).fault
+                fault := self._examiner.play(plain.scenario, plain.deal, [surprise]).fault
             ):
                 explained = True
                 yield Finding("FAIL", title, "", advice.FOR_SURPRISE[surprise], fault)
@@ -106,9 +106,9 @@ class Checklist:
         finding = Finding("ok", "reuse")
         with self._examiner.new_process() as process:
             for number, fresh in enumerate(earlier, 1):
-                trial = self._examiner.play_in(process, fresh.table, fresh.deal)
-                game = trial.table.conditions.game
-                place = f"match {number} of one process, {game}: {trial.table.title}"
+                trial = self._examiner.play_in(process, fresh.scenario, fresh.deal)
+                game = trial.scenario.conditions.game
+                place = f"match {number} of one process, {game}: {trial.scenario.title}"
                 if trial.fault:
                     return Finding("FAIL", "reuse", place, advice.FOR_REUSE, trial.fault)
                 if game not in self._varying_games and (difference := _difference(fresh, trial)):
@@ -132,7 +132,7 @@ class Checklist:
         return Finding("ok", title)
 
     def _check_time(self) -> Iterator[Finding]:
-        clocks = self._passed[0].table.conditions.clocks
+        clocks = self._passed[0].scenario.conditions.clocks
         startup_ms = max(trial.startup_micros for trial in self._passed) / 1000
         detail = f"at most {startup_ms:,.0f} ms of {clocks.startup_ms:,}"
         if startup_ms > clocks.startup_ms / 2:
@@ -151,16 +151,18 @@ class Checklist:
             yield Finding("ok", "move time", detail)
 
 
-def _tables_to_play(tables: Sequence[Table], played: Sequence[Trial]) -> Iterator[Table]:
+def _scenarios_to_play(
+    scenarios: Sequence[Scenario], played: Sequence[Trial]
+) -> Iterator[Scenario]:
     """Each table, then more until the bot has met every kind of decision that its rivals have."""
-    yield from tables
+    yield from scenarios
     for extra in range(_MOST_EXTRA_MATCHES):
         # The check of `reuse` needs two deals.
         if any(trial.fault for trial in played) or (len(played) > 1 and not _unreached(played)):
             return
-        table = tables[extra % len(tables)]
-        seat = (table.seat + 1 + extra // len(tables)) % table.conditions.players
-        yield Table(f"{table.title}, seat {seat}", table.conditions, seat)
+        scenario = scenarios[extra % len(scenarios)]
+        seat = (scenario.seat + 1 + extra // len(scenarios)) % scenario.conditions.players
+        yield Scenario(f"{scenario.title}, seat {seat}", scenario.conditions, seat)
 
 
 def _unreached(trials: Sequence[Trial]) -> list[str]:
@@ -170,8 +172,8 @@ def _unreached(trials: Sequence[Trial]) -> list[str]:
 
 def _unlike_the_first(trials: Sequence[Trial]) -> Trial:
     """Other options, such as another board, best show up what is kept from the match before."""
-    usual = trials[0].table.conditions.options
-    return next((t for t in trials if t.table.conditions.options != usual), trials[1])
+    usual = trials[0].scenario.conditions.options
+    return next((t for t in trials if t.scenario.conditions.options != usual), trials[1])
 
 
 def _difference(first: Trial, second: Trial) -> str | None:

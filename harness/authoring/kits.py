@@ -5,8 +5,8 @@ from pathlib import Path
 
 from harness.config.bots import parse_bot
 from harness.errors import UsageError
-from harness.roster.commands import check_startable
 from harness.roster.files import source_files
+from harness.roster.startable import check_startable
 
 
 def kit_files(language: str) -> dict[Path, Path]:

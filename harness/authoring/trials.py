@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec import json
 from msgspec.structs import replace
 
+from harness.authoring.scenarios import Scenario
 from harness.authoring.sparring import SparringPartner, kinds_of_decision
 from harness.authoring.surprises import Surprise, unknown_message, with_surprises
-from harness.authoring.tables import Table
 from harness.errors import UsageError
 from harness.games import Action
 from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess
@@ -39,7 +39,7 @@ def on_match_cores(count: int) -> Iterator[None]:
 
 
 class Trial(NamedTuple):
-    table: Table
+    scenario: Scenario
     deal: int
     record: MatchRecord
     fault: Fault | None
@@ -52,7 +52,7 @@ class Trial(NamedTuple):
         """The bot's own actions, each with its microseconds."""
         play = self.record.play
         rows = zip(play.seats, play.actions, play.micros, strict=True)
-        return [(action, micros) for seat, action, micros in rows if seat == self.table.seat]
+        return [(action, micros) for seat, action, micros in rows if seat == self.scenario.seat]
 
 
 class _Watched:
@@ -113,9 +113,9 @@ class Examiner:
         # How each process took the end of its input: None if it went on running.
         self.exits: list[Remains | None] = []
 
-    def play(self, table: Table, deal: int, surprises: Collection[Surprise] = ()) -> Trial:
+    def play(self, scenario: Scenario, deal: int, surprises: Collection[Surprise] = ()) -> Trial:
         with self.new_process() as process:
-            return self.play_in(process, table, deal, surprises)
+            return self.play_in(process, scenario, deal, surprises)
 
     @contextmanager
     def new_process(self) -> Iterator[BotProcess]:
@@ -131,22 +131,26 @@ class Examiner:
         process.end()
 
     def play_in(
-        self, process: BotProcess, table: Table, deal: int, surprises: Collection[Surprise] = ()
+        self,
+        process: BotProcess,
+        scenario: Scenario,
+        deal: int,
+        surprises: Collection[Surprise] = (),
     ) -> Trial:
-        seats, bot = range(table.conditions.players), _Watched(process, surprises)
-        quitter = (table.seat + 1) % len(seats) if Surprise.FORFEIT in surprises else None
-        rivals = {seat: SparringPartner(seat == quitter) for seat in seats if seat != table.seat}
+        seats, bot = range(scenario.conditions.players), _Watched(process, surprises)
+        quitter = (scenario.seat + 1) % len(seats) if Surprise.FORFEIT in surprises else None
+        rivals = {seat: SparringPartner(seat == quitter) for seat in seats if seat != scenario.seat}
         spec = MatchSpec(
-            table.conditions,
+            scenario.conditions,
             tuple(f"rival-{seat}" if seat in rivals else self._program.name for seat in seats),
             tuple("sparring" if seat in rivals else self._version for seat in seats),
             derive(self._seed, deal),
         )
         record = Referee(spec, lambda seat: rivals.get(seat) or bot.connect()).run()
         record.play.logs.extend("" if s in rivals else process.pipes.log.take() for s in seats)
-        fault = next((fault for fault in record.result.faults if fault.seat == table.seat), None)
+        fault = next((fault for fault in record.result.faults if fault.seat == scenario.seat), None)
         return Trial(
-            table,
+            scenario,
             deal,
             record,
             fault and replace(fault, stderr=bot.remains.stderr),

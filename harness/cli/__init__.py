@@ -1,7 +1,10 @@
 """The `harness` command. Its modules import what they need inside each command, to start fast."""
 
+import math
+import os
 import signal
 import sys
+import time
 from importlib import import_module
 from typing import Any
 
@@ -92,17 +95,28 @@ def cli() -> None:
     """Referee and rate programs that play Modern Art and Blokus."""
 
 
-def _interrupt(*_: object) -> None:
-    raise KeyboardInterrupt
+class _Interrupter:
+    """One Ctrl-C may arrive twice, and the second must not cut the clean-up short."""
+
+    _last = -math.inf
+
+    def __call__(self, *_: object) -> None:
+        if time.monotonic() > self._last + 1:
+            self._last = time.monotonic()
+            raise KeyboardInterrupt
 
 
 def main() -> None:
     if sys.platform == "win32":
         _fail("harness needs Linux or macOS. On Windows, run it inside WSL: wsl --install", 2)
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        # On busy cores NumPy's threads only spin. `os.environ`, which bots get, is left as it is.
+        os.putenv("OPENBLAS_NUM_THREADS", "1")
+    interrupt = _Interrupter()
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-        signal.signal(signal.SIGHUP, _interrupt)
+        signal.signal(signal.SIGHUP, interrupt)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

@@ -15,7 +15,7 @@ from harness.cli import options
 @click.option("--option", multiple=True, metavar="KEY=VALUE", help="With --game: only this value.")
 @click.option("--seed", metavar="N", default="1", help="For other deals.  [default: 1]")
 @options.bot_limits
-@click.option("--save", type=options.FILE, help="Write the first table that fails, to debug.")
+@click.option("--save", type=options.NEW_FILE, help="Write the first table that fails, to debug.")
 def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> None:
     """Check that a bot keeps to the protocol and the rules.
 
@@ -24,11 +24,12 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     such as for play that cannot be repeated, is no failure.
     """
     from harness.authoring.checklist import Checklist
-    from harness.authoring.tables import tables_of
+    from harness.authoring.scenarios import scenarios_of
     from harness.authoring.trials import Examiner, on_match_cores
     from harness.cli.settings import MatchSettings, named_bots
     from harness.errors import UsageError
     from harness.games import find_game, game_names
+    from harness.processes.keeper import go_on_under_keeper
     from harness.processes.supervisor import Supervisor
     from harness.terminal.checklist import finding_lines, verdict_line
     from harness.terminal.output import show, to_json
@@ -37,19 +38,18 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     settings, [spec] = MatchSettings(**flags), named_bots([bot])
     if settings.option and not game:
         raise UsageError("--option needs --game")
-    if save and not save.parent.is_dir():
-        raise UsageError(f"--save: there is no folder {save.parent}")
     games = [find_game(game).name] if game else list(filter(spec.plays, game_names()))
     usual_tables = [settings.conditions(name, None) for name in games]
     fixed = [find_game(games[0]).parse_option(*text.split("=", 1))[0] for text in settings.option]
     seed, allowance = settings.chosen_seed(), settings.allowance(reuse=False)
     roster = settings.roster([spec], games[0], private=[save] if save else [])
     [program] = roster.prepare(Console().tell)
+    go_on_under_keeper()
     findings = []
     with on_match_cores(allowance.cores), Supervisor(allowance) as supervisor:
         checklist = Checklist(Examiner(program, roster.version(spec.name), supervisor, seed))
         for finding in checklist.run(
-            {usual.game: tables_of(usual, fixed) for usual in usual_tables}
+            {usual.game: scenarios_of(usual, fixed) for usual in usual_tables}
         ):
             show(finding_lines(finding))
             findings.append(finding)

@@ -19,7 +19,7 @@ _stored_match = options.together(
 @click.option("--step", is_flag=True, help="Go through it one decision at a time.")
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="Show only what this seat saw.")
 @click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
-@click.option("--html", type=options.FILE, help="Write it as one web page.")
+@click.option("--html", type=options.NEW_FILE, help="Write it as one web page.")
 @click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
 def replay(
     source: Path,
@@ -67,7 +67,7 @@ def replay(
 )
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="[default: the bot's]")
 @click.option("--until", type=click.IntRange(0), metavar="N", help="Stop after this decision.")
-@click.option("--write", type=options.FILE, help="Write the messages here, and run nothing.")
+@click.option("--write", type=options.NEW_FILE, help="Write the messages here, and run nothing.")
 @options.sandbox
 def debug(
     source: Path,
@@ -86,6 +86,7 @@ def debug(
     """
     from harness.authoring.debugging import choose_seat, messages_until, second_thoughts
     from harness.cli.sources import find_record, roster_of_one
+    from harness.processes.keeper import go_on_under_keeper
     from harness.terminal.debugging import show_second_thoughts, stderr_echo
     from harness.terminal.output import show
     from harness.terminal.progress import Console
@@ -100,5 +101,6 @@ def debug(
     roster = roster_of_one(source, database, name, bot, sandbox)
     (program,) = roster.prepare(Console().tell)
     seat = choose_seat(record, seat, program.name)
+    go_on_under_keeper()
     if not show_second_thoughts(second_thoughts(record, seat, until, program, stderr_echo())):
         sys.exit(1)

@@ -13,6 +13,18 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+class _NewFile(click.Path):
+    """Checked at once, so that a typo does not cost the match whose record it was for."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not (folder := Path(value).parent).is_dir():
+            self.fail(f"there is no folder {str(folder)!r}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+NEW_FILE = _NewFile(dir_okay=False, path_type=Path)
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):

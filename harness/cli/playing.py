@@ -7,15 +7,7 @@ import click
 
 from harness.cli import options
 
-_save = click.option("--save", type=options.FILE, help="Write a record for `harness replay`.")
-
-
-def _check_writable(path: Path | None) -> None:
-    """Before the match, so that a typo does not cost it."""
-    from harness.errors import UsageError
-
-    if path and not path.parent.is_dir():
-        raise UsageError(f"--save: there is no folder {path.parent}")
+_save = click.option("--save", type=options.NEW_FILE, help="Write a record for `harness replay`.")
 
 
 @click.command()
@@ -34,15 +26,14 @@ def match(
     from harness.terminal.matches import log_lines, result_lines
     from harness.terminal.output import show, to_json
     from harness.terminal.progress import Console
-    from harness.tournament.exhibition import play_exhibition
+    from harness.tournament.single_match import play_single_match
 
     settings, seated = MatchSettings(**flags), named_bots(bots)
     conditions, seed = settings.conditions(game, len(bots)), settings.chosen_seed()
     roster = settings.roster(seated, conditions.game, private=[save] if save else [])
-    _check_writable(save)
     with Console() as console:
         names, allowance = [bot.name for bot in seated], settings.allowance(reuse=False)
-        record = play_exhibition(roster, names, conditions, seed, allowance, console)
+        record = play_single_match(roster, names, conditions, seed, allowance, console)
     if logs:
         show(log_lines(record), err=True)
     show([to_json(summary(record.spec, record.result))] if as_json else result_lines(record))
@@ -62,6 +53,7 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     """Take a seat yourself, against these bots."""
     from harness.cli.settings import MatchSettings, named_bots
     from harness.errors import UsageError
+    from harness.processes.keeper import go_on_under_keeper
     from harness.processes.supervisor import Supervisor
     from harness.records import MatchSpec
     from harness.running.run_match import run_match
@@ -74,13 +66,13 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     conditions = settings.conditions(game, len(bots) + 1)
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
-    _check_writable(save)
     roster = settings.roster(seated, conditions.game)
     programs = {program.name: program for program in roster.prepare(Console().tell)}
     seats = [(bot.name, roster.version(bot.name)) for bot in seated]
     seats.insert(seat, ("human", "person"))
     names, versions = zip(*seats, strict=True)
     spec = MatchSpec(conditions, names, versions, settings.chosen_seed())
+    go_on_under_keeper()
     with Supervisor(settings.allowance(reuse=False)) as supervisor:
         record = run_match(spec, programs, supervisor, {seat: Person(presenter_for(spec), seat)})
     show(result_lines(record))

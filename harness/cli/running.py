@@ -107,7 +107,7 @@ def compare(
     from harness.terminal.comparison import comparison_lines
     from harness.terminal.output import show, to_json
     from harness.terminal.progress import Console
-    from harness.tournament.compare import Question, Trial
+    from harness.tournament.compare import Duel, Question
 
     settings, venue = MatchSettings(**flags), venue_of(jobs, scheduler, insecure)
     conditions = settings.conditions(game, players)
@@ -126,14 +126,14 @@ def compare(
         max_matches=max_matches,
     )
     console = Console(at_most=True)
-    trial = Trial(question, console)
+    duel = Duel(question, console)
     try:
         with console:
-            trial.run(roster, venue, settings.allowance())
+            duel.run(roster, venue, settings.allowance())
     except KeyboardInterrupt:
-        show(comparison_lines(trial.result(), conditions.players), err=True)
+        show(comparison_lines(duel.result(), conditions.players), err=True)
         raise
-    result = trial.result()
+    result = duel.result()
     show([to_json(result)] if as_json else comparison_lines(result, conditions.players))
     if require and result.verdict != "better":
         sys.exit(0 if (require, result.verdict) == ("not-worse", "equal") else 1)

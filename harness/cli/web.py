@@ -1,6 +1,5 @@
 """`harness report` and `harness serve`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -11,11 +10,6 @@ _secrets = options.together(
     click.option("--show-seed", is_flag=True, help="Show the seeds, which give away every deal."),
     click.option("--show-logs", is_flag=True, help="Show what the bots wrote to stderr."),
 )
-
-
-def _fit_on_one_thread() -> None:
-    """Before numpy loads: on a busy machine its threads spin, and a wide fit takes far longer."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @click.command()
@@ -39,7 +33,6 @@ def report(
     show_logs: bool,
 ) -> None:
     """Write the results as a web site that needs no server."""
-    _fit_on_one_thread()
     from harness.cli.sources import config_for_reading
     from harness.terminal.output import show
     from harness.web.disclosure import Disclosure
@@ -70,7 +63,6 @@ def serve(
     show_logs: bool,
 ) -> None:
     """Watch the results in a browser, also while they come in."""
-    _fit_on_one_thread()
     from harness.cli.sources import config_for_reading
     from harness.config.load import load_config
     from harness.web.disclosure import Disclosure

@@ -16,8 +16,8 @@ from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.processes.program import Allowance
 from harness.records import Clocks, Conditions, TrueSkillSettings
-from harness.roster.commands import check_startable
 from harness.roster.spec import BotSpec
+from harness.roster.startable import check_startable
 
 _FORMAT_OF_KEY = {
     "challengers": "gauntlet",
@@ -60,6 +60,8 @@ def load_config(
     if database is None:
         given = top.get("database", "").replace("\\", "/")
         database = folder / (os.path.expanduser(given) or path.with_suffix(".db").name)
+    if os.path.realpath(database) == os.path.realpath(path):
+        raise UsageError(f"the database cannot be the config itself, {path}; name another file")
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
     return Config(
         path=path,

@@ -103,8 +103,8 @@ def parse_name(text: str) -> str:
 
 
 def parse_text(text: str) -> str:
-    if "\0" in text:
-        raise UsageError("remove the NUL character")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise UsageError("it holds a NUL, or bytes that are not UTF-8; remove them")
     if text.startswith(("“", "‘", "„")) and text.endswith(("”", "’", "“")):
         raise UsageError(f'{shorten(text)} is in curly quotes; use straight ones (")')
     return text

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from harness.games.contract import Action, Event
+from harness.games.contract import Action, Event, State
 
 
 class Span(NamedTuple):
@@ -32,6 +32,11 @@ class Measures(NamedTuple):
     payments: dict[tuple[int, int], int]  # From one seat to another.
 
 
+def seat_names(bots: Sequence[str]) -> list[str]:
+    """Copies of a bot are told apart by seat."""
+    return [f"{name}#{seat}" if bots.count(name) > 1 else name for seat, name in enumerate(bots)]
+
+
 class Presenter:
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
         self.facts, self.names = facts, names
@@ -44,6 +49,10 @@ class Presenter:
     def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         """What these seats see between them, just after those events."""
         return [f"{self.names[seat]}: {json.dumps(view)}" for seat, view in views.items()]
+
+    def overlay(self, state: State) -> dict[str, Any]:
+        """What a web viewer draws that follows from the rules, and is in no seat's view."""
+        return {}
 
     def is_milestone(self, event: Event) -> bool:
         """Whether a replay shown whole should draw the table after this."""

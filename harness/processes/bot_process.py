@@ -21,6 +21,7 @@ _QUICK_MS = 3  # A decision that lasts longer gets the cores to itself.
 _TICK_MS = 20
 _STALL_NANOS = 100_000_000  # If the harness oversleeps by this much, the machine stalled.
 _STALLS_FORGIVEN = 3
+_SLOW_START_MICROS = 200_000
 _SMALL_READ = 448  # Few replies are longer, and Python allocates this much fastest.
 # A launch that fails in these ways is the bot's doing; in any other, the machine's.
 _BROKEN_PROGRAM = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR)
@@ -33,6 +34,7 @@ class Warden(Protocol):
 
     def patrol(self) -> None: ...
     def pause_others(self, process: "BotProcess") -> None: ...
+    def wake_twins(self, process: "BotProcess") -> None: ...
     def forget(self, process: "BotProcess") -> None: ...
 
 
@@ -73,9 +75,9 @@ class BotProcess:
             ):
                 return data, micros
             pipes.received += data
-        return self._await_reply(started, limit_micros)
+        return self._await_reply(started, limit_micros, line.startswith(b'{"type":"start"'))
 
-    def _await_reply(self, started: int, limit_micros: int) -> tuple[bytes, int]:
+    def _await_reply(self, started: int, limit_micros: int, starting: bool) -> tuple[bytes, int]:
         pipes, warden = self.pipes, self._warden
         woke, stalls, exited = started, 0, False
         starved_before: int | None = None
@@ -102,6 +104,9 @@ class BotProcess:
             if starved_before is None and micros >= _QUICK_MS * 1000:
                 warden.pause_others(self)
                 starved_before = self._starved()
+            if starting and micros > _SLOW_START_MICROS:
+                warden.wake_twins(self)
+                starting = False
             longest_ms = _QUICK_MS if starved_before is None else _TICK_MS
             if not pipes.pump(min(longest_ms, (limit_micros - micros) / 1000)):
                 # A child may hold the pipes open after the bot itself has gone.

@@ -35,6 +35,7 @@ class Kept:
             self.process = subprocess.Popen(
                 [*PYTHON_MODULE, __name__, str(far_end), *argv],
                 cwd=cwd,
+                env=os.environ,  # Without what the command line set for itself alone.
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -57,6 +58,27 @@ class Kept:
                     pipe.close()
 
 
+def go_on_under_keeper() -> None:
+    """For a command that needs the terminal, and so runs its bots itself.
+
+    The caller goes on as a child, and its parent stays behind as the keeper.
+    """
+    tree.adopt_orphans()
+    child = os.fork()
+    if not child:
+        tree.die_with_parent(signal.SIGTERM)
+        return
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: tree.send([child], signal.Signals(number)))
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    tree.kill_adopted()
+    os._exit(_as_a_shell_would(status))
+
+
+def _as_a_shell_would(status: int) -> int:
+    return status if status >= 0 else 128 - status
+
+
 def _keep(lifeline: int, argv: list[str]) -> int:
     tree.adopt_orphans()
     command = subprocess.Popen(argv, preexec_fn=lambda: tree.die_with_parent(signal.SIGTERM))
@@ -76,7 +98,7 @@ def _keep(lifeline: int, argv: list[str]) -> int:
     threading.Thread(target=watch_lifeline, daemon=True).start()
     status = command.wait()
     tree.kill_adopted()
-    return status if status >= 0 else 128 - status
+    return _as_a_shell_would(status)
 
 
 if __name__ == "__main__":

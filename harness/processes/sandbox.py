@@ -48,7 +48,7 @@ def confine(
     tools: Iterable[str],
     writable: Path | None = None,
 ) -> tuple[str, ...]:
-    """`tools` are programs on the user's PATH whose installations the command needs."""
+    """`tools` are the programs whose installations the command needs."""
     installations = [path for tool in tools for path in _installation(tool)]
     mounts = _Mounts([*_system_paths(), *_harness_paths(), *installations, *visible], hidden, cwd)
     arguments = [find_bubblewrap(), *_isolation(), *mounts.arguments]
@@ -105,7 +105,7 @@ def _rustup_home() -> Path:
 
 
 def _installation(tool: str) -> list[Path]:
-    found = shutil.which(tool) if "/" not in tool else None
+    found = shutil.which(tool)
     if not found:
         return []
     paths = []

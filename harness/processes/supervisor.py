@@ -28,6 +28,7 @@ class Supervisor:
         self._idle: dict[BotProcess, int] = {}  # With its memory, the longest unused first.
         self._idle_by_bot: dict[str, list[BotProcess]] = defaultdict(list)
         self._idle_awake: set[BotProcess] = set()
+        self._woken: set[BotProcess] = set()  # Idle, and to be left running for now.
         self._idle_bytes = 0
         self._never_reuse: set[str] = set()
         open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -66,6 +67,8 @@ class Supervisor:
 
     def release(self, processes: Iterable[BotProcess]) -> None:
         """The match is over: keep those that can play again, and end the others."""
+        self._idle_awake |= self._woken
+        self._woken.clear()
         done = []
         for process in processes:
             if self._worth_keeping(process):
@@ -96,6 +99,7 @@ class Supervisor:
         self._idle_bytes -= self._idle.pop(process)
         self._idle_by_bot[process.program.name].remove(process)
         self._idle_awake.discard(process)
+        self._woken.discard(process)
 
     def _retire(self, processes: list[BotProcess]) -> None:
         for process in processes:
@@ -117,7 +121,17 @@ class Supervisor:
         now = monotonic_ns()
         self.next_patrol = now + max(_PATROL_NANOS, min(20 * (now - started), 10 * _PATROL_NANOS))
 
+    def wake_twins(self, process: BotProcess) -> None:
+        """One that was paused as it dealt with `end` may hold a lock that this one waits for."""
+        for other in self._idle:
+            if other.program.argv == process.program.argv:
+                other.resume()
+                self._idle_awake.discard(other)
+                self._woken.add(other)
+
     def pause_others(self, process: BotProcess) -> None:
+        self._idle_awake |= self._woken
+        self._woken.clear()
         self._pause_idle()
         for other in self._seated:
             if other is not process and not other.paused:

@@ -42,7 +42,7 @@ def opened(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
                 with in_memory(connection, version) as copy:
                     yield copy
     except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
-        raise HarnessError(_explain(error, path)) from None
+        raise HarnessError(_explain(error, path, writing)) from None
 
 
 @contextmanager
@@ -97,14 +97,14 @@ def _migrate(connection: sqlite3.Connection, version: int) -> None:
         )
 
 
-def _explain(error: Exception, path: Path) -> str:
+def _explain(error: Exception, path: Path, writing: bool) -> str:
     code = getattr(error, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    if writing and code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return (
             f"cannot write to {path} ({error}); is the disk full? The stored matches are safe: "
             "make room, and run the same command again."
         )
-    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")):
+    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_IOERR")):
         return f"cannot use {path}: {error}"
     return f"{path} is damaged, or is no database ({error}). {_START_OVER}"
 

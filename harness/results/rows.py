@@ -31,7 +31,7 @@ class Block(Struct, frozen=True):
     """Tables that are planned together. Each is played as one deal, through every rotation."""
 
     number: int
-    contest: str  # Tells one Swiss or knockout from the next.
+    contest_key: str  # Tells one Swiss or knockout from the next.
     groups: list[Table]  # In those formats, who is drawn together in this round.
     tables: list[Table]
 

@@ -17,14 +17,14 @@ MIGRATIONS = [
     CREATE TABLE entrants (
         division INTEGER NOT NULL REFERENCES divisions,
         number INTEGER NOT NULL,
-        manifest TEXT NOT NULL,
+        digests TEXT NOT NULL,
         tally TEXT NOT NULL,
         PRIMARY KEY (division, number)
     );
     CREATE TABLE blocks (
         division INTEGER NOT NULL REFERENCES divisions,
         number INTEGER NOT NULL,
-        contest TEXT NOT NULL,
+        contest_key TEXT NOT NULL,
         groups TEXT NOT NULL,
         tables TEXT NOT NULL,
         PRIMARY KEY (division, number)

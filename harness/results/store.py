@@ -7,6 +7,7 @@ of the schedule: seats are balanced at any moment, and no stored hand is one sti
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,9 +70,9 @@ class Store:
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
 
-    def manifest(self, division: StoredDivision, entrant: Entrant) -> dict[str, str]:
+    def digests(self, division: StoredDivision, entrant: Entrant) -> dict[str, str]:
         (text,) = self._query(
-            "SELECT manifest FROM entrants WHERE division = ? AND number = ?",
+            "SELECT digests FROM entrants WHERE division = ? AND number = ?",
             [division.id, entrant.number],
         ).fetchone()
         return json.decode(text, type=dict[str, str])
@@ -175,22 +176,23 @@ class Store:
     def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
         """With the position of its first table that is not behind us."""
         row = self._query(
-            "SELECT block, position FROM matches WHERE division = ? "
-            "ORDER BY block DESC, id DESC LIMIT 1",
+            "SELECT position FROM matches WHERE division = ? ORDER BY block DESC, id DESC LIMIT 1",
             [division.id],
         ).fetchone()
-        return row and (self._blocks(division, "number", row[0])[0], row[1] + 1)
+        return row and (next(self._latest_blocks(division)), row[0] + 1)
 
-    def rounds(self, division: StoredDivision, contest: str) -> list[Block]:
-        return self._blocks(division, "contest", contest)
+    def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
+        """Those of the contest under way. One that was broken off is never taken up again."""
+        blocks = takewhile(lambda b: b.contest_key == contest_key, self._latest_blocks(division))
+        return list(blocks)[::-1]
 
-    def _blocks(self, division: StoredDivision, column: str, value: int | str) -> list[Block]:
-        rows = self._query(
-            "SELECT number, contest, groups, tables FROM blocks "
-            f"WHERE division = ? AND {column} = ? ORDER BY number",
-            [division.id, value],
-        )
-        return [Block(n, contest, _tables(gs), _tables(ts)) for n, contest, gs, ts in rows]
+    def _latest_blocks(self, division: StoredDivision) -> Iterator[Block]:
+        for number, contest_key, groups, tables in self._query(
+            "SELECT number, contest_key, groups, tables FROM blocks WHERE division = ? "
+            "ORDER BY number DESC",
+            [division.id],
+        ):
+            yield Block(number, contest_key, _tables(groups), _tables(tables))
 
 
 _NO_BRACKETS = str.maketrans("", "", "[]")

@@ -72,20 +72,26 @@ class Writer(Store):
         )
 
     def save_entrant(
-        self, division: StoredDivision, entrant: Entrant, manifest: Mapping[str, str] | None = None
+        self, division: StoredDivision, entrant: Entrant, digests: Mapping[str, str] | None = None
     ) -> None:
-        """A new entrant needs its manifest."""
-        if manifest is not None:
+        """A new entrant needs its digests."""
+        if digests is not None:
             self._write(
                 "INSERT OR IGNORE INTO entrants VALUES (?, ?, ?, '')",
-                (division.id, entrant.number, _text(manifest)),
+                (division.id, entrant.number, _text(digests)),
             )
         self._changed[division.id, entrant.number] = entrant
 
     def save_block(self, division: StoredDivision, block: Block) -> None:
         self._write(
             "INSERT INTO blocks VALUES (?, ?, ?, ?, ?)",
-            (division.id, block.number, block.contest, _text(block.groups), _text(block.tables)),
+            (
+                division.id,
+                block.number,
+                block.contest_key,
+                _text(block.groups),
+                _text(block.tables),
+            ),
         )
 
     def save_deal(

@@ -11,42 +11,64 @@ from time import monotonic
 
 from harness import limits
 from harness.errors import UsageError
+from harness.paths import first_bytes
 from harness.processes.keeper import Kept
 from harness.processes.log import CappedLog
-from harness.roster import files
-from harness.roster.commands import SHELL
-from harness.roster.fingerprint import fingerprint, manifest_of
+from harness.roster import files, stamps
+from harness.roster.commands import as_typed
+from harness.roster.fingerprint import file_digest
 from harness.roster.spec import BotSpec
+from harness.seeds import derive
 
 
 def build_if_stale(
     bot: BotSpec, argv: Sequence[str], foreign: Collection[Path], tell: Callable[[str], None]
 ) -> None:
     """`argv` is the build's command, with its environment and any sandbox."""
-
-    def sources() -> str:
-        paths = {*files.source_files(bot, foreign), *files.companion_files(bot, foreign)}
-        return fingerprint(manifest_of(bot, sorted(paths)))
-
     with _locked(bot.folder):
-        built_from, outputs = files.read_stamp(bot)
-        if built_from == sources() and all(path.exists() for path in outputs):
+        if stamps.read_stamp(bot).sources == _sources(bot, foreign) and not changed_outputs(bot):
             return
         tell(f"Building {bot.name}")
-        before = _snapshot(bot, foreign)
-        succeeded = False
-        try:
-            _run(bot, argv)
-            succeeded = True
-        finally:
-            # A failed build's output is not source either.
-            written = {p for p, state in _snapshot(bot, foreign).items() if before.get(p) != state}
-            outputs = [*written, *(path for path in outputs if path.exists())]
-            # In a folder that cannot be written, the build just runs every time.
-            with suppress(OSError):
-                files.write_stamp(bot, "", set(outputs))
-                if succeeded:
-                    files.write_stamp(bot, sources(), set(outputs))
+        # Sources may be saved during a build, or be rewritten by it. Then it runs once more.
+        for _ in range(2):
+            before = _sources(bot, foreign)
+            outputs = _build(bot, argv, foreign)
+            if before == (after := _sources(bot, foreign)):
+                break
+        stamps.write_stamp(bot, after, outputs)
+
+
+def changed_outputs(bot: BotSpec) -> list[str]:
+    """Those that are no longer what the bot's last build wrote."""
+    return [
+        name
+        for name, digest in stamps.read_stamp(bot).outputs.items()
+        if not (path := files.absolute(bot, name)).is_file() or file_digest(bot, path) != digest
+    ]
+
+
+def _sources(bot: BotSpec, foreign: Collection[Path]) -> str:
+    inputs = files.build_inputs(bot, foreign)
+    return derive(*(os.path.relpath(p, bot.folder) + file_digest(bot, p) for p in inputs))
+
+
+def _build(bot: BotSpec, argv: Sequence[str], foreign: Collection[Path]) -> dict[Path, str]:
+    """Returns the outputs' digests. They are noted even on failure, never to pass for sources."""
+    known = stamps.all_outputs(bot)
+    own = {files.absolute(bot, name) for name in stamps.read_stamp(bot).outputs}
+    before = _snapshot(bot, foreign)
+    try:
+        _run(bot, argv)
+    finally:
+        outputs = {
+            path: file_digest(bot, path)
+            for path, state in _snapshot(bot, foreign).items()
+            if path in own or before.get(path) != state
+            # Text that was there before is somebody's source, whoever has written to it.
+            if path in known or path not in before or b"\0" in first_bytes(path, 4096)
+        }
+        stamps.write_stamp(bot, "", outputs)
+    return outputs
 
 
 @contextmanager
@@ -61,10 +83,13 @@ def _locked(folder: str) -> Iterator[None]:
 
 
 def _snapshot(bot: BotSpec, foreign: Collection[Path]) -> dict[Path, tuple[int, int]]:
-    paths = files.named_files(bot) + files.companion_files(bot, foreign)
-    for root in [Path(bot.folder)] if bot.owns_folder else files.listed_paths(bot):
-        paths += files.walk(bot, root, ("node_modules", "__pycache__"), foreign)
-    stats = {path: path.stat() for path in paths}
+    def skip(path: Path) -> bool:
+        return path in foreign or path.name.startswith(".") or path.name == "node_modules"
+
+    paths = {*files.named_files(bot), *files.build_inputs(bot, foreign)}
+    paths.update(path for root in files.roots_of(bot) for path in files.walk(bot, root, skip))
+    paths.update(path for path in stamps.all_outputs(bot) if path.is_file())
+    stats = {path: path.stat() for path in paths if not files.is_litter(path)}
     return {path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()}
 
 
@@ -85,5 +110,5 @@ def _run(bot: BotSpec, argv: Sequence[str]) -> None:
             output.add(data)
     finally:
         kept.end()
-    command = bot.build[2] if bot.build[:2] == SHELL else " ".join(bot.build)
+    command = as_typed(bot.build)
     raise UsageError(f"bot {bot.name}: the build `{command}` {problem}\n{output.take()}".rstrip())

@@ -13,7 +13,7 @@ from harness import limits
 from harness.errors import UsageError
 from harness.roster.commands import is_interpreter
 from harness.roster.files import absolute
-from harness.roster.fingerprint import fingerprint, manifest_of
+from harness.roster.fingerprint import digests_of, fingerprint
 from harness.roster.spec import BotSpec
 from harness.seeds import derive
 
@@ -24,8 +24,8 @@ class Bundle(Struct, frozen=True):
     paths: tuple[str, ...]
 
 
-# Each file's bytes, and whether it is executable.
-Contents = list[tuple[bytes, bool]]
+# For each file: its bytes, whether it is executable, and its target if it stays a link.
+Contents = list[tuple[bytes, bool, str | None]]
 
 
 def bundle_of(bot: BotSpec, files: Collection[Path]) -> Bundle:
@@ -33,12 +33,20 @@ def bundle_of(bot: BotSpec, files: Collection[Path]) -> Bundle:
         raise UsageError(f"bot {bot.name}: its files come to more than the limit of 2 GB")
     paths = tuple(sorted(map(str, files)))
     # The name goes in so that two bots never share a copy, even of the same program.
-    key = derive(bot.name, fingerprint(manifest_of(bot, files)), bot.folder, *paths)
+    key = derive(bot.name, fingerprint(digests_of(bot, files)), bot.folder, *paths)
     return Bundle(bot, key, paths)
 
 
 def read_contents(bundle: Bundle) -> Contents:
-    return [(Path(path).read_bytes(), os.access(path, os.X_OK)) for path in bundle.paths]
+    inside = set(bundle.paths)
+    contents: Contents = []
+    for path in bundle.paths:
+        # A program in node_modules/.bin finds its parts from where its link leads.
+        if os.path.islink(path) and (real := os.path.realpath(path)) in inside:
+            contents.append((b"", False, os.path.relpath(real, os.path.dirname(path))))
+        else:
+            contents.append((Path(path).read_bytes(), os.access(path, os.X_OK), None))
+    return contents
 
 
 def is_unpacked(bundle: Bundle, cache: Path) -> bool:
@@ -51,11 +59,14 @@ def unpack(bundle: Bundle, contents: Contents, cache: Path) -> None:
     draft = Path(tempfile.mkdtemp(dir=cache))
     try:
         _below(draft, bundle.bot.folder).mkdir(parents=True, exist_ok=True)
-        for name, (data, executable) in zip(bundle.paths, contents, strict=True):
+        for name, (data, executable, target) in zip(bundle.paths, contents, strict=True):
             path = _below(draft, name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-            path.chmod(0o755 if executable else 0o644)
+            if target:
+                path.symlink_to(target)
+            else:
+                path.write_bytes(data)
+                path.chmod(0o755 if executable else 0o644)
         draft.rename(cache / bundle.key)
     except OSError:
         shutil.rmtree(draft, ignore_errors=True)

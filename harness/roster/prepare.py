@@ -1,5 +1,6 @@
 """Gets bots ready to play: builds them, names their versions and confines them."""
 
+import subprocess
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from harness.paths import cache_folder
 from harness.processes.program import Program
 from harness.processes.sandbox import confine, find_bubblewrap
 from harness.roster import bundle as bundles
-from harness.roster.build import build_if_stale
+from harness.roster.build import build_if_stale, changed_outputs
 from harness.roster.bundle import Bundle
-from harness.roster.commands import check_startable, launch_argv, tools_of
-from harness.roster.files import companion_files, source_files
-from harness.roster.fingerprint import Manifest, fingerprint, manifest_of
+from harness.roster.commands import SHELL, is_binary_program, launch_argv, shebang_of, tools_of
+from harness.roster.files import is_code, named_files, source_files, travelling_files
+from harness.roster.fingerprint import Digests, digests_of, fingerprint
 from harness.roster.spec import BotSpec
+from harness.roster.startable import check_startable
 from harness.roster.territory import Territories
 
 Tell = Callable[[str], None]
@@ -38,21 +40,32 @@ class Roster:
         self._private = private
         self._territories = Territories(bots, private)
 
-    def identity(self, name: str) -> tuple[str, Manifest]:
+    def identity(self, name: str) -> tuple[str, Digests]:
         """The bot's version as its files are now, and what went into it."""
         bot = self.bots[name]
         if bot.version:
             return bot.version, {"its version label": bot.version}
-        manifest = manifest_of(bot, source_files(bot, self._territories.foreign(bot)))
-        return fingerprint(manifest), manifest
+        digests = digests_of(bot, source_files(bot, self._territories.foreign(bot)))
+        return fingerprint(digests), digests
 
     def version(self, name: str) -> str:
         return self.identity(name)[0]
 
-    def bundle(self, name: str) -> Bundle:
+    def bundle(self, name: str, with_data: bool = False) -> Bundle:
         bot = self.bots[name]
         foreign = self._territories.foreign(bot)
-        return bundles.bundle_of(bot, {*source_files(bot, foreign), *companion_files(bot, foreign)})
+        return bundles.bundle_of(bot, travelling_files(bot, foreign, with_data))
+
+    def live_code(self, name: str) -> list[Path]:
+        """The files that, if edited now, would change how its next process plays."""
+        bot = self.bots[name]
+        if bot.version or (bot.build and self.sandbox):
+            return []
+        named = named_files(bot, by_build_too=False)
+        sources = [] if bot.build else source_files(bot, self._territories.foreign(bot))
+        return [
+            p for p in {*named, *sources} if is_code(p) or is_binary_program(p) or shebang_of(p)
+        ]
 
     def prepare(self, tell: Tell) -> list[Program]:
         """Raises one UsageError that names every bot that cannot play."""
@@ -83,11 +96,16 @@ class Roster:
     def _program(self, bot: BotSpec, tell: Tell) -> Program:
         territories = self._territories
         if not self.sandbox:
+            if bot.build and (lost := changed_outputs(bot)):
+                raise UsageError(
+                    f"bot {bot.name}: another bot's build overwrites its {lost[0]}; "
+                    "give each its own output file or folder"
+                )
             return _program(bot, None, ())
         if not bot.build:
             return _program(bot, territories.visible(bot), territories.hidden(bot))
         # A stranger's build writes to a copy, never to a folder that others may share.
-        bundle, cache = self.bundle(bot.name), cache_folder() / "bots"
+        bundle, cache = self.bundle(bot.name, with_data=True), cache_folder() / "bots"
         if not bundles.is_unpacked(bundle, cache):
             bundles.unpack(bundle, bundles.read_contents(bundle), cache)
         return prepare_copy(bundle, cache, True, tell, territories.hidden(bot))
@@ -119,7 +137,12 @@ def _program(bot: BotSpec, visible: Iterable[Path] | None, hidden: Collection[Pa
     argv, bot = launch_argv(bot), replace(bot, env=bot.env | {"HARNESS_BOT": "1"})  # For the SDK.
     if visible is None:
         return Program(bot.name, argv, bot.folder, bot.env)
-    argv = _confined(bot, argv, tools_of(bot, bot.command), visible, hidden)
+    program, visible, tools = argv[0], list(visible), tools_of(bot, bot.command)
+    if bot.kind == "program":
+        probe = _confined(bot, [*SHELL, 'command -v -- "$0"', program], tools, visible, hidden)
+        if subprocess.run(probe, capture_output=True).returncode:
+            raise UsageError(f"bot {bot.name}: {program} is out of its reach in the sandbox")
+    argv = _confined(bot, argv, tools, visible, hidden)
     return Program(bot.name, argv, "/", sandboxed=True)
 
 

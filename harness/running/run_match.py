@@ -1,4 +1,4 @@
-"""One match between bot processes. Every command and every pool plays through this."""
+"""One match between bot processes. Every pool plays through this."""
 
 from collections.abc import Mapping
 

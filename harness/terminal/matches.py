@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from harness.games import find_game
-from harness.games.presenter import Line, Presenter, Span
+from harness.games.presenter import Line, Presenter, Span, seat_names
 from harness.records import MatchRecord, MatchSpec
 from harness.referee.replay import Step, steps
 from harness.results.rows import StoredMatch
@@ -14,10 +14,7 @@ from harness.terminal.tables import Figure, text_table
 
 def presenter_for(spec: MatchSpec, tell_copies_apart: bool = True) -> Presenter:
     game, conditions = find_game(spec.conditions.game), spec.conditions
-    names = [
-        f"{name}#{seat}" if tell_copies_apart and spec.bots.count(name) > 1 else name
-        for seat, name in enumerate(spec.bots)
-    ]
+    names = seat_names(spec.bots) if tell_copies_apart else spec.bots
     facts = game.facts(conditions.players, game.with_defaults(conditions.options))
     return game.presenter(facts, names)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from time import monotonic
 from typing import TYPE_CHECKING, Self
@@ -97,4 +98,5 @@ class Console:
 
     def _show(self, lines: Sequence[Line]) -> None:
         self._hide_bar()
-        show(lines, err=True)
+        with suppress(OSError):  # A log that is full or closed is no reason to stop playing.
+            show(lines, err=True)

@@ -100,7 +100,7 @@ def paired_deals(question: Question, roster: Roster) -> Iterator[PairedDeal]:
         )
 
 
-class Trial:
+class Duel:
     """A comparison in progress. `result` may be read at any time, even after an interruption."""
 
     def __init__(self, question: Question, audience: Audience) -> None:

@@ -9,13 +9,13 @@ from harness.config.model import Division
 from harness.records import Conditions
 from harness.results.rows import Entrant, StoredDivision
 from harness.results.store import Store
-from harness.roster.fingerprint import Manifest, differences
+from harness.roster.fingerprint import Digests, differences
 from harness.text import counted
 
 
 class Version(NamedTuple):
-    name: str
-    manifest: Manifest
+    label: str
+    digests: Digests
 
 
 def enrol(
@@ -44,17 +44,17 @@ def enrol(
         entrant.current = False
     for name in sorted(division.bots):
         version, old = versions[name], before.get(name)
-        if (name, version.name) not in known:
-            known[name, version.name] = Entrant(len(stored.entrants), name, version.name)
-            stored.entrants.append(known[name, version.name])
-        known[name, version.name].current = True
+        if (name, version.label) not in known:
+            known[name, version.label] = Entrant(len(stored.entrants), name, version.label)
+            stored.entrants.append(known[name, version.label])
+        known[name, version.label].current = True
         if before and old is None:
             news.append(f"{name} is new, and is given its matches")
-        elif old and old.version != version.name:
-            parts = list(differences(store.manifest(stored, old), version.manifest))
+        elif old and old.version != version.label:
+            parts = list(differences(store.digests(stored, old), version.digests))
             more = f" and {counted(len(parts) - 3, 'other')}" if len(parts) > 3 else ""
             news.append(
-                f"{name} is now version {version.name}, as {', '.join(parts[:3])}{more} changed; "
+                f"{name} is now version {version.label}, as {', '.join(parts[:3])}{more} changed; "
                 f"it is rated apart from version {old.version}"
             )
     news += [

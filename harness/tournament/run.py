@@ -6,6 +6,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from harness.config.model import Config, Division
+from harness.errors import UsageError
 from harness.paths import database_files
 from harness.processes.sandbox import find_bubblewrap
 from harness.results.database import set_aside, sole_writer
@@ -13,6 +14,7 @@ from harness.results.rows import StoredDivision
 from harness.results.store import Store, read_store
 from harness.results.writer import Writer, write_store
 from harness.roster.prepare import Roster, Tell
+from harness.roster.watch import EditWatch
 from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
 from harness.seeds import derive
@@ -41,6 +43,8 @@ def run_tournament(
     with sole_writer(config.database):
         programs = venue.prepare(roster, config.seed, audience)
         versions = _versions(roster)
+        # A cluster plays copies, which no edit can reach.
+        watch = EditWatch(roster, () if venue.scheduler else roster.playing)
         with venue.open(roster, programs, config.allowance, audience) as pool:
             if fresh and (aside := set_aside(config.database)):
                 audience.tell(f"The earlier results are now in {aside}")
@@ -53,9 +57,13 @@ def run_tournament(
                 elif writer.last_match_id():
                     audience.tell(f"Resuming after {counted(writer.last_match_id(), 'match')}")
                 dispatcher = Dispatcher(pool, writer.waiting())
-                _Run(config, writer, dispatcher, audience, benching).play(stages, versions)
+                _Run(config, writer, dispatcher, watch, audience, benching).play(stages, versions)
     for name, version in versions.items():
-        if roster.version(name) != version.name:
+        try:
+            unchanged = roster.version(name) == version.label
+        except UsageError:
+            unchanged = False
+        if not unchanged:
             audience.warn(
                 f"{name}'s files changed during the run, so the next run will take it for a new "
                 "version; if it writes to its own folder, list its real files under `files:`"
@@ -106,6 +114,8 @@ def _stages(
     for division in config.divisions:
         stored, news = enrol(store, division, versions)
         schedule = Schedule(division, stored, store, seed)
+        if not schedule.continues_contest():
+            stored.contest = None
         for entrant in schedule.entered:
             entrant.benched &= benching
             if entrant.benched:
@@ -127,7 +137,10 @@ def _describe(stage: Stage) -> str:
         amount = f"at most {amount}"
     elif division.format == "knockout" or any(entrant.matches for entrant in entered):
         amount = f"about {amount}"
-    elif division.format != "swiss":
+    elif division.format == "swiss":
+        if stage.expected * min(seats, len(entered)) > wanted * len(entered):
+            amount += f" (rounded up from {wanted:,} per bot to whole balanced rounds)"
+    else:
         each = stage.expected * min(seats, len(entered)) // len(entered)
         if division.format == "gauntlet":
             each = stage.expected // len(division.challengers)
@@ -144,11 +157,12 @@ class _Run:
         config: Config,
         writer: Writer,
         dispatcher: Dispatcher,
+        watch: EditWatch,
         audience: Audience,
         benching: bool,
     ) -> None:
         self._config, self._writer, self._dispatcher = config, writer, dispatcher
-        self._audience, self._benching = audience, benching
+        self._watch, self._audience, self._benching = watch, audience, benching
         self._done = 0
         self._later = 0  # The matches expected of the divisions after this one.
         self._next_save = monotonic() + _SAVE_WAITING_SECONDS
@@ -159,8 +173,8 @@ class _Run:
         for stage in stages:
             writer.save_division(stage.stored)
             for entrant in stage.stored.entrants:
-                manifest = versions[entrant.bot].manifest if entrant.current else None
-                writer.save_entrant(stage.stored, entrant, manifest)
+                digests = versions[entrant.bot].digests if entrant.current else None
+                writer.save_entrant(stage.stored, entrant, digests)
         writer.commit()
         try:
             for index, (stage, ledger) in enumerate(zip(stages, ledgers, strict=True)):
@@ -172,7 +186,7 @@ class _Run:
             writer.roll_back()
             with suppress(Exception):
                 writer.save_waiting(self._dispatcher.waiting())
-                writer.commit()
+                self._commit()
             raise
         writer.save_waiting({})
         writer.commit()
@@ -197,7 +211,7 @@ class _Run:
         if not benched:
             stage.stored.contest = stage.schedule.standings()
             self._writer.save_division(stage.stored)
-        self._writer.commit()
+        self._commit()
         return self._done > before
 
     def _catch_up(self, stage: Stage, done_before_plan: int) -> None:
@@ -205,9 +219,13 @@ class _Run:
         if monotonic() > self._next_save:
             self._next_save = monotonic() + _SAVE_WAITING_SECONDS
             self._writer.save_waiting(waiting)
-        self._writer.commit()
+        self._commit()
         total = done_before_plan + stage.schedule.expected_matches() + self._later
         self._audience.progress(stage.division.name, self._done + len(waiting), total)
+
+    def _commit(self) -> None:
+        self._watch.check()
+        self._writer.commit()
 
     def _bench(self, stage: Stage, ledger: Ledger, deal: Deal) -> bool:
         benched = ledger.bench(deal, self._config.bench_after)

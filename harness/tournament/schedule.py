@@ -32,7 +32,7 @@ class Schedule:
         current = {entrant.bot: entrant for entrant in stored.entrants if entrant.current}
         self.entered: list[Entrant] = [current[name] for name in division.bots]
         field = [entrant.number for entrant in self.entered]
-        self._contest = derive(
+        self._contest_key = derive(
             division.format,
             *(field if division.format == "knockout" else sorted(field)),
             repr((division.matches_per_bot, division.rounds, division.advance)),
@@ -51,6 +51,8 @@ class Schedule:
             return
         matches = Counter({entrant.number: entrant.matches for entrant in self.entered})
         block, first = self._store.last_block(self._stored) or (Block(-1, "", [], []), 0)
+        if block.groups and not self.continues_contest():
+            first = len(block.tables)
         while True:
             positions = [
                 position
@@ -70,8 +72,13 @@ class Schedule:
                 yield self._deal(block, position)
             if plan is None:
                 return
-            block = Block(block.number + 1, self._contest, list(plan.groups), plan.tables)
+            block = Block(block.number + 1, self._contest_key, list(plan.groups), plan.tables)
             first = 0
+
+    def continues_contest(self) -> bool:
+        """Whether the last block was planned for this very field and format."""
+        last = self._store.last_block(self._stored)
+        return last is not None and last[0].contest_key == self._contest_key
 
     def expected_matches(self) -> int:
         """An estimate of all that was left when `upcoming` was last called and first read."""
@@ -92,7 +99,7 @@ class Schedule:
             self._store,
             self._seed,
             previous.number + 1,
-            self._contest,
+            self._contest_key,
             self.entered,
             matches,
         )

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.paths import REPORT_LIST
 
-INVENTORY = ".harness-report"
 # The inventory is a file that anyone may have changed, and must not lead out of the folder.
 _OWN_PATH = re.compile(r"index\.html|(assets|bots|divisions|matches)/[\w-]+\.(html|css|js)")
 
@@ -33,14 +33,14 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def _read_inventory(folder: Path) -> set[str]:
     try:
-        lines = (folder / INVENTORY).read_text(encoding="utf-8", errors="replace").splitlines()
+        lines = (folder / REPORT_LIST).read_text(encoding="utf-8", errors="replace").splitlines()
     except FileNotFoundError:
         return set()
     return {line for line in lines if _OWN_PATH.fullmatch(line)}
 
 
 def _write_inventory(folder: Path, names: Iterable[str]) -> None:
-    _write(folder / INVENTORY, "".join(f"{name}\n" for name in sorted(names)).encode())
+    _write(folder / REPORT_LIST, "".join(f"{name}\n" for name in sorted(names)).encode())
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -5,24 +5,15 @@ from typing import Any
 from msgspec import json
 
 from harness.games import State, find_game
-from harness.games.presenter import Presenter
+from harness.games.presenter import Presenter, seat_names
 from harness.records import MatchRecord
 from harness.referee.replay import Step, steps
 from harness.text import printable, printable_lines
 from harness.web.deltas import delta
-from harness.web.overlays import overlay
-
-
-def seat_names(bots: tuple[str, ...]) -> list[str]:
-    """Copies of a bot are told apart by seat."""
-    return [
-        printable(f"{name}#{seat}" if bots.count(name) > 1 else name)
-        for seat, name in enumerate(bots)
-    ]
 
 
 def replay_data(record: MatchRecord) -> dict[str, Any]:
-    conditions, names = record.spec.conditions, seat_names(record.spec.bots)
+    conditions, names = record.spec.conditions, list(map(printable, seat_names(record.spec.bots)))
     game = find_game(conditions.game)
     described: list[dict[str, Any]] = []
     previous: dict[str, Any] = {}
@@ -33,7 +24,7 @@ def replay_data(record: MatchRecord) -> dict[str, Any]:
         presenter = presenter or game.presenter(
             game.facts(conditions.players, game.with_defaults(conditions.options)), names
         )
-        position = _position(step.state, len(names))
+        position = _position(step.state, presenter)
         described.append(_describe(step, presenter) | {"delta": delta(previous, position)})
         has_secrets |= any(position["own"]) or any(only is not None for only, _ in step.events)
         previous = position
@@ -46,9 +37,9 @@ def replay_data(record: MatchRecord) -> dict[str, Any]:
     }
 
 
-def _position(state: State, players: int) -> dict[str, Any]:
+def _position(state: State, presenter: Presenter) -> dict[str, Any]:
     """What all views agree on is sent once."""
-    views = [state.view(seat) for seat in range(players)]
+    views = [state.view(seat) for seat in range(len(presenter.names))]
     shared = dict(views[0])
     for view in views[1:]:
         shared = {key: value for key, value in shared.items() if key in view and view[key] == value}
@@ -59,7 +50,7 @@ def _position(state: State, players: int) -> dict[str, Any]:
         "scores": state.scores(),
         "toAct": to_act,
         "turn": state.turn(to_act[0]) if to_act else None,
-        "overlay": overlay(state),
+        "overlay": presenter.overlay(state),
     }
     # A copy in plain JSON types, since the next step may change what a view holds.
     copy: dict[str, Any] = json.decode(json.encode(position))

@@ -70,6 +70,16 @@ def test_after_a_workers_death_the_run_goes_on_and_no_bot_is_blamed(victim, tmp_
     assert [match["id"] for match in exported(config)] == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("command", [["play", "blokus", "--seat", 1], ["check-bot"]])
+def test_after_the_death_of_a_command_that_runs_its_own_bots(command, tmp_path):
+    ids = tmp_path / "ids.log"
+    run = start_harness(*command, misbehaving("leaves_daemons", ids, 50), "--move-time", "60s")
+    wait_until(lambda: len(noted_ids(ids)) == 3)
+    run.kill()
+    run.communicate(timeout=20)
+    wait_until_gone(noted_ids(ids))
+
+
 def test_a_process_is_reused_but_never_meets_a_deal_twice(tmp_path):
     seen = tmp_path / "seen.log"
     bots = dict.fromkeys("ab", misbehaving("spy", seen))

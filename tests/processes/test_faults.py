@@ -126,6 +126,12 @@ def test_what_follows_the_last_reply_only_cancels_reuse(bot, tmp_path):
     assert len(exported(config)) == 4
 
 
+def test_a_waiting_process_is_not_left_paused_with_a_lock_that_its_twin_needs(tmp_path):
+    bots = {"a": misbehaving("locks_at_end", tmp_path / "lock.log"), "b": "builtin:greedy"}
+    division = {"game": "modern_art", "players": 3, "matches_per_bot": 6}
+    harness("tournament", write_config(tmp_path, bots, [division]), "--jobs", 1, "--fail-on-fault")
+
+
 def test_a_late_reply_never_reaches_the_next_match(tmp_path):
     bots = {"late": misbehaving("answers_late"), "sound": misbehaving("plain", "reuse")}
     division = {"game": "blokus", "players": 2, "matches_per_bot": 4}

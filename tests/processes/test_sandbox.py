@@ -3,11 +3,20 @@
 import json
 import os
 import socket
+import venv
 
 import psutil
 import pytest
 
-from tests.support.cli import exported, harness, needs, start_harness, wait_until, write_config
+from tests.support.cli import (
+    ROOT,
+    exported,
+    harness,
+    needs,
+    start_harness,
+    wait_until,
+    write_config,
+)
 from tests.support.processes import misbehaving, wait_until_gone
 
 pytestmark = needs("bwrap")
@@ -99,6 +108,32 @@ def test_a_bot_yaml_cannot_name_its_way_out_and_its_build_is_confined(tmp_path, 
     build = findings(config, "stranger")[0]
     assert (build["files"], build["network"], build["secret"]) == ([], False, None)
     assert sorted(os.listdir(folder)) == ["bot.yaml", "link.txt", "look.py"]
+
+
+def test_a_bot_keeps_what_it_needs_to_run(tmp_path):
+    plain = (ROOT / "tests/misbehaving/plain.py").read_text()
+    for name, text in {
+        "own/bot.py": f"open('node_modules/x/y'), open('.env')\n{plain}",
+        "own/node_modules/x/y": "",
+        "own/.env": "",
+        "loose.py": f"open('book.bin')\n{plain}",
+        "book.bin": "",
+        "apart/bot.py": plain,
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    venv.create(tmp_path / "elsewhere", symlinks=True)
+    bots = {
+        "own": {"command": "bot.py", "dir": "own", "build": "true"},
+        "loose": {"command": "loose.py", "build": "true"},
+        "apart": {"command": f"{tmp_path}/elsewhere/bin/python bot.py", "dir": "apart"},
+    }
+    harness("tournament", write_config(tmp_path, bots, [DUO], sandbox=True), "--fail-on-fault")
+    (tmp_path / "apart/bot.yaml").write_text("command: ../tool")
+    (tmp_path / "tool").write_text("#!/bin/sh\n")
+    (tmp_path / "tool").chmod(0o755)
+    refusal = harness("match", "blokus", "apart", "apart", "--sandbox", cwd=tmp_path, status=2)
+    assert "out of its reach" in refusal.stderr
 
 
 def test_faults_are_told_as_without_it():

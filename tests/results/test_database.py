@@ -148,6 +148,12 @@ def test_a_damaged_or_newer_database_is_left_untouched(tmp_path, spoil, complain
     assert [aside.read_bytes() for aside in tmp_path.glob("league.*.db")] == [before]
 
 
+def test_the_config_is_never_taken_for_the_database(tmp_path):
+    config = small_league(tmp_path)
+    harness("tournament", config, "--database", config, "--fresh", status=2)
+    assert list(tmp_path.iterdir()) == [config]
+
+
 def test_reading_before_any_run_creates_nothing(tmp_path):
     config = small_league(tmp_path)
     assert "no results yet" in harness("leaderboard", config).stderr

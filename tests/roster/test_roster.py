@@ -7,9 +7,10 @@ from harness.config.bots import parse_bot
 from harness.config.load import load_config
 from harness.errors import UsageError
 from harness.paths import database_files
-from harness.roster.commands import check_startable, launch_argv
+from harness.roster.commands import launch_argv
 from harness.roster.prepare import Roster
-from tests.support.cli import ROOT, harness, write_config
+from harness.roster.startable import check_startable
+from tests.support.cli import ROOT, exported, harness, start_harness, wait_until, write_config
 
 DUO = [{"game": "blokus", "players": 2, "matches_per_bot": 2}]
 
@@ -55,6 +56,13 @@ def test_the_ways_to_name_a_bot(tmp_path, text, name, argv):
         ("pyhton3 a.py", "no program called pyhton3"),
         ("python3 -u mnie.py", "no file mnie.py"),
         ("mnie.py", "no file mnie.py"),
+        ("python3 mine.pu", "no file mine.pu"),
+        ("python3 -W ignore mien", "no file mien"),
+        ("python3 -m mien", "no module mien"),
+        ("cd 'my bots' && python3 b.py 2>err", "no file b.py in .*my bots"),
+        ("env X=1 timeout 60 python3 mien.py", "no file mien.py"),
+        ("X=1 ./mien | cat", "no file ./mien"),
+        ("python3 caf\udce9.py", "not UTF-8"),
         ("python3 my bots/a.py", 'needs quotes: "my bots/a.py"'),
         ("plain.txt", "chmod"),
         ("my-bot --fast", "write ./my-bot"),
@@ -75,11 +83,40 @@ def test_a_bot_that_cannot_start_is_explained(tmp_path, text, advice):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "~/bot 2>err.log",
+        "umask 077; ./bot",
+        "cd sub && exec python3 -u a.py",
+        "timeout -s KILL 5 ./bot",
+        "python3 -m json.tool",
+        "python3 -c 'pass'",
+        "python3 sub",
+        "sh -e bot",
+        "PATH=.:$PATH bot",
+        "$HOME/bot",
+        "(cd sub; python3 a.py)",
+    ],
+)
+def test_a_sound_command_is_not_refused(tmp_path, monkeypatch, text):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write(tmp_path, {"bot": "#!/bin/sh\n", "sub/a.py": ""})
+    assert Roster([parse_bot(text, tmp_path)]).prepare(print)
+
+
+@pytest.mark.parametrize(
     "entry, counted, ignored",
     [
         (
             {"command": "mine.py", "dir": "."},
-            ["mine.py", "data/weights.bin", "new.py", "log.py"],
+            [
+                "mine.py",
+                "data/weights.bin",
+                "new.py",
+                "log.py",
+                "log_probs.json",
+                "cache/__init__.py",
+            ],
             [
                 *("rival.py", "inner/bot.py", "league.db", "league.db-wal", "debug.log"),
                 *("logs/1.txt", "game_log.txt", "__pycache__/a.pyc", ".git/HEAD", "build/x", "a.o"),
@@ -87,6 +124,8 @@ def test_a_bot_that_cannot_start_is_explained(tmp_path, text, advice):
         ),
         ("python3 mine.py --weights=data/weights.bin", ["mine.py", "data/weights.bin"], ["new.py"]),
         ({"command": "mine.py", "files": ["data", "*.txt"]}, ["data/more", "b.txt"], ["mine.py"]),
+        ("cd inner && python3 bot.py", ["inner/bot.py"], ["mine.py"]),
+        ({"command": "./made", "build": "true"}, ["mine.py"], ["rival.py", "a.txt"]),
         ({"command": "mine.py", "version": "1.10"}, [], ["mine.py"]),
     ],
 )
@@ -132,6 +171,49 @@ def test_a_build_runs_once_for_each_state_of_the_sources(tmp_path, own_folder):
     write(tmp_path, {"bot.sh": "#!/bin/sh\n# edited\n"})
     version, count = prepare()
     assert version != unbuilt and count == 3 and "edited" in (tmp_path / "made").read_text()
+
+
+def test_undoing_a_change_of_the_build_builds_again(tmp_path):
+    for word in ("one", "two", "one"):
+        bots = {"mine": {"command": "sh made", "build": f"echo {word} > made", "dir": "."}}
+        roster(tmp_path, bots).prepare(print)
+        assert (tmp_path / "made").read_text() == f"{word}\n"
+
+
+def test_bots_may_share_a_build_but_not_overwrite_each_others(tmp_path):
+    write(tmp_path, {"s/source": ""})
+    bots = {
+        name: {"command": f"sh made {name}", "build": "echo > made", "dir": "s"} for name in "ab"
+    }
+    bots["plain"] = {"command": "sh source", "dir": "s"}
+    before, builds = roster(tmp_path, bots).version("plain"), []
+    for _ in range(2):
+        roster(tmp_path, bots).prepare(builds.append)
+    assert builds == ["Building a"] and roster(tmp_path, bots).version("plain") == before
+    bots["b"]["build"] = "echo other > made"
+    with pytest.raises(UsageError, match="bot a: another bot's build overwrites its made"):
+        roster(tmp_path, bots).prepare(print)
+
+
+def test_a_source_that_changes_during_a_build_is_built_and_stays_a_source(tmp_path):
+    write(tmp_path, {"source": "first\n"})
+    build = "cp source made; [ -e saved.log ] || { touch saved.log; echo second > source; }"
+    bots = {"mine": {"command": "sh made", "build": build, "dir": "."}}
+    for text in ("second\n", "third\n"):
+        roster(tmp_path, bots).prepare(print)
+        assert (tmp_path / "made").read_text() == text
+        write(tmp_path, {"source": "third\n"})
+
+
+def test_an_edit_during_a_run_stops_it_before_versions_are_mixed(tmp_path):
+    bot = shutil.copy(ROOT / "tests/misbehaving/plain.py", tmp_path)
+    config = write_config(tmp_path, {"a": "plain.py"}, [DUO[0] | {"matches_per_bot": 10**6}])
+    run = start_harness("tournament", config)
+    wait_until(lambda: exported(config))
+    with open(bot, "a") as file:
+        file.write("a syntax error")
+    assert "plain.py changed" in run.communicate(timeout=60)[1] and run.returncode == 1
+    assert not any(match["faults"] for match in exported(config))
 
 
 def test_a_failed_build_stops_the_run_and_shows_its_output(tmp_path):

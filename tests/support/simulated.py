@@ -32,6 +32,7 @@ class SimulatedVenue:
     """Batches come back in any order, whole or in part. `stop_after` is a Ctrl-C."""
 
     batch_seconds = 0.1
+    scheduler = None
 
     def __init__(self, capacity, stop_after):
         self.capacity, self._left = capacity, stop_after

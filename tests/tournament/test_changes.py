@@ -106,6 +106,37 @@ def test_every_format_takes_a_newcomer(tmp_path, name):
     assert seats_are_balanced(played_since(league, before)) and league.counts()["b0"] >= 12
 
 
+@pytest.mark.parametrize("name", ["swiss", "knockout"])
+def test_a_round_that_was_broken_off_never_counts_as_played(tmp_path, name):
+    league = League(tmp_path, 8, 2, format=name, matches_per_bot=2)
+    assert league.run(stop_after=3) is None and 0 < len(league.matches()) < 8
+    for version in (2, 1):
+        league.bots["b3"]["version"] = version
+        league.run()
+    rounds = league.board().contest.rounds
+    assert all(line.mean_place for each in rounds for group in each for line in group)
+
+
+def test_a_swiss_table_that_goes_unplayed_is_no_loss(tmp_path):
+    unplayed = 0
+    for seed in range(8):
+        league = League(
+            tmp_path / str(seed),
+            ["b1", "b2", "crash"],
+            2,
+            format="swiss",
+            rounds=1,
+            matches_per_bot=2,
+        )
+        league.settings = {"seed": seed, "bench_after": 2}
+        league.run()
+        contest = league.board().contest
+        for line in (line for group in contest.rounds[0] for line in group if not line.mean_place):
+            unplayed += 1
+            assert [p.points for p in contest.standings if p.bot == line.bot] == [0.5]
+    assert unplayed
+
+
 def test_a_bot_that_keeps_failing_is_benched_until_a_flag_lifts_it(tmp_path):
     league = League(tmp_path, ["b0", "b1", "b2", "crash"], 4, matches_per_bot=40)
     assert "crash is benched in d after faults in 12 matches in a row" in league.run(jobs=4)

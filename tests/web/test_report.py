@@ -5,13 +5,13 @@ import pytest
 from msgspec.structs import replace
 
 from harness.config.load import load_config
+from harness.paths import REPORT_LIST
 from harness.results.rows import Entrant
 from harness.results.store import read_store
 from harness.results.writer import write_store
 from harness.web import report
 from harness.web.addresses import bot_path, division_path
 from harness.web.disclosure import Disclosure
-from harness.web.folder import INVENTORY
 from tests.support.cli import exported, harness, house_bots, write_config
 from tests.web.support import (
     MARKUP_DIVISION,
@@ -95,7 +95,7 @@ def test_an_edited_inventory_deletes_nothing_outside_the_report(league, tmp_path
     site.mkdir()
     precious.write_text("mine")
     (site / "index.html").symlink_to(precious)
-    (site / INVENTORY).write_text(f"../precious.html\n{precious}\nindex.html\n")
+    (site / REPORT_LIST).write_text(f"../precious.html\n{precious}\nindex.html\n")
     harness("report", league.config, "--output", site, "--replays", 0)
     assert precious.read_text() == "mine"
 

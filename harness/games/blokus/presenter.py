@@ -8,7 +8,7 @@ from harness.games.blokus.board import board_of
 from harness.games.blokus.messages import View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
-from harness.games.contract import Action, Event, IllegalAction, Options
+from harness.games.contract import Action, Event, IllegalAction, Options, State
 from harness.games.presenter import Dialog, Line, Measures, Presenter, Span, whole_number
 
 COLORS = ("blue", "yellow", "red", "green")
@@ -35,6 +35,14 @@ class BlokusPresenter(Presenter):
             label = Span(f"{COLORS[color]} ({who})", COLORS[color], bold=True)
             lines += [[label, Span(f": {view['points'][color]} points{out}")], f"  {left}"]
         return lines
+
+    def overlay(self, state: State) -> dict[str, Any]:
+        assert isinstance(state, BlokusState)
+        corners = [
+            "" if out else ",".join(state.board.cells(state.open_corners(color)))
+            for color, out in enumerate(state.out)
+        ]
+        return {"corners": corners}
 
     def _board(
         self, view: View, marked: Collection[str] = (), extra: Mapping[str, Span] | None = None

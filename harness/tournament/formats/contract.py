@@ -17,7 +17,7 @@ class Situation(NamedTuple):
     store: Store
     seed: str
     block: int  # The number of the block to plan.
-    contest: str  # Changes with the field and the format's settings.
+    contest_key: str  # Changes with the field and the format's settings.
     entered: list[Entrant]  # In the config's order.
     matches: Counter[int]  # By entrant, those already planned included.
 

@@ -35,7 +35,7 @@ def group_tables(situation: Situation, groups: Sequence[Table], matches: int) ->
 
 def rounds_played(situation: Situation) -> list[Round]:
     rounds = []
-    for block in situation.store.rounds(situation.stored, situation.contest):
+    for block in situation.store.rounds(situation.stored, situation.contest_key):
         group_of = {bot: set(group) for group in block.groups for bot in group}
         results: dict[int, list[tuple[float, int]]] = defaultdict(list)
         for match in situation.store.matches(situation.stored, block=block.number):

@@ -72,7 +72,9 @@ class _Scores:
         bots = [entrant.number for entrant in sorted(situation.entered, key=lambda e: e.bot)]
         self._points = dict.fromkeys(bots, 0.0)
         for each in played:
-            for bot, place in each.mean_place.items():
+            for bot in (bot for group in each.groups for bot in group):
+                # A table goes unplayed when the bot that was to fill it out is benched.
+                place = each.mean_place.get(bot, (situation.seats + 1) / 2)
                 self._points[bot] += place_score(place, situation.seats)
         self._met = _meetings(played)
         self.order = sorted(Stream(situation.seed, "lots").shuffled(bots), key=self.key)

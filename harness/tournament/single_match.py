@@ -16,7 +16,7 @@ class _Single(NamedTuple):
     specs: list[MatchSpec]
 
 
-def play_exhibition(
+def play_single_match(
     roster: Roster,
     seating: Sequence[str],
     conditions: Conditions,

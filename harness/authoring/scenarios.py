@@ -9,17 +9,17 @@ from harness.games import Option, find_game
 from harness.records import Conditions
 
 
-class Table(NamedTuple):
+class Scenario(NamedTuple):
     title: str
     conditions: Conditions
     seat: int
 
 
-def tables_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Table]:
+def scenarios_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Scenario]:
     """Every table size, then each option that is not `fixed` changed by itself."""
     game = find_game(usual.game)
-    tables = [
-        Table(f"{players} players", replace(usual, players=players), players - 1)
+    scenarios = [
+        Scenario(f"{players} players", replace(usual, players=players), players - 1)
         for players in game.table_sizes(usual.options)
     ]
     for name, option in game.options.items():
@@ -27,8 +27,8 @@ def tables_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Table]:
             options = usual.options | {name: value}
             players = game.default_players(options)
             conditions = replace(usual, players=players, options=options)
-            tables.append(Table(f"{name}={value}", conditions, len(tables) % players))
-    return tables
+            scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
+    return scenarios
 
 
 def _other_values(option: Option) -> list[int | str]:
