@@ -47,7 +47,7 @@ def against_twogtp(folder: Path, twogtp: Path | None) -> Iterator[Figure]:
 
     for cores in (1, 2):
         own = partial(tournament_seconds, config, "--jobs", cores, cores=cores)
-        ours, theirs = in_turns(own, partial(peer, cores))
+        ours, theirs = in_turns(own, partial(peer, cores), rounds=7)
         name = "twogtp" if twogtp else f"{PIPES_PER_TWOGTP} x bare pipes"
         detail = f"{ours:.2f} s against {theirs:.2f} s"
         work = f"matches a second against {name}, {cores} core(s)"

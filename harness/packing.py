@@ -21,7 +21,10 @@ def pack(record: MatchRecord) -> PackedMatch:
     spec, play = record.spec, record.play
     course = _encode((spec.bots, spec.versions, record.result.scores, play.actions))
     signature = int.from_bytes(blake2b(course, digest_size=8).digest(), signed=True)
-    return PackedMatch(record.result, signature, zlib.compress(_encode(play), level=1))
+    # The default tables take longer to clear than a match takes to compress.
+    compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
+    packed = compressor.compress(_encode(play)) + compressor.flush()
+    return PackedMatch(record.result, signature, packed)
 
 
 def unpack_play(packed: bytes) -> Play:

@@ -1,6 +1,7 @@
 """One-way seeds, and random streams that stay the same in every Python version."""
 
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
+from functools import cached_property
 from hashlib import sha256
 from random import Random
 from typing import Any, TypeVar
@@ -21,7 +22,12 @@ class Stream:
     """
 
     def __init__(self, *parts: str | int) -> None:
-        self._random = Random(int(derive(*parts), 16)).random
+        self._parts = parts
+
+    @cached_property
+    def _random(self) -> Callable[[], float]:
+        # Seeding is slow, and many a stream is never drawn from.
+        return Random(int(derive(*self._parts), 16)).random
 
     def below(self, count: int) -> int:
         return int(self._random() * count)

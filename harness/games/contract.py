@@ -35,7 +35,11 @@ class State(ABC):
 
     def events(self, seat: int, since: int = 0) -> list[Event]:
         """What the seat has seen of the log from that index on."""
-        return [event for only, event in self.log[since:] if only is None or only == seat]
+        seen = []  # For a few events a loop is faster than a comprehension, and this is hot.
+        for only, event in self.log[since:]:
+            if only is None or only == seat:
+                seen.append(event)
+        return seen
 
     @abstractmethod
     def to_act(self) -> Sequence[int]:

@@ -1,7 +1,6 @@
 """Plays one match between channels."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -49,6 +48,7 @@ class Referee:
         self._spec, self._connect = spec, connect
         self._move_ms = spec.conditions.clocks.move_ms
         self._players: dict[int, _Player] = {}
+        self._stand_in_stream = Stream(spec.seed, "stand-in", spec.rotation)
         self.faults: list[Fault] = []
         self.state = initial_state(spec)
         self.play = Play([], [], [], {}, [[] for _ in spec.bots], [])
@@ -72,10 +72,6 @@ class Referee:
 
     def stand_in(self, seat: int) -> Action:
         return self.state.stand_in(seat, self._stand_in_stream)
-
-    @cached_property
-    def _stand_in_stream(self) -> Stream:
-        return Stream(self._spec.seed, "stand-in", self._spec.rotation)
 
     def _greet(self, seat: int) -> None:
         clocks = self._spec.conditions.clocks

@@ -1,5 +1,6 @@
 """A worker process: it takes batches of matches on stdin and answers on stdout."""
 
+import gc
 import os
 import signal
 import sys
@@ -86,6 +87,9 @@ def _serve() -> None:
     setup = msgpack.decode(frame, type=Setup)
     if setup.cores:
         os.sched_setaffinity(0, setup.cores)
+    # A match makes thousands of small values and next to no cycles.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with Supervisor(setup.allowance) as supervisor:
         while frame := read_frame(requests):
             played = _play(msgpack.decode(frame, type=Batch), setup, supervisor)

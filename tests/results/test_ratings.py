@@ -22,11 +22,12 @@ def ratings(entrants):
 
 
 @pytest.mark.parametrize("settings", [{}, {"tau": 0.5}])
-def test_it_is_the_packages_update_with_tau_zero_unless_set(settings):
-    tally, entrants = field(3, **settings)
+@pytest.mark.parametrize("results", [[(2, 1, 3), (3, 1, 2)], [(1, 1), (2, 1), (1, 1), (1, 2)]])
+def test_it_is_the_packages_update_with_tau_zero_unless_set(settings, results):
+    tally, entrants = field(len(results[0]), **settings)
     environment = trueskill.TrueSkill(**{"tau": 0} | settings)
-    expected = [(environment.create_rating(),)] * 3
-    for ranks in [(2, 1, 3), (3, 1, 2)]:
+    expected = [(environment.create_rating(),)] * len(entrants)
+    for ranks in results:
         tally.add(entrants, [0] * 3, ranks, [])
         expected = environment.rate(expected, ranks)
     assert ratings(entrants) == [pytest.approx((r.mu, r.sigma)) for (r,) in expected]
@@ -60,9 +61,9 @@ def test_copies_count_once_at_their_mean_place():
 
 
 @pytest.mark.parametrize("gap", [50, 235, 10_000])
-@pytest.mark.parametrize("ranks", [(1, 2, 3), (3, 2, 1), (1, 1, 1)])
+@pytest.mark.parametrize("ranks", [(1, 2, 3), (3, 2, 1), (1, 1, 1), (1, 2), (2, 1), (1, 1)])
 def test_no_gap_raises_or_spoils_a_rating(gap, ranks):
-    tally, entrants = field(3)
+    tally, entrants = field(len(ranks))
     for index, entrant in enumerate(entrants):
         entrant.mu, entrant.sigma = gap * index, 0.5
     tally.add(entrants, [0] * 3, ranks, [])
