@@ -56,7 +56,7 @@ def against_twogtp(folder: Path, twogtp: Path | None) -> Iterator[Figure]:
 
 def two_jobs(folder: Path) -> Iterator[Figure]:
     bots = {name: f"builtin:{name}" for name in ("random", "greedy", "expander", "blocker")}
-    division = {"game": "blokus", "players": 4, "matches_per_bot": 1200}
+    division = {"game": "blokus", "players": 4, "matches_per_bot": 2000}
     config = write_config(folder / "house.yaml", bots, division)
     one, two = in_turns(*(partial(tournament_seconds, config, "-j", n, cores=2) for n in (1, 2)))
     detail = f"{two:.1f} s against {one:.1f} s"

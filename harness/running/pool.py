@@ -27,7 +27,7 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    batch_seconds = 0.1
+    batch_seconds = 0.2
 
     def __init__(self, setup: Setup, jobs: int) -> None:
         self.capacity = jobs
