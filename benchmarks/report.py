@@ -1,4 +1,4 @@
-"""Times `harness report` on a large store: python benchmarks/report.py [--matches N] [--bots N]
+"""Times `harness report` on a large store: python -m benchmarks.report [--matches N] [--bots N]
 
 Playing 100,000 matches would take long, so a short real tournament is played and its deals are
 stored over and over under many bots' names. Each of those bots repeats one house bot's play.
