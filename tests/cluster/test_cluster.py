@@ -79,8 +79,9 @@ def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league
         before = stored(path)
         run = start_harness(*command, path)
         wait_until(lambda: stored(path) > before)
+        bots = []
         for name in ("one", "two"):
-            bots = [p.pid for p in psutil.Process(cluster.processes[name].pid).children(True)]
+            bots += [p.pid for p in psutil.Process(cluster.processes[name].pid).children(True)]
             cluster.processes[name].kill()
         cluster.add_workers("three")
         _, stderr = run.communicate(timeout=200)
