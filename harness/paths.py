@@ -32,5 +32,10 @@ def first_bytes(path: Path, count: int) -> bytes:
         return b""
 
 
+def home() -> Path:
+    """Unlike `Path.home`, it does not fail for a container's user who has none."""
+    return Path(os.path.expanduser("~"))
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tabletop-harness"
+    return Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache") / "tabletop-harness"

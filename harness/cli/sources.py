@@ -80,4 +80,6 @@ def shown_divisions(
 ) -> list[StoredDivision]:
     current = store.current_divisions(division.name for division in config.divisions)
     earlier = [d for d in store.divisions if everything and d not in current]
+    if store.divisions and not (current or earlier or name):
+        show(["None of this config's divisions has been run; see `leaderboard --all`"], err=True)
     return named_divisions(current + earlier, name)

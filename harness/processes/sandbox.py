@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.paths import is_database_file
+from harness.paths import home, is_database_file
 
 SCRATCH_BYTES = 256 << 20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -101,7 +101,7 @@ def _harness_paths() -> list[Path]:
 
 
 def _rustup_home() -> Path:
-    return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    return Path(os.environ.get("RUSTUP_HOME") or home() / ".rustup")
 
 
 def _installation(tool: str) -> list[Path]:
@@ -121,7 +121,7 @@ def _installation(tool: str) -> list[Path]:
 
 def is_too_wide(folder: Path) -> bool:
     """Whether showing the folder would show much that is no bot's."""
-    return Path.home().is_relative_to(folder) or folder == Path("/tmp")
+    return home().is_relative_to(folder) or folder == Path("/tmp")
 
 
 class _Mounts:
