@@ -1,13 +1,14 @@
 """Goes through a stored match again: as positions to look at, or before the referee."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.games import Action, Event, IllegalAction, State, find_game
+from harness.games.presenter import Presenter
 from harness.protocol.messages import encode, forfeit_event
 from harness.protocol.replies import BotFault
-from harness.records import Fault, MatchRecord
+from harness.records import Conditions, Fault, MatchRecord
 from harness.referee.channel import Remains
 from harness.referee.match import Referee, initial_state
 
@@ -53,6 +54,12 @@ def steps(record: MatchRecord) -> Iterator[Step]:
             raise ReplayError(f"decision {index + 1} is illegal: {reason}") from None
         events = state.log[logged:]
         yield Step(index + 1, seat, action, micros, note, seat in forfeited, faults, events, state)
+
+
+def presenter_of(conditions: Conditions, names: Sequence[str]) -> Presenter:
+    game = find_game(conditions.game)
+    facts = game.facts(conditions.players, game.with_defaults(conditions.options))
+    return game.presenter(facts, names)
 
 
 def all_events(record: MatchRecord) -> list[Event]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.games import find_game
 from harness.games.presenter import Line, Presenter, Span, seat_names
 from harness.records import MatchRecord, MatchSpec
-from harness.referee.replay import Step, steps
+from harness.referee.replay import Step, presenter_of, steps
 from harness.results.rows import StoredMatch
 from harness.terminal.faults import fault_report
 from harness.terminal.output import heading
@@ -13,10 +12,7 @@ from harness.terminal.tables import Figure, text_table
 
 
 def presenter_for(spec: MatchSpec, tell_copies_apart: bool = True) -> Presenter:
-    game, conditions = find_game(spec.conditions.game), spec.conditions
-    names = seat_names(spec.bots) if tell_copies_apart else spec.bots
-    facts = game.facts(conditions.players, game.with_defaults(conditions.options))
-    return game.presenter(facts, names)
+    return presenter_of(spec.conditions, seat_names(spec.bots) if tell_copies_apart else spec.bots)
 
 
 def result_lines(record: MatchRecord) -> list[Line]:

@@ -4,26 +4,23 @@ from typing import Any
 
 from msgspec import json
 
-from harness.games import State, find_game
+from harness.games import State
 from harness.games.presenter import Presenter, seat_names
 from harness.records import MatchRecord
-from harness.referee.replay import Step, steps
+from harness.referee.replay import Step, presenter_of, steps
 from harness.text import printable, printable_lines
 from harness.web.deltas import delta
 
 
 def replay_data(record: MatchRecord) -> dict[str, Any]:
     conditions, names = record.spec.conditions, list(map(printable, seat_names(record.spec.bots)))
-    game = find_game(conditions.game)
     described: list[dict[str, Any]] = []
     previous: dict[str, Any] = {}
     presenter: Presenter | None = None
     has_secrets = False
     for step in steps(record):
         # Not before the first step, which checks that the record's conditions make sense.
-        presenter = presenter or game.presenter(
-            game.facts(conditions.players, game.with_defaults(conditions.options)), names
-        )
+        presenter = presenter or presenter_of(conditions, names)
         position = _position(step.state, presenter)
         described.append(_describe(step, presenter) | {"delta": delta(previous, position)})
         has_secrets |= any(position["own"]) or any(only is not None for only, _ in step.events)

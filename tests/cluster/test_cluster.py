@@ -10,7 +10,6 @@ from distributed import Security
 
 from harness.cluster.connect import checked_address
 from harness.errors import UsageError
-from harness.results.store import read_store
 from tests.support.cli import (
     ROOT,
     exported,
@@ -18,6 +17,7 @@ from tests.support.cli import (
     house_bots,
     leaderboards,
     start_harness,
+    stored,
     wait_until,
     write_config,
 )
@@ -51,11 +51,6 @@ def league(tmp_path_factory):
 def outcome(config, *flags):
     matches = [match | {"worker": None} for match in exported(config, *flags)]
     return matches, leaderboards(config, *flags)
-
-
-def stored(path):
-    with read_store(path) as store:
-        return store.last_match_id()
 
 
 def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league, tmp_path):

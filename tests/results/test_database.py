@@ -19,6 +19,7 @@ from tests.support.cli import (
     house_bots,
     leaderboards,
     start_harness,
+    stored,
     wait_until,
     write_config,
 )
@@ -31,11 +32,6 @@ DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
 def small_league(folder, matches=4, **settings):
     bots = house_bots("random", "greedy")
     return write_config(folder, bots, [DUO | {"matches_per_bot": matches}], **settings)
-
-
-def stored(path):
-    with read_store(path) as store:
-        return store.last_match_id()
 
 
 def test_twenty_kills_give_the_undisturbed_result(tmp_path):

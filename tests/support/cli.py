@@ -10,6 +10,8 @@ from time import monotonic, sleep
 
 import pytest
 
+from harness.results.store import read_store
+
 ROOT = Path(__file__).parents[2]
 HARNESS = [sys.executable, "-m", "harness"]
 
@@ -53,6 +55,11 @@ def exported(config, *args):
 
 def leaderboards(config, *args):
     return json.loads(harness("leaderboard", config, "--format", "json", *args).stdout)["divisions"]
+
+
+def stored(path):
+    with read_store(path) as store:
+        return store.last_match_id()
 
 
 def match_result(*args, **settings):
