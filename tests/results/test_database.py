@@ -14,6 +14,7 @@ from harness.results import database, schema
 from harness.results.source import RECORD_FORMAT
 from harness.results.store import read_store
 from tests.support.cli import (
+    assert_holds,
     exported,
     harness,
     house_bots,
@@ -155,18 +156,6 @@ def test_reading_before_any_run_creates_nothing(tmp_path):
     assert "no results yet" in harness("leaderboard", config).stderr
     assert "no database" in harness("export", config, "--database", "typo.db", status=2).stderr
     assert list(tmp_path.iterdir()) == [config]
-
-
-def assert_holds(old, new):
-    """A later harness may add fields, but keeps those there were."""
-    if isinstance(old, dict):
-        for key, value in old.items():
-            assert_holds(value, new[key])
-    elif isinstance(old, list):
-        for pair in zip(old, new, strict=True):
-            assert_holds(*pair)
-    else:
-        assert new == old
 
 
 @pytest.mark.parametrize("version", range(1, schema.VERSION + 1))

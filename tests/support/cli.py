@@ -66,6 +66,18 @@ def match_result(*args, **settings):
     return json.loads(harness("match", *args, "--json", **settings).stdout)
 
 
+def assert_holds(old, new):
+    """A later harness may add fields, but keeps those there were."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert_holds(value, new[key])
+    elif isinstance(old, list):
+        for pair in zip(old, new, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == old
+
+
 def wait_until(condition, seconds=60):
     """The limit only keeps a broken test from hanging."""
     deadline = monotonic() + seconds

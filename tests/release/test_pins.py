@@ -1,0 +1,115 @@
+"""Nothing that a release promised may drift. Mend the code, never these files."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+
+from harness.games import Stream, find_game
+from harness.sdk import Responder
+from harness.sdk.blokus import BlokusState
+from harness.sdk.modern_art import ModernArtBot
+from tests.release import observe
+from tests.support.cli import ROOT, assert_holds, exported, harness, leaderboards
+
+RELEASE = ROOT / "tests/data/release-a37148a"
+
+
+def pinned(name):
+    if (path := RELEASE / f"{name}.json").exists():
+        return json.loads(path.read_text())
+    return json.loads(gzip.decompress((RELEASE / f"{name}.json.gz").read_bytes()))
+
+
+@pytest.fixture
+def league(tmp_path):
+    return shutil.copytree(RELEASE / "league", tmp_path / "league")
+
+
+def test_random_streams():
+    stream = Stream("pin", 1)
+    drawn = [stream.below(1000), stream.choice("abcdef"), stream.shuffled(range(8))]
+    assert drawn == pinned("streams")
+
+
+def test_a_round_robins_seeds_seatings_and_scores(tmp_path):
+    assert observe.round_robin_deals(tmp_path) == pinned("deals")
+
+
+@pytest.mark.parametrize("name", observe.MATCHES)
+def test_every_message_of_a_match(tmp_path, name):
+    assert observe.messages(tmp_path, name) == pinned("messages")[name]
+
+
+def test_version_labels(tmp_path):
+    assert observe.version_labels(tmp_path) == pinned("versions")
+
+
+def test_commands_keep_their_arguments_and_flags():
+    assert_holds(pinned("commands"), observe.commands())
+
+
+def test_configs_keep_their_keys():
+    assert set(pinned("keys")) - set(observe.config_keys()) == set()
+
+
+def test_outputs_keep_their_fields(league):
+    then, now = pinned("fields"), observe.output_fields(league / "finished.yaml")
+    for name, fields in then["json"].items():
+        assert set(fields) - set(now["json"][name]) == set(), name
+    for name, columns in then["csv"].items():
+        assert now["csv"][name][: len(columns)] == columns
+
+
+def test_python_names_keep_their_parameters():
+    for name, then in pinned("names").items():
+        now = observe.parameters(name)
+        assert then is None or now[: len(then)] == then, name
+
+
+def test_python_objects_keep_their_attributes():
+    start, act = map(json.loads, pinned("messages")["art-3p"]["0"][:2])
+    seen = {}
+
+    class Keeper(ModernArtBot):
+        def act(self, decision):
+            seen.update(Bot=self, Decision=decision, ModernArtState=self.sample(decision))
+
+    responder = Responder(Keeper)
+    responder.respond(start)
+    responder.respond(act)
+    state = BlokusState(2, find_game("blokus").with_defaults({}))
+    seen.update(BlokusState=state, Board=state.board, Move=state.board.move("a1"))
+    seen.update(Game=find_game("blokus"), Card=seen["Bot"].unseen[0])
+    for kind, names in pinned("attributes").items():
+        assert [name for name in names if not hasattr(seen[kind], name)] == [], kind
+
+
+def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
+    config, then = league / "finished.yaml", pinned("finished")
+    assert len({board["format"] for board in then["leaderboards"]}) == 5
+    for _ in ("as released", "after a run"):
+        assert_holds(then["records"], exported(config, "--format", "records"))
+        assert_holds(then["leaderboards"], leaderboards(config, "--all"))
+        said = harness("tournament", config).stderr
+        assert "Nothing left to play" in said and "is now version" not in said
+    for record in then["records"][::40]:
+        assert "Verified" in harness("replay", config, record["id"], "--verify").stdout
+
+
+@pytest.mark.parametrize("name", ["killed-round-robin", "killed-knockout"])
+def test_a_killed_run_goes_on_as_the_release_would_have(league, name):
+    config, then = league / f"{name}.yaml", pinned(name)
+    assert 0 < len(exported(config)) == then["stored"] < len(then["matches"])
+    assert "Resuming" in harness("tournament", config).stderr
+    assert_holds(then["matches"], exported(config))
+    assert_holds(then["leaderboards"], leaderboards(config))
+
+
+@pytest.mark.parametrize("name", ["blokus", "modern_art"])
+def test_saved_records_open_whole(name):
+    path = RELEASE / f"record-{name}.json"
+    assert "Verified" in harness("replay", path, "--verify").stdout
+    (again,) = exported(path, "--format", "records")
+    assert_holds(pinned(f"record-{name}"), again)
