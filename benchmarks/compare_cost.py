@@ -39,7 +39,7 @@ def play_series(game: str, new: str, old: str, deals: int) -> list[tuple[list[fl
     question = Question(new, old, [old], conditions, "compare cost", MARGIN, 2 * PLAYERS * deals)
     console = Console()
     with venue.open(roster, roster.prepare(console.tell), settings.allowance(), console) as pool:
-        results = filter(None, Dispatcher(pool).play(paired_deals(question, roster)))
+        results = filter(None, Dispatcher(pool, print).play(paired_deals(question, roster)))
         sides = [deal.showings(matches) for deal, matches in results]
     return [([s.place_score for s in new], [s.place_score for s in old]) for new, old in sides]
 

@@ -85,3 +85,9 @@ class MatchRecord(Struct, frozen=True):
     id: int | None = None
     division: str | None = None
     format: int = 1
+
+
+def stand_in_from(result: Result) -> list[int | None]:
+    """By seat: the decision from which a stand-in played it, or None if its bot played it all."""
+    forfeits = {fault.seat: fault.decision for fault in result.faults}
+    return [forfeits.get(seat) for seat in range(len(result.ranks))]

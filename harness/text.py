@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from collections.abc import Sequence
 
 # Marks that reorder or break a line, beyond the control characters.
 _LAYOUT_MARKS = [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
@@ -37,6 +38,13 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {plural or noun + ('es' if noun.endswith('ch') else 's')}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """Two or more names as "a, b and c", or as "a, b and 7 more" if there are over `most`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def name_key(name: str) -> str:

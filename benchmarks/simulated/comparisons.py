@@ -39,6 +39,7 @@ FULL = (
     SMALL_CHANGE,
     Scenario("5 seats, every match changed", Game(5), 1.0),
     Scenario("4 seats, the same but for rare crashes", Game(4), 0.0, by_crashing=True),
+    Scenario("4 seats, 7 matches in 10 repeat", Game(4, repeats=0.7), 1.0),
     WIDE_MARGIN,
 )
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.simulated.model import Game, generator, round_robin
+from benchmarks.simulated.model import ALWAYS_CRASHES, Game, generator, round_robin
 from harness.inference.outcomes import Floats, Outcomes
 from harness.inference.plackett_luce import fit
 from harness.inference.uncertainty import assess
@@ -27,15 +27,19 @@ class Scenario:
     deals: int
     scant: bool = False
     """So few deals that the intervals are meant to err on the wide side."""
+    loser_deals: int = 0
+    """If above 0, one more bot is last in every match, and is benched after so many deals."""
 
     def play(self, deals: int, random: Generator) -> Outcomes:
-        return self.game.play(
-            self._strengths(), round_robin(self.bots, self.game.seats, deals, random), random
-        )
+        strengths = np.append(self._strengths(), [ALWAYS_CRASHES] * bool(self.loser_deals))
+        tables = round_robin(len(strengths), self.game.seats, deals, random)
+        with_loser = (tables == self.bots).any(axis=1)
+        kept = ~with_loser | (with_loser.cumsum() <= self.loser_deals)
+        return self.game.play(strengths, tables[kept], random)
 
     def truth(self, random: Generator) -> Floats:
         """The bots' strengths; where seats and ties blur them, the fit of a very long run."""
-        if self.game.first_seat_advantage or self.game.score_step:
+        if self.game.first_seat_advantage or self.game.score_step or self.game.repeats:
             return fit(self.play(_LONG_RUN_DEALS, random)).strengths
         return self._strengths()
 
@@ -47,6 +51,8 @@ QUICK = (
     Scenario("close, ties", Game(4, score_step=0.7), 8, _CLOSE, 200),
     Scenario("wide, exact model", Game(4, first_seat_advantage=0), 8, _WIDE, 200),
     Scenario("wide, copies", Game(4), 3, _WIDE, 100),
+    Scenario("close, and one that always loses", Game(4), 19, _CLOSE, 400, loser_deals=3),
+    Scenario("wide, 7 matches in 10 repeat", Game(2, repeats=0.7), 4, _WIDE, 400),
     Scenario("close, 2 deals", Game(4), 4, _CLOSE, 2, scant=True),
 )
 FULL = (
@@ -58,7 +64,12 @@ FULL = (
     Scenario("wide, ties", Game(2, score_step=1.5), 8, _WIDE, 400),
     Scenario("close, copies and ties", Game(5, score_step=0.7), 2, _CLOSE, 100),
     Scenario("close, luck mostly shared", Game(4, cards=0.05, fit=0.9), 8, _CLOSE, 200),
+    Scenario("close, and one that always loses", Game(2), 19, _CLOSE, 1000, loser_deals=5),
+    Scenario("close, 7 matches in 10 repeat", Game(4, repeats=0.7), 8, _CLOSE, 200),
     *QUICK,
+    Scenario(
+        "close, 20 bots, 5 deals each", Game(4, cards=0.05, fit=0.9), 20, _CLOSE, 25, scant=True
+    ),
     Scenario("close, 1 deal", Game(4, cards=0.05, fit=0.9), 4, _CLOSE, 1, scant=True),
     Scenario("close, 5 deals", Game(4, cards=0.05, fit=0.9), 4, _CLOSE, 5, scant=True),
     Scenario("wide, 5 deals", Game(2), 2, 4 * _WIDE, 5, scant=True),
@@ -73,6 +84,8 @@ class Result:
     ranks: float
     ranks_of_worst_served: float
     mean_ranks_in_range: float
+    loser_may_lead: float = 0.0
+    """How often the range of a bot that always loses includes first place."""
 
     HEADINGS = (
         "Field",
@@ -83,12 +96,14 @@ class Result:
         "Ranks covered",
         "Least for one bot",
         "Mean ranks in a range",
+        "Loser may be first",
     )
 
     @property
     def met(self) -> bool:
         tight = self.scenario.scant or self.differences <= MOST_COVERED
-        return tight and min(self.differences, self.ranks) >= LEAST_COVERED
+        covered = min(self.differences, self.ranks) >= LEAST_COVERED
+        return tight and covered and self.loser_may_lead <= 1 - MOST_COVERED
 
     def cells(self) -> list[str]:
         scenario = self.scenario
@@ -98,6 +113,7 @@ class Result:
             *map(str, (scenario.game.seats, scenario.bots, scenario.deals)),
             *(f"{share:.1%}" for share in shares),
             f"{self.mean_ranks_in_range:.1f}",
+            f"{self.loser_may_lead:.1%}" if scenario.loser_deals else "–",
         ]
 
 
@@ -105,11 +121,13 @@ def measure(scenario: Scenario, seed: str, runs: int) -> Result:
     random = generator(seed, "coverage", scenario.name, scenario.game.seats)
     truth = scenario.truth(random)
     pairs = list(combinations(range(scenario.bots), 2))
-    intervals, ranges = [], []
+    intervals, ranges, loser_may_lead = [], [], 0
     for _ in range(runs):
         assessment = assess(scenario.play(scenario.deals, random))
         intervals.append([assessment.difference_interval(a, b) for a, b in pairs])
         ranges.append([assessment.rank_range(bot) for bot in range(scenario.bots)])
+        if scenario.loser_deals:
+            loser_may_lead += assessment.rank_range(scenario.bots)[0] == 1
 
     gaps = np.array([truth[a] - truth[b] for a, b in pairs])
     low, high = np.moveaxis(np.array(intervals), 2, 0)
@@ -122,4 +140,5 @@ def measure(scenario: Scenario, seed: str, runs: int) -> Result:
         ranks=float(held.mean()),
         ranks_of_worst_served=float(held.mean(axis=0).min()),
         mean_ranks_in_range=float((worst - best + 1).mean()),
+        loser_may_lead=loser_may_lead / runs,
     )

@@ -33,6 +33,8 @@ class Game:
     """Over the last seat, in strength."""
     score_step: float = 0.0
     """Performances are rounded to this, which makes ties."""
+    repeats: float = 0.0
+    """The share of matches with no luck at all, which go the same way every time."""
 
     def deal_luck(self, deals: int, random: Generator) -> Floats:
         """[deals, matches, players]"""
@@ -45,6 +47,8 @@ class Game:
     def luck(self, deal_luck: Floats, random: Generator) -> Floats:
         own = random.gumbel(size=deal_luck.shape) + np.log(1 - self.cards - self.fit)
         luck: Floats = np.maximum(deal_luck, own)
+        if self.repeats:
+            luck *= random.random((*luck.shape[:2], 1)) >= self.repeats
         return luck
 
     def scores(self, strengths: Floats, luck: Floats) -> Floats:

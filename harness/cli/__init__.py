@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import harness
+from harness.cli.streams import make_outputs_safe
 from harness.errors import HarnessError
 
 # The tour that `harness --help` gives: each command with its module.
@@ -65,13 +66,19 @@ class _Harness(click.Group):
             return super().invoke(ctx)
         except HarnessError as error:
             _fail(f"Error: {error}", error.exit_status)
-        except BrokenPipeError:
-            raise  # click ends quietly, as for `harness export | head`.
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            _fail(f"Error: {place}{error.strerror or error}", 1)
         except (KeyboardInterrupt, click.Abort) as interrupt:
             _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from harness.games.registry import describe_failure, is_games_failure
+
+            if is_games_failure(error):
+                _fail(f"Error: the game failed. No bot is charged.\n{describe_failure(error)}", 1)
+            if not isinstance(error, OSError):
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            _fail(f"Error: {place}{error.strerror or error}", 1)
 
 
 def _fail(message: str, status: int) -> None:
@@ -117,7 +124,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, interrupt)
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    make_outputs_safe()
     cli(prog_name="harness")

@@ -31,6 +31,7 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     from harness.games import find_game, game_names
     from harness.processes.keeper import go_on_under_keeper
     from harness.processes.supervisor import Supervisor
+    from harness.results.exports import whole_record
     from harness.terminal.checklist import finding_lines, verdict_line
     from harness.terminal.output import show, to_json
     from harness.terminal.progress import Console
@@ -56,7 +57,7 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     show(["", verdict_line(spec.name, findings)])
     record = next((finding.record for finding in findings if finding.record), None)
     if record and save:
-        save.write_text(to_json(record) + "\n")
+        save.write_text(to_json(whole_record(record)) + "\n")
     elif record:
         show(
             ["To look into it, add --save FILE, then run `harness debug FILE --bot BOT`."], err=True

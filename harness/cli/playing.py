@@ -22,7 +22,7 @@ def match(
 ) -> None:
     """Play one match. The bots sit in the order given."""
     from harness.cli.settings import MatchSettings, named_bots
-    from harness.results.exports import summary
+    from harness.results.exports import summary, whole_record
     from harness.terminal.matches import log_lines, result_lines
     from harness.terminal.output import show, to_json
     from harness.terminal.progress import Console
@@ -40,7 +40,7 @@ def match(
     if settings.seed is None and not as_json:
         show([f"To repeat it: --seed {seed}"], err=True)
     if save:
-        save.write_text(to_json(record) + "\n")
+        save.write_text(to_json(whole_record(record)) + "\n")
 
 
 @click.command()
@@ -56,6 +56,7 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     from harness.processes.keeper import go_on_under_keeper
     from harness.processes.supervisor import Supervisor
     from harness.records import MatchSpec
+    from harness.results.exports import whole_record
     from harness.running.run_match import run_match
     from harness.terminal.matches import presenter_for, result_lines
     from harness.terminal.output import show, to_json
@@ -75,6 +76,8 @@ def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags
     go_on_under_keeper()
     with Supervisor(settings.allowance(reuse=False)) as supervisor:
         record = run_match(spec, programs, supervisor, {seat: Person(presenter_for(spec), seat)})
+    for warning in supervisor.take_warnings():
+        Console().warn(warning)
     show(result_lines(record))
     if save:
-        save.write_text(to_json(record) + "\n")
+        save.write_text(to_json(whole_record(record)) + "\n")

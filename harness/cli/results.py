@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from harness.cli import options
+from harness.cli.streams import stdout_is_abandoned
 
 
 @click.command()
@@ -156,7 +157,7 @@ def export(
     from harness.cli.sources import named_divisions, open_source
     from harness.errors import UsageError
     from harness.referee.replay import all_events
-    from harness.results.exports import stored_summary
+    from harness.results.exports import stored_summary, whole_record
     from harness.terminal.matches import presenter_for
     from harness.terminal.output import to_json
 
@@ -169,10 +170,12 @@ def export(
             text: str | None
             if output_format == "blksgf":
                 presenter = presenter_for(match.spec, tell_copies_apart=False)
-                text = presenter.export(output_format, all_events(source.record(match)))
+                events = all_events(source.record(match))
+                text = presenter.export(output_format, events, match.result)
+            elif output_format == "records":
+                text = to_json(whole_record(source.record(match))) + "\n"
             else:
-                is_record = output_format == "records"
-                text = to_json(source.record(match) if is_record else stored_summary(match)) + "\n"
+                text = to_json(stored_summary(match)) + "\n"
             skipped += text is None
             written += text is not None
             if text and output:
@@ -181,6 +184,9 @@ def export(
                 (output / f"{match.id}.{suffix}").write_text(text, encoding="utf-8")
             elif text:
                 sys.stdout.buffer.write(text.encode())
+                if stdout_is_abandoned():
+                    break
+    sys.stdout.flush()
     if skipped and not written:
         raise UsageError(
             f"none of these matches is of a game that can be written as {output_format}"

@@ -36,12 +36,14 @@ def tournament(
     from harness.terminal.faults import fault_summary
     from harness.terminal.output import show
     from harness.terminal.progress import Console
+    from harness.text import counted
     from harness.tournament.run import plan_tournament, run_tournament
 
     venue = venue_of(**where)
     config = load_config(config_path, database=database, run_here=not venue.scheduler)
     if dry_run:
-        show(plan_tournament(config, fresh=fresh, benching=not no_bench))
+        total = plan_tournament(config, Console(is_result=True), fresh=fresh, benching=not no_bench)
+        show([f"In all, {counted(total, 'match')} to play, into {config.database}"])
         return
     try:
         with Console() as console:
@@ -78,6 +80,7 @@ def tournament(
     type=click.Choice(["better", "not-worse"]),
     help="Exit with 1 unless the verdict is better (or, for not-worse, equal).",
 )
+@click.option("--fail-on-fault", is_flag=True, help="Exit with 1 if any bot faults.")
 @options.as_json
 @options.match_settings
 @options.venue
@@ -90,6 +93,7 @@ def compare(
     margin: str,
     max_matches: int,
     require: str | None,
+    fail_on_fault: bool,
     as_json: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -103,7 +107,7 @@ def compare(
     """
     from harness.cli.settings import MatchSettings, named_bots, venue_of
     from harness.config.values import parse_real
-    from harness.errors import UsageError
+    from harness.errors import HarnessError, UsageError
     from harness.terminal.comparison import comparison_lines
     from harness.terminal.output import show, to_json
     from harness.terminal.progress import Console
@@ -125,7 +129,7 @@ def compare(
         margin=parse_real(margin, 0.001, 0.5),
         max_matches=max_matches,
     )
-    console = Console(at_most=True)
+    console = Console(estimated=True)
     duel = Duel(question, console)
     try:
         with console:
@@ -135,5 +139,9 @@ def compare(
         raise
     result = duel.result()
     show([to_json(result)] if as_json else comparison_lines(result, conditions.players))
+    if duel.failure:
+        raise HarnessError(duel.failure)
+    if fail_on_fault and result.faults:
+        sys.exit(1)
     if require and result.verdict != "better":
         sys.exit(0 if (require, result.verdict) == ("not-worse", "equal") else 1)

@@ -111,6 +111,7 @@ class _Crew:
         self._setup = setup
         self._idle: dict[threading.Timer, WorkerLink] = {}
         self._lock = threading.Lock()
+        self.last_warnings: list[str] = []
 
     def play(self, batch: Batch, is_wanted: Callable[[], bool]) -> Played:
         link = self._take()
@@ -145,7 +146,7 @@ class _Crew:
         with self._lock:
             link = self._idle.pop(timer, None)
         if link:
-            _close(link)
+            self.last_warnings += _close(link)
 
     def dismiss_all(self) -> None:
         for timer in list(self._idle):
@@ -153,14 +154,17 @@ class _Crew:
             self._dismiss(timer)
 
 
-async def release(run: str, dask_worker: Any) -> None:
-    if crew := _crews.pop((run, dask_worker.id), None):
+async def release(run: str, dask_worker: Any) -> list[str]:
+    """End the run's bots here. Returns the last warnings about them."""
+    crew = _crews.pop((run, dask_worker.id), None)
+    if crew:
         await asyncio.to_thread(crew.dismiss_all)
+    return crew.last_warnings if crew else []
 
 
-def _close(link: WorkerLink) -> None:
+def _close(link: WorkerLink) -> list[str]:
     link.begin_closing(gently=True)
-    link.finish_closing()
+    return link.finish_closing()
 
 
 _crews: dict[tuple[str, str], _Crew] = {}

@@ -120,12 +120,15 @@ class ClusterPool:
             self._check_cluster()
             raise HarnessError(f"a batch failed on the cluster: {error!r}") from None
 
-    def close(self, gently: bool) -> None:
+    def close(self, gently: bool) -> list[str]:
         self._admission.stop()
+        warnings = {}
         # Workers end their bots by themselves if this does not reach them.
         with suppress(Exception):
             if gently and self._admission.ready:
                 self._client.cancel(list(self._flying))
-                self._client.run(agent.release, self._run, workers=list(self._admission.ready))
+                ready = list(self._admission.ready)
+                warnings = self._client.run(agent.release, self._run, workers=ready)
         with suppress(Exception):
             self._client.close(timeout=1)
+        return [warning for own in warnings.values() for warning in own]

@@ -5,9 +5,12 @@ This class shows any game as JSON. A game may extend it.
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from harness.games.contract import Action, Event, State
+
+if TYPE_CHECKING:
+    from harness.records import Result
 
 
 class Span(NamedTuple):
@@ -39,7 +42,14 @@ def seat_names(bots: Sequence[str]) -> list[str]:
 
 class Presenter:
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
-        self.facts, self.names = facts, names
+        self.facts, self.names = facts, list(names)
+
+    def narrate(self, event: Event) -> str:
+        """The sentence for a match's next event. After a forfeit, the seat is a stand-in's."""
+        sentence = self.event(event)
+        if event.get("type") == "forfeit":
+            self.names[event["seat"]] += "'s stand-in"
+        return sentence
 
     def event(self, event: Event) -> str:
         if event.get("type") == "forfeit":
@@ -68,7 +78,7 @@ class Presenter:
         """From all of a match's events."""
         return Measures([{} for _ in self.names], {})
 
-    def export(self, format_name: str, events: Sequence[Event]) -> str | None:
+    def export(self, format_name: str, events: Sequence[Event], result: "Result") -> str | None:
         """The match in another program's format, or None if that is not one of this game's."""
         return None
 

@@ -5,8 +5,8 @@ from functools import cache
 from importlib import import_module
 from typing import cast
 
-from harness.errors import UsageError, suggest
-from harness.games.contract import Game
+from harness.errors import HarnessError, UsageError, suggest
+from harness.games.contract import Game, State
 from harness.text import name_key
 
 ENTRY_POINT_GROUP = "harness.games"
@@ -34,5 +34,25 @@ def find_game(name: str) -> Game:
     from importlib.metadata import entry_points
 
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=key):
-        return cast(Game, entry_point.load())
+        try:
+            return cast(Game, entry_point.load())
+        except Exception as error:
+            message = f"the game {key} cannot be loaded.\n{describe_failure(error)}"
+            raise HarnessError(message) from None
     raise UsageError(f"there is no game {name}; {suggest(key, game_names())}")
+
+
+def is_games_failure(error: BaseException) -> bool:
+    """Whether it was raised inside a game's own code, and is not meant for the user."""
+    from traceback import walk_tb
+
+    owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
+    return not isinstance(error, HarnessError) and any(isinstance(o, Game | State) for o in owners)
+
+
+def describe_failure(error: BaseException) -> str:
+    """The exception and the calls that led to it, for a game's author."""
+    import traceback
+
+    calls = traceback.format_tb(error.__traceback__, limit=-4)
+    return "".join([*calls, *traceback.format_exception_only(error)]).rstrip()

@@ -7,6 +7,7 @@ and differences from -1 to 1. The interval holds the means that neither this gam
 mirror-image one has refuted.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from functools import cache
 from math import ceil, log, log1p, log2
@@ -39,7 +40,7 @@ class SequentialTest:
 
     def __init__(self, margin: float = 0.02, alpha: float = 0.05) -> None:
         _check(margin, alpha)
-        self._margin = margin
+        self._margin, self._alpha = margin, alpha
         self._deals = 0
         self._sum = 0.0
         self._sum_of_squares = 0.0
@@ -79,10 +80,27 @@ class SequentialTest:
         """Better or worse once the interval leaves 0; equal once it lies within the margin."""
         return self._verdict
 
-    def _notch(self) -> int:
+    def deals_to_go(self) -> int:
+        """Roughly how many more deals a verdict takes, if they are like those so far."""
+        if self._verdict or not self._deals:
+            return 0
+        # Near half a margin no bet gains on average, and luck ends the test at about this length.
+        variance = max(0.0, self._sum_of_squares / self._deals - self.effect**2)
+        most = max(2 * fixed_length(variance, self._margin, self._alpha), self._deals)
+        return 1 + bisect_left(range(1, most), True, key=self._is_decided_after)
+
+    def _is_decided_after(self, deals: int) -> bool:
+        notch, bounds = self._notch(deals_ahead=deals // 2), (self._gain, self._loss)
+        return any(bound.will_refute(0.0, notch, deals) for bound in bounds) or all(
+            bound.will_refute(-self._margin, notch, deals) for bound in bounds
+        )
+
+    def _notch(self, deals_ahead: int = 0) -> int:
         """The best stake, margin / variance, rounded so that past bets fold into a few counts."""
         squared_errors = self._sum_of_squares - self._sum * self.effect
-        variance = (_FIRST_VARIANCE + squared_errors) / (1 + self._deals)
+        if deals_ahead:
+            squared_errors *= 1 + deals_ahead / self._deals
+        variance = (_FIRST_VARIANCE + squared_errors) / (1 + self._deals + deals_ahead)
         return min(round(log2(self._margin / variance) * _NOTCHES_PER_DOUBLING), 0)
 
     def _decide(self) -> Verdict | None:
@@ -142,6 +160,16 @@ class _LowerBound:
                     purses[index] *= 1 + stake * payoff
                 if sum(purses) * self._level(mean) >= 1:
                     self.proven = mean
+
+    def will_refute(self, mean: float, notch: int, deals: int) -> bool:
+        """Whether so many more deals would, if each paid what those so far did on average."""
+        if mean <= self.proven:
+            return True
+        payoffs = (np.array([difference for _, difference in self._bets]) - mean) / (1 + mean)
+        shares = np.array(list(self._bets.values())) / self._bets.total()
+        growth = np.log1p(np.outer(_stakes(notch), payoffs)) @ shares
+        purses = np.log(np.maximum(self._fortunes[mean], 1e-300)) + deals * growth
+        return bool(np.logaddexp.reduce(purses) >= -log(self._level(mean)))
 
     def value(self) -> float:
         if not self._bets:

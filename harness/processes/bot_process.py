@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import select
 import signal
 import subprocess
@@ -9,11 +10,13 @@ from contextlib import suppress
 from time import monotonic, monotonic_ns
 from typing import Protocol
 
+from harness import limits
 from harness.errors import HarnessError
-from harness.processes import tree
+from harness.processes import sandbox, tree
 from harness.processes.pipes import Pipes
 from harness.processes.program import Program
 from harness.protocol.replies import BotFault
+from harness.records import Fault
 from harness.referee.channel import Remains
 
 EXIT_GRACE_SECONDS = 1.0
@@ -43,11 +46,13 @@ class BotProcess:
         self.program, self._warden = program, warden
         self.last_id = 0
         self.deals_seen: set[str] = set()
+        self.matches = 0  # Those that it has been seated in.
+        self.match_is_over = False
         self.reusable = False
         self.resident_bytes = 0
         self.paused: list[int] = []
         self.ended = False
-        self._memory_fault: BotFault | None = None
+        self._over_limit: BotFault | None = None
         self._process = _launch(program)
         self.pid = self._process.pid
         self.pipes = Pipes(self._process)
@@ -90,8 +95,8 @@ class BotProcess:
             micros = (woke - started) // 1000
             if woke >= warden.next_patrol:
                 warden.patrol()
-            if self._memory_fault:
-                raise self._memory_fault
+            if self._over_limit:
+                raise self._over_limit
             if micros > limit_micros:
                 starved = 0 if starved_before is None else self._starved() - starved_before
                 raise self._timeout(limit_micros, stalls > 0 or starved / 1000 > micros / 4)
@@ -131,8 +136,8 @@ class BotProcess:
     def _crash(self, if_still_running: str) -> BotFault:
         partial = self._partial()
         self.await_exit(monotonic() + EXIT_GRACE_SECONDS)
-        if self._memory_fault:
-            return self._memory_fault
+        if self._over_limit:
+            return self._over_limit
         status, signal_name, _ = self._remains()
         if signal_name:
             cause = f"was ended by {signal_name}"
@@ -152,10 +157,11 @@ class BotProcess:
             deadline = monotonic() + EXIT_GRACE_SECONDS
             while pipes.unsent and monotonic() < deadline:
                 pipes.pump(_TICK_MS)
-        self.reusable = reuse and not (pipes.unsent or pipes.stdin_broken or self._memory_fault)
+        self.match_is_over = True
+        self.reusable = reuse and not (pipes.unsent or pipes.stdin_broken or self._over_limit)
 
     def stop(self) -> Remains:
-        remains = Remains() if self._memory_fault else self._remains()
+        remains = Remains() if self._over_limit else self._remains()
         self.end()
         return remains._replace(stderr=self.pipes.log.tail())
 
@@ -171,20 +177,27 @@ class BotProcess:
 
     def pause(self) -> None:
         if self._process.returncode is None:
-            self.paused = tree.freeze(self.pid)
+            self.paused = tree.pause(self.pid)
 
     def resume(self) -> None:
         tree.send(self.paused, signal.SIGCONT)
         self.paused = []
 
-    def enforce_memory(self, limit: int) -> None:
-        """End the bot if it is over the limit. It is a fault once the bot owes a reply."""
-        if self._process.returncode is not None or self._memory_fault:
+    def enforce_limits(self, memory: int) -> None:
+        """End the bot if it is over a limit. It is a fault once the bot owes a reply."""
+        if self._process.returncode is not None or self._over_limit:
             return
-        self.resident_bytes = tree.resident_bytes(self.pid, limit)
-        if self.resident_bytes > limit:
-            message = f"its processes held more than the memory limit of {limit >> 20:,} MB"
-            self._memory_fault = BotFault("memory", message)
+        members, in_files = tree.members(self.pid), 0
+        if self.program.sandboxed:
+            in_files = sandbox.bytes_in_memory_files(members)
+        self.resident_bytes = tree.resident_bytes(members, in_files, memory)
+        if self.program.sandboxed and sandbox.count_processes(members) > limits.PROCESSES:
+            message = f"was stopped for having more than the limit of {limits.PROCESSES} processes"
+            self._over_limit = BotFault("crash", message)
+        elif self.resident_bytes > memory:
+            message = f"its processes held more than the memory limit of {memory >> 20:,} MB"
+            self._over_limit = BotFault("memory", message)
+        if self._over_limit:
             tree.kill(self.pid)
 
     def ask_to_exit(self) -> None:
@@ -219,6 +232,12 @@ class BotProcess:
         self.pipes.close()
 
 
+def exceeded_memory(fault: Fault) -> int | None:
+    """The memory limit that a stored fault went over, in bytes. Only its message says."""
+    found = re.search(r"limit of ([\d,]+) MB", fault.message) if fault.kind == "memory" else None
+    return int(found[1].replace(",", "")) << 20 if found else None
+
+
 def _prepare_child() -> None:
     # The bot's detached descendants stay in its tree, to be measured and paused with it.
     tree.adopt_orphans()
@@ -235,7 +254,9 @@ def _launch(program: Program) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            # See `tree.pause` for why other systems get a process group in our own session.
+            start_new_session=tree.LINUX,
+            process_group=None if tree.LINUX else 0,
             preexec_fn=_prepare_child,
         )
     except OSError as error:

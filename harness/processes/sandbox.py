@@ -2,10 +2,13 @@
 
 import glob
 import os
+import re
+import resource
 import shutil
 import subprocess
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +19,16 @@ from harness.paths import home, is_database_file
 SCRATCH_BYTES = 256 << 20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = ("alternatives", "ld.so.*", "java*", "python3*", "localtime", "crypto-policies")
+_OWN_PROCESSES = 2  # bubblewrap itself, and the first process inside.
+_MOST_THREADS = 2048
+_REMEDIES = """It needs user namespaces, which some systems forbid.
+On Ubuntu 24.04 and later, AppArmor does. As root, write this into /etc/apparmor.d/bwrap, and
+run `apparmor_parser -r /etc/apparmor.d/bwrap`:
+  abi <abi/4.0>,
+  profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }
+In Docker, start the container with these flags:
+  --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\
+  --security-opt systempaths=unconfined"""
 _MOST_ARGUMENTS = 8500  # bubblewrap refuses 9,000.
 
 
@@ -28,14 +41,32 @@ def find_bubblewrap() -> str:
     path = shutil.which("bwrap")
     if not path:
         raise UsageError(f"{refusal} bubblewrap (bwrap) is missing: apt install bubblewrap")
-    trial = [path, *_isolation(), *_Mounts(_system_paths(), ()).arguments, "/bin/sh", "-c", ":"]
+    trial = [path, *_isolation(path), *_Mounts(_system_paths(), ()).arguments, "/bin/sh", "-c", ":"]
     result = subprocess.run(trial, capture_output=True, text=True, errors="replace")
     if result.returncode:
-        raise UsageError(
-            f"{refusal} bubblewrap cannot run here: {result.stderr.strip()}\n"
-            "It needs user namespaces, which containers and some systems forbid."
+        remedy = (
+            "Install bubblewrap 0.5 or later." if "Unknown option" in result.stderr else _REMEDIES
         )
+        raise UsageError(f"{refusal} bubblewrap cannot run here: {result.stderr.strip()}\n{remedy}")
     return path
+
+
+def count_processes(members: Sequence[int]) -> int:
+    """How many of a sandbox's process tree are the bot's own."""
+    return len(members) - _OWN_PROCESSES
+
+
+def bytes_in_memory_files(members: Sequence[int]) -> int:
+    """What a sandbox's /dev/shm holds, and its /tmp beyond the scratch space."""
+    # Until the bot has been started, the sandbox's root may still be ours.
+    if count_processes(members) < 1:
+        return 0
+    total = 0
+    for folder, free_of_charge in (("dev/shm", 0), ("tmp", SCRATCH_BYTES)):
+        with suppress(OSError):
+            usage = os.statvfs(f"/proc/{members[1]}/root/{folder}")
+            total += max(0, (usage.f_blocks - usage.f_bfree) * usage.f_frsize - free_of_charge)
+    return total
 
 
 def confine(
@@ -51,7 +82,11 @@ def confine(
     """`tools` are the programs whose installations the command needs."""
     installations = [path for tool in tools for path in _installation(tool)]
     mounts = _Mounts([*_system_paths(), *_harness_paths(), *installations, *visible], hidden, cwd)
-    arguments = [find_bubblewrap(), *_isolation(), *mounts.arguments]
+    arguments = [
+        find_bubblewrap(),
+        *_isolation(find_bubblewrap(), bool(writable)),
+        *mounts.arguments,
+    ]
     if writable:
         arguments += ["--bind", str(writable), str(writable)]
     for folder in [*mounts.made, "/dev", "/"]:
@@ -60,16 +95,38 @@ def confine(
         arguments += ["--setenv", name, value]
     if len(arguments) > _MOST_ARGUMENTS:
         raise UsageError(f"{cwd} holds too much to sandbox; give each bot a folder of its own")
-    return (*arguments, "--chdir", str(cwd), "--", *argv)
+    return (*arguments, "--chdir", str(cwd), "--", *_thread_limit(), *argv)
 
 
-def _isolation() -> list[str]:
+def _isolation(bubblewrap: str, is_build: bool = False) -> list[str]:
+    size = ["--size", str(SCRATCH_BYTES)] if _takes_size(bubblewrap) else []
     return [
         *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--clearenv"),
-        *("--proc", "/proc", "--dev", "/dev"),
-        *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"),
-        *("--size", str(SCRATCH_BYTES // 4), "--tmpfs", "/dev/shm"),
+        *("--proc", "/proc", "--dev", "/dev", *size, "--tmpfs", "/tmp"),
+        # A playing bot's shared memory counts against its memory limit. A build has none.
+        *(size if is_build else ()),
+        *("--tmpfs", "/dev/shm"),
     ]
+
+
+@cache
+def _takes_size(bubblewrap: str) -> bool:
+    """Versions before 0.7, and those installed setuid, cannot limit a tmpfs."""
+    trial = [bubblewrap, "--size", "4096", "--tmpfs", "/tmp", "--help"]
+    return not subprocess.run(trial, capture_output=True).returncode
+
+
+@cache
+def _thread_limit() -> tuple[str, ...]:
+    """A hard stop for a bot that starts processes faster than they are counted.
+
+    Before Linux 5.14, this limit would count the user's processes outside the sandbox too.
+    """
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    _, ceiling = resource.getrlimit(resource.RLIMIT_NPROC)
+    if kernel < (5, 14) or 0 <= ceiling < _MOST_THREADS or not os.path.exists("/usr/bin/prlimit"):
+        return ()
+    return ("/usr/bin/prlimit", f"--nproc={_MOST_THREADS}", "--")
 
 
 def _environment(roots: list[Path]) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """Looks after all the bot processes of one worker: reuse, memory, pausing and clean-up."""
 
-import os
 import resource
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import monotonic, monotonic_ns
 from typing import Self
 
+from harness import machine
 from harness.processes import tree
 from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess
 from harness.processes.program import Allowance, Program
@@ -16,11 +16,18 @@ _MOST_IDLE = 256
 _MOST_DEALS_REMEMBERED = 2000
 
 
+class Dismissed(BaseException):
+    """The match in progress is no longer wanted."""
+
+
 class Supervisor:
     """It ends any child that it did not start, so its process must start no others."""
 
-    def __init__(self, allowance: Allowance) -> None:
+    def __init__(self, allowance: Allowance, is_dismissed: Callable[[], bool] = bool) -> None:
         tree.adopt_orphans()
+        self._is_dismissed = is_dismissed
+        self._warnings: list[str] = []
+        self._out_of_memory_kills = machine.out_of_memory_kills()
         self._memory_limit, self._reuse = allowance.memory, allowance.reuse
         self.next_patrol = 0
         self._alive: dict[int, BotProcess] = {}
@@ -33,22 +40,37 @@ class Supervisor:
         self._never_reuse: set[str] = set()
         open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         self._most_idle = min(_MOST_IDLE, open_files // 4 - 16) if open_files > 0 else _MOST_IDLE
-        machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        self._most_idle_bytes = machine_bytes // 4 // (os.cpu_count() or 1)
+        self._most_idle_bytes = machine.memory_per_core() // 4
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
+        self._is_dismissed = bool
         processes = list(self._alive.values())
         if error_type is None:
             self._retire(processes)
+        elif error_type is Dismissed:
+            self._retire([process for process in processes if process.match_is_over])
         for process in processes:
             process.end()
 
-    def seat(self, program: Program, secret_deal: str | None = None) -> BotProcess:
-        """A process of the bot that has never met this deal."""
-        waiting = reversed(self._idle_by_bot[program.name])
+    def warn(self, message: str) -> None:
+        self._warnings.append(message)
+
+    def take_warnings(self) -> list[str]:
+        warnings, self._warnings = list(dict.fromkeys(self._warnings)), []
+        return warnings
+
+    def memory_ran_out(self) -> bool:
+        """Whether the kernel has ended a process for want of memory since this began."""
+        return machine.out_of_memory_kills() > self._out_of_memory_kills
+
+    def seat(
+        self, program: Program, secret_deal: str | None = None, new: bool = False
+    ) -> BotProcess:
+        """A process of the bot that has never met this deal, or if `new`, any match at all."""
+        waiting = reversed([] if new else self._idle_by_bot[program.name])
         process = next((p for p in waiting if secret_deal not in p.deals_seen), None)
         if process:
             self._leave_idle(process)
@@ -57,7 +79,8 @@ class Supervisor:
             self._alive[process.pid] = process
         if secret_deal:
             process.deals_seen.add(secret_deal)
-        process.reusable = False
+        process.reusable = process.match_is_over = False
+        process.matches += 1
         self._seated.add(process)
         return process
 
@@ -91,7 +114,7 @@ class Supervisor:
             and process.reusable
             and process.program.name not in self._never_reuse
             and len(process.deals_seen) < _MOST_DEALS_REMEMBERED
-            # What leaks from earlier matches should not cost a bot a later one.
+            # One that leaks would soon go over the limit, and its match be played twice.
             and not (self._memory_limit and process.resident_bytes > self._memory_limit // 2)
         )
 
@@ -109,14 +132,23 @@ class Supervisor:
             process.ask_to_exit()
         deadline = monotonic() + EXIT_GRACE_SECONDS
         for process in processes:
-            process.await_exit(deadline)
+            if process.await_exit(deadline):
+                # They share a core, so the rest may only now get their turn.
+                deadline = monotonic() + EXIT_GRACE_SECONDS
+            elif process.match_is_over:
+                self.warn(
+                    f"{process.program.name} was still running a second after its input ended, "
+                    "and was killed; whatever it does after `end`, such as saving, may be lost"
+                )
             process.end()
 
     def patrol(self) -> None:
+        if self._is_dismissed():
+            raise Dismissed
         started = monotonic_ns()
         self._pause_idle()
         for process in self._seated:
-            process.enforce_memory(self._memory_limit or 1 << 62)
+            process.enforce_limits(self._memory_limit or 1 << 62)
         # However large the trees, looking at them takes no more than a twentieth of the time.
         now = monotonic_ns()
         self.next_patrol = now + max(_PATROL_NANOS, min(20 * (now - started), 10 * _PATROL_NANOS))

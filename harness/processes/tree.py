@@ -76,6 +76,18 @@ def freeze(pid: int) -> list[int]:
     return found
 
 
+def pause(pid: int) -> list[int]:
+    """Stop a bot, which leads its process group, and return the ids that SIGCONT will wake it by.
+
+    Off Linux, nobody adopts the bots if their worker is killed. But POSIX then hangs up on a
+    stopped group in the worker's session, and wakes it. So there, only that group is stopped.
+    """
+    if LINUX:
+        return freeze(pid)
+    send([-pid], signal.SIGSTOP)
+    return [-pid]
+
+
 def kill(pid: int) -> None:
     send(freeze(pid), signal.SIGKILL)
 
@@ -90,20 +102,24 @@ def kill_adopted(keep: Collection[int] = ()) -> None:
                 os.waitpid(stray, 0)
 
 
-def resident_bytes(pid: int, limit: int) -> int:
-    """The memory that a tree holds. It may be overstated while it is within the limit."""
+def resident_bytes(pids: list[int], in_files: int, limit: int) -> int:
+    """The memory that these processes hold. It may be overstated while it is within the limit.
+
+    `in_files` is what they keep in files that live in memory, and may have mapped as well.
+    """
     if not LINUX:
-        return sum(map(_resident_by_psutil, members(pid)))
-    pids = members(pid)
+        return sum(map(_resident_by_psutil, pids))
     sizes = [int((_read(f"/proc/{p}/statm") or b"0 0").split()[1]) * _PAGE_BYTES for p in pids]
-    if sum(sizes) > limit and len(pids) > 1:
-        # Forked processes share pages. Counting each page once is slow, so it waits till now.
-        sizes = [_proportional_bytes(p) or size for p, size in zip(pids, sizes, strict=True)]
-    return sum(sizes)
+    if sum(sizes) + in_files <= limit or len(pids) == 1:
+        return sum(sizes) + in_files
+    # Forked processes share pages. Counting each page once is slow, so it waits till now.
+    rollups = [_read(f"/proc/{pid}/smaps_rollup") for pid in pids]
+    held = sum(_size(rollup, b"Pss") or size for rollup, size in zip(rollups, sizes, strict=True))
+    return held + max(0, in_files - sum(_size(rollup, b"Pss_Shmem") for rollup in rollups))
 
 
-def _proportional_bytes(pid: int) -> int:
-    _, found, rest = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
+def _size(rollup: bytes, field: bytes) -> int:
+    _, found, rest = rollup.partition(b"\n" + field + b":")
     return int(rest.split()[0]) * 1024 if found else 0
 
 

@@ -1,68 +1,117 @@
 """Opens, checks, locks and sets aside the database file, and explains what goes wrong."""
 
+import errno
 import fcntl
 import os
+import shutil
 import sqlite3
+import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from harness.errors import HarnessError, UsageError
+from harness.machine import lack_of_room
 from harness.paths import DATABASE_MARK, database_files
 from harness.results import schema
 
 _APPLICATION_ID = int.from_bytes(DATABASE_MARK)
 _START_OVER = "It is left as it is; `harness tournament --fresh` sets it aside and starts over."
+_NEEDS_A_LOCAL_DISK = (
+    "The database needs locks and shared memory, which a network file system may lack. "
+    "Keep it on a local disk, with --database or the config's `database`."
+)
+_SHARING_ERRORS = ("SQLITE_IOERR_SHM", "SQLITE_IOERR_MMAP", "SQLITE_PROTOCOL", "SQLITE_NOLFS")
+
+
+class Damage(Exception):
+    """The rows do not fit together. Raised inside `opened`, it is explained like other damage."""
 
 
 @contextmanager
-def opened(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
-    """A reader never changes the file: an older schema is migrated in a copy."""
+def opened(path: Path, writing: bool, private: bool = False) -> Iterator[sqlite3.Connection]:
+    """Connect to the database. If it is `private` and new, only its owner can read it.
+
+    A reader never changes the file: an older schema is migrated in a copy.
+    """
     if path.is_dir():
         raise UsageError(f"the database {path} is a folder; name a file")
     try:
-        with closing(_connect(path, writing)) as connection:
+        with closing(_to_write(path, private)) if writing else _to_read(path) as connection:
             version = _version(connection, path)
             if writing:
-                _check_pages(connection, path)
-                _migrate(connection, version)
-                connection.execute("PRAGMA journal_mode = WAL")
+                _check_whole(connection, version)
+                if connection.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
+                    raise HarnessError(f"cannot use {path}. {_NEEDS_A_LOCAL_DISK}")
                 # A crash of the whole machine may cost the last commits, which are played again.
                 connection.execute("PRAGMA synchronous = NORMAL")
+                _migrate(connection, version)
                 yield connection
+                connection.commit()
             elif version == schema.VERSION:
                 connection.execute("PRAGMA query_only = ON")
                 connection.execute("BEGIN")
                 yield connection
             else:
-                with in_memory(connection, version) as copy:
+                with scratch_copy(connection, version) as copy:
                     yield copy
-    except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
+    except (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeDecodeError, Damage) as error:
         raise HarnessError(_explain(error, path, writing)) from None
 
 
 @contextmanager
-def in_memory(
+def scratch_copy(
     original: sqlite3.Connection | None = None, version: int = 0
 ) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+    """A temporary database of the present schema, empty unless there is an original."""
+    with closing(sqlite3.connect("", isolation_level=None)) as copy:
         if original and version:
             original.backup(copy)
         _migrate(copy, version)
         yield copy
 
 
-def _connect(path: Path, writing: bool) -> sqlite3.Connection:
-    uri = path.absolute().as_uri()
-    if not writing:
-        # SQLite cannot share a database in a folder where it may not make its index file.
-        alone = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-        uri += "?immutable=1" if alone else "?mode=rw"
+def _connect(path: Path, query: str = "") -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{query}"
     return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)
+
+
+def _to_write(path: Path, private: bool) -> sqlite3.Connection:
+    if private and not path.exists():
+        path.touch(0o600)
+    _, log, index, *_ = database_files(path)
+    if strays := [file for file in (log, index) if file.exists() and not os.access(file, os.W_OK)]:
+        names = " and ".join(file.name for file in strays)
+        if log.exists() and log.stat().st_size:
+            raise HarnessError(f"cannot write to {names}, beside {path}; make them writable")
+        raise HarnessError(
+            f"cannot write to {names}, which a reader left beside {path}. "
+            "They hold no results: delete them, and run the same command again."
+        )
+    return _connect(path)
+
+
+@contextmanager
+def _to_read(path: Path) -> Iterator[sqlite3.Connection]:
+    """A guest must not make SQLite's -wal and -shm files, which the owner could not write to."""
+    _, log, index, *_ = database_files(path.resolve())
+    is_owner = path.stat().st_uid == os.geteuid()
+    with ExitStack() as stack:
+        if is_owner and os.access(path, os.W_OK) and os.access(log.parent, os.W_OK):
+            query = "mode=rw"
+        elif not log.exists():
+            query = "immutable=1"
+        elif index.exists():
+            query = "mode=ro&readonly_shm=1"
+        else:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            shutil.copyfile(log, f"{folder}/copy-wal")
+            path, query = Path(shutil.copyfile(path, f"{folder}/copy")), "mode=rw"
+        yield stack.enter_context(closing(_connect(path, query)))
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> int:
@@ -79,34 +128,88 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
         )
     # SQLite takes a one-byte file for an empty database.
     if version < 0 or (tables and not version) or path.stat().st_size == 1:
-        raise HarnessError(f"{path} is damaged, or is no database. {_START_OVER}")
+        raise Damage("it has no version")
     return int(version)
 
 
-def _check_pages(connection: sqlite3.Connection, path: Path) -> None:
+def _check_whole(connection: sqlite3.Connection, version: int) -> None:
+    """Look for damage before anything is written, so that a damaged file stays as it is."""
     (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
-        raise HarnessError(f"{path} is damaged ({verdict.splitlines()[-1]}). {_START_OVER}")
+        raise Damage(verdict.splitlines()[-1])
+    for problem, query in schema.CHECKS.items() if version else ():
+        if connection.execute(query).fetchone():
+            raise Damage(problem)
 
 
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
-    for number, script in enumerate(schema.MIGRATIONS[version:], version + 1):
+    """The transaction is left open, so that a file whose rows prove damaged is not changed."""
+    if scripts := schema.MIGRATIONS[version:]:
         connection.executescript(
-            f"BEGIN; {script}; PRAGMA application_id = {_APPLICATION_ID}; "
-            f"PRAGMA user_version = {number}; COMMIT;"
+            f"BEGIN; {';'.join(scripts)}; PRAGMA application_id = {_APPLICATION_ID}; "
+            f"PRAGMA user_version = {schema.VERSION};"
         )
 
 
 def _explain(error: Exception, path: Path, writing: bool) -> str:
     code = getattr(error, "sqlite_errorname", "")
-    if writing and code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    may_be_space = writing and code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))
+    if code == "SQLITE_FULL" or (may_be_space and lack_of_room(path.parent)):
         return (
             f"cannot write to {path} ({error}); is the disk full? The stored matches are safe: "
             "make room, and run the same command again."
         )
-    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_IOERR")):
-        return f"cannot use {path}: {error}"
+    if code.startswith(_SHARING_ERRORS) or (code.startswith("SQLITE_IOERR") and "LOCK" in code):
+        return f"cannot use {path} ({code}). {_NEEDS_A_LOCAL_DISK}"
+    if code.startswith("SQLITE_IOERR"):
+        return f"cannot use {path}: the disk or its file system reported an error ({code})"
+    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")):
+        private = "" if os.access(path, os.R_OK) else "; you have no permission to read it"
+        return f"cannot use {path}: {error}{private}"
     return f"{path} is damaged, or is no database ({error}). {_START_OVER}"
+
+
+class FileWatch:
+    """Notices that an open database was moved, replaced or deleted, which SQLite does not."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self._path, self._connection = path, connection
+        self._mode = path.stat().st_mode & 0o777
+        self._identities = {file: _identity(file) for file in database_files(path)[:3]}
+
+    def check(self) -> None:
+        """Call it after a commit. If the file has gone, this saves a copy and raises."""
+        gone = [file for file, was in self._identities.items() if _identity(file) != was]
+        if not gone:
+            return
+        copy = self._rescue()
+        # The log goes into the file itself, wherever that now is, and not into its successor.
+        with suppress(sqlite3.Error, OSError):
+            if not self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                for file in self._identities.keys() - {self._path, *gone}:
+                    file.unlink()
+        raise HarnessError(
+            f"{gone[0]} was moved, replaced or deleted during the run. Every match so far is "
+            f"saved in {copy}. To go on, move that file to {self._path}, or give it as --database."
+        )
+
+    def _rescue(self) -> Path:
+        for folder in (self._path.parent, Path(), Path(tempfile.gettempdir())):
+            with suppress(OSError, sqlite3.Error):
+                copy = _unused_name(folder.absolute() / self._path.name, "rescued-")
+                copy.touch(self._mode | 0o600, exist_ok=False)
+                with closing(_connect(copy)) as target:
+                    self._connection.backup(target)
+                return copy
+        raise HarnessError(f"{self._path} went away during the run, and no copy could be saved")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -127,12 +230,15 @@ def sole_writer(path: Path) -> Iterator[None]:
             f"another run is already using {path}; wait for it, or choose another --database"
         ) from None
     except OSError as error:
+        if error.errno in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise HarnessError(f"cannot lock {path}. {_NEEDS_A_LOCAL_DISK}") from None
         raise HarnessError(f"cannot write beside {path}: {error.strerror}") from None
     try:
         yield
     finally:
         with suppress(OSError):
-            lock_path.unlink()
+            if os.path.samestat(lock_path.stat(), os.fstat(held)):
+                lock_path.unlink()
         os.close(held)
 
 
@@ -141,14 +247,18 @@ def set_aside(path: Path) -> Path | None:
     if not path.is_file():
         return None
     # Fold the write-ahead log in first, so that one rename moves everything.
-    with suppress(sqlite3.Error), closing(_connect(path, writing=True)) as connection:
+    with suppress(sqlite3.Error), closing(_connect(path)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    stamp = time.strftime("%Y%m%d-%H%M%S")
-    names = (f"{path.stem}.{stamp}{f'-{n}' if n else ''}{path.suffix}" for n in range(1000))
-    aside = next(other for other in map(path.with_name, names) if not other.exists())
+    aside = _unused_name(path)
     for old, new in zip(database_files(path), database_files(aside), strict=True):
         if not old.name.endswith("-lock"):
             # A reader, such as `harness serve`, removes the log when it closes: at any moment.
             with suppress(FileNotFoundError):
                 old.rename(new)
     return aside
+
+
+def _unused_name(path: Path, prefix: str = "") -> Path:
+    stamp = prefix + time.strftime("%Y%m%d-%H%M%S")
+    names = (f"{path.stem}.{stamp}{f'-{n}' if n else ''}{path.suffix}" for n in range(1000))
+    return next(other for other in map(path.with_name, names) if not other.exists())

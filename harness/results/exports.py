@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from harness.records import MatchSpec, Result
+from msgspec.structs import asdict
+
+from harness.records import MatchRecord, MatchSpec, Result, stand_in_from
 from harness.results.rows import StoredMatch
 
 
@@ -21,7 +23,18 @@ def summary(spec: MatchSpec, result: Result) -> dict[str, Any]:
         "seed": spec.seed,
         "rotation": spec.rotation,
         "worker": result.worker,
+        "stand_in_from": stand_in_from(result),
     }
+
+
+def whole_record(record: MatchRecord) -> dict[str, Any]:
+    """A record as it is saved, with a mark for each decision that a stand-in made."""
+    since = stand_in_from(record.result)
+    marks = [
+        (first := since[seat]) is not None and decision >= first
+        for decision, seat in enumerate(record.play.seats, 1)
+    ]
+    return asdict(record) | {"play": asdict(record.play) | {"by_stand_in": marks}}
 
 
 def stored_summary(match: StoredMatch) -> dict[str, Any]:

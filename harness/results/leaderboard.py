@@ -4,14 +4,16 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from harness.inference.contradictions import Contradiction, contradictions
 from harness.inference.uncertainty import Assessment, assess
 from harness.records import Clocks
 from harness.results.rows import Contest, Entrant, StoredDivision
 from harness.results.store import Store
-from harness.text import counted
+from harness.text import counted, listed
 
 _REPEATS_WORTH_A_WARNING = 0.05
 _STANDARD_ERRORS_IN_INTERVAL = 3.92
+_CONTRADICTIONS_NAMED = 3
 
 
 class Standing(Struct, kw_only=True):
@@ -33,6 +35,7 @@ class Standing(Struct, kw_only=True):
     strength_interval: tuple[float, float]
     rank_range: tuple[int, int]
     chance_better_than_next: float | None = None
+    final_place: int | None = None  # Its result in a Swiss or knockout that is over.
 
 
 class Leaderboard(Struct, kw_only=True):
@@ -56,8 +59,9 @@ def leaderboard_of(
 ) -> Leaderboard:
     by_trueskill = by_trueskill and division.trueskill is not None
     shown = [e for e in division.entrants if e.current or (old_versions and e.matches)]
-    outcomes, repeats = store.outcomes(division)
-    assessment = assess(outcomes, [entrant.number for entrant in shown])
+    outcomes, repeats = store.outcomes(division), store.repeated_matches(division)
+    never_finished = [e.number for e in shown if e.benched and e.faults_in_a_row >= e.matches]
+    assessment = assess(outcomes, [entrant.number for entrant in shown], last=never_finished)
     rows = sorted(
         ((_standing(entrant, assessment, by_trueskill), entrant.number) for entrant in shown),
         key=lambda row: (not row[0].matches, -row[0].rating, row[0].bot),
@@ -69,10 +73,17 @@ def leaderboard_of(
     for (standing, number), (_, next_number) in pairwise(rows):
         standing.chance_better_than_next = round(assessment.chance_better(number, next_number), 4)
 
-    matches = len(outcomes.deals) + repeats
+    if division.contest and division.contest.finished:
+        places = {placing.bot: placing.rank for placing in division.contest.standings}
+        for standing in standings:
+            standing.final_place = places.get(standing.bot) if standing.current else None
+
+    matches = outcomes.matches
     notes = []
-    if matches and (leaders := _leaders(rows, assessment)):
+    if matches and (leaders := _leaders(standings)):
         notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
+    if found := contradictions(outcomes, assessment.strengths, [number for _, number in rows]):
+        notes.append(_contradiction_note(found, division.entrants))
     if warning := repeats_warning(repeats, matches, division.conditions.options):
         notes.append(warning)
     conditions = division.conditions
@@ -97,8 +108,8 @@ def repeats_warning(repeats: int, matches: int, options: dict[str, int | str]) -
     if not repeats or repeats < _REPEATS_WORTH_A_WARNING * matches:
         return None
     warning = (
-        f"{repeats:,} of {counted(matches, 'match')} repeat an earlier one move for move, "
-        "and add no certainty."
+        f"{repeats:,} of {counted(matches, 'match')} repeat an earlier one move for move. "
+        "They all count, but say little about other positions."
     )
     if "opening" in options:
         more = int(options["opening"]) + 2
@@ -137,17 +148,26 @@ def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> S
     )
 
 
-def _leaders(rows: list[tuple[Standing, int]], assessment: Assessment) -> str:
-    """The first bot and those that it is not clearly above, if there are any."""
-    first, first_number = rows[0]
-    level = [
-        standing.bot
-        for standing, number in rows[1:]
-        if standing.matches and assessment.difference_interval(first_number, number)[0] <= 0
+def _leaders(standings: list[Standing]) -> str:
+    """The bots whose range of ranks includes first place, if there are several."""
+    names = [
+        each.bot if each.current else f"{each.bot}@{each.version}"
+        for each in standings
+        if each.rank_range[0] == 1
     ]
-    if not level:
-        return ""
-    names = (
-        [first.bot, *level] if len(level) < 6 else [first.bot, *level[:4], f"{len(level) - 4} more"]
+    return listed(names, most=6) if len(names) > 1 else ""
+
+
+def _contradiction_note(found: list[Contradiction], entrants: list[Entrant]) -> str:
+    pairs = [
+        f"{entrants[lower].label} finishes ahead of {entrants[higher].label} "
+        f"in {share:.0%} of their meetings"
+        for lower, higher, share in found[:_CONTRADICTIONS_NAMED]
+    ]
+    if more := len(found) - len(pairs):
+        pairs.append(f"the same goes for {counted(more, 'other pair')}")
+    return (
+        f"Head-to-head results contradict the ranking: {'; '.join(pairs)}. "
+        "One number for each bot cannot describe this field, so do not rely on the order or the "
+        "ranges of ranks; see the head-to-head table."
     )
-    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -26,6 +26,11 @@ class Entrant(Struct):
     score_total: float = 0.0
     faults: dict[str, int] = {}  # By kind.
 
+    @property
+    def label(self) -> str:
+        """Only the current version of a bot goes by its bare name."""
+        return self.bot if self.current else f"{self.bot}@{self.version}"
+
 
 class Block(Struct, frozen=True):
     """Tables that are planned together. Each is played as one deal, through every rotation."""
@@ -34,6 +39,7 @@ class Block(Struct, frozen=True):
     contest_key: str  # Tells one Swiss or knockout from the next.
     groups: list[Table]  # In those formats, who is drawn together in this round.
     tables: list[Table]
+    length: int  # In deals. A long round goes through its tables again and again.
 
 
 class GroupLine(Struct, frozen=True):

@@ -54,6 +54,20 @@ MIGRATIONS = [
         PRIMARY KEY (division, entrant, matches)
     ) WITHOUT ROWID;
     CREATE TABLE waiting (key TEXT PRIMARY KEY, match BLOB NOT NULL);
+    """,
     """
+    ALTER TABLE blocks ADD length INTEGER NOT NULL DEFAULT 0;
+    UPDATE blocks SET length = json_array_length(tables);
+    """,
 ]
 VERSION = len(MIGRATIONS)
+
+# Queries that find a row only in a damaged database of any version, by what is then wrong.
+CHECKS = {
+    "a match is missing": "SELECT 1 WHERE (SELECT count(*) != max(id) FROM matches)",
+    "a match's moves are missing": "SELECT id FROM matches EXCEPT SELECT match FROM plays",
+    "the last match is missing": "SELECT match FROM plays EXCEPT SELECT id FROM matches",
+    "a block is missing": "SELECT division, block FROM matches "
+    "EXCEPT SELECT division, number FROM blocks",
+    "a division is missing": "SELECT division FROM entrants EXCEPT SELECT id FROM divisions",
+}

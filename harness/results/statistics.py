@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harness.games import find_game
-from harness.inference.outcomes import Floats, Outcomes
+from harness.inference.outcomes import Flags, Floats, Ints, Outcomes
 from harness.records import MatchRecord
 from harness.referee.replay import all_events
 from harness.results.rows import Entrant, StoredDivision, StoredMatch
@@ -17,8 +17,7 @@ Row = dict[str, Any]
 
 
 def labels(division: StoredDivision) -> list[str]:
-    """By entrant. Only the current version of a bot goes by its bare name."""
-    return [e.bot if e.current else f"{e.bot}@{e.version}" for e in division.entrants]
+    return [entrant.label for entrant in division.entrants]
 
 
 def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
@@ -47,29 +46,34 @@ def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[s
     ]
 
 
-def _interval(by_deal: Floats, least: float, most: float) -> tuple[float, float]:
-    """The 95% interval of a mean over deals, each of which lies between those bounds."""
-    mean, deals = float(by_deal.mean()), len(by_deal)
+def _mean_over_deals(
+    values: Floats, deals: Ints, least: float, most: float
+) -> tuple[float, float, float]:
+    """The mean of one value a match, which lies between those bounds, and its 95% interval."""
+    _, deal, sizes = np.unique(deals, return_inverse=True, return_counts=True)
+    mean, count = float(values.mean()), len(sizes)
+    errors = np.bincount(deal, values - mean) / sizes.mean()
     # One imagined deal at each extreme keeps a few deals that agree from looking certain.
-    scatter = float(((np.append(by_deal, [least, most]) - mean) ** 2).sum())
-    reach = 1.96 * (scatter / (deals + 1) / deals) ** 0.5
-    return max(mean - reach, least), min(mean + reach, most)
+    scatter = float(errors @ errors) + (least - mean) ** 2 + (most - mean) ** 2
+    reach = 1.96 * (scatter / (count + 1) / count) ** 0.5
+    return mean, max(mean - reach, least), min(mean + reach, most)
 
 
-def win_rates(outcomes: Outcomes, names: Sequence[str]) -> list[Row]:
-    """Each bot's share of first places, with a 95% interval over deals."""
+def win_rates(outcomes: Outcomes, unwon: Flags, names: Sequence[str]) -> list[Row]:
+    """Each bot's share of first places, with a 95% interval over deals.
+
+    `unwon` marks the matches in which every seat forfeited.
+    """
     firsts = outcomes.ranks == 1
-    shares = firsts / firsts.sum(axis=1, keepdims=True)
+    shares = (firsts & ~unwon[:, None]) / firsts.sum(axis=1, keepdims=True)
     rows = []
     for number, name in enumerate(names):
         own = outcomes.seats == number
-        played = own.any(axis=1)
-        _, deal, sizes = np.unique(outcomes.deals[played], return_inverse=True, return_counts=True)
-        if len(sizes):
-            by_deal = np.bincount(deal, (shares[played] * own[played]).sum(axis=1)) / sizes
-            least, most = _interval(by_deal, 0, 1)
-            rate = {"win_rate": float(by_deal.mean()), "at_least": least, "at_most": most}
-            rows.append({"bot": name, "matches": int(sizes.sum()), **rate})
+        if (played := own.any(axis=1)).any():
+            wins = (shares[played] * own[played]).sum(axis=1)
+            mean, least, most = _mean_over_deals(wins, outcomes.deals[played], 0, 1)
+            rate = {"win_rate": mean, "at_least": least, "at_most": most}
+            rows.append({"bot": name, "matches": len(wins), **rate})
     return rows
 
 
@@ -80,12 +84,10 @@ def seat_advantage(outcomes: Outcomes) -> list[Row]:
     ranks = outcomes.ranks
     players = ranks.shape[1]
     places = ranks + ((ranks[:, :, None] == ranks[:, None, :]).sum(axis=2) - 1) / 2
-    _, deal, sizes = np.unique(outcomes.deals, return_inverse=True, return_counts=True)
     middle, rows = (players + 1) / 2, []
     for seat in range(players):
-        by_deal = middle - np.bincount(deal, places[:, seat]) / sizes
-        mean = float(by_deal.mean())
-        low, high = _interval(by_deal, 1 - middle, middle - 1)
+        advantages = middle - places[:, seat]
+        mean, low, high = _mean_over_deals(advantages, outcomes.deals, 1 - middle, middle - 1)
         rows.append(
             {"seat": seat, "mean_place": middle - mean, "advantage": mean, "low": low, "high": high}
         )
@@ -108,15 +110,23 @@ def sample_records(
 def move_times(
     records: Iterable[tuple[StoredMatch, MatchRecord]], names: Sequence[str]
 ) -> list[Row]:
-    """Over the decisions that a bot answered itself."""
+    """Over a bot's own decisions. One that timed out counts as all the time that it had."""
     # Counting equal times keeps memory small however many decisions there are.
     times: dict[int, Counter[int]] = defaultdict(Counter)
     for match, record in records:
         seats, micros = np.array(record.play.seats), np.array(record.play.micros)
-        answered = {fault.seat: max(0, fault.decision - 1) for fault in match.faults}
+        faults, clocks = (
+            {fault.seat: fault for fault in match.faults},
+            record.spec.conditions.clocks,
+        )
         for seat, entrant in enumerate(match.entrants):
-            until = answered.get(seat)
-            times[entrant.number].update(micros[:until][seats[:until] == seat].tolist())
+            fault = faults.get(seat)
+            until = max(0, fault.decision - 1) if fault else None
+            own = micros[:until][seats[:until] == seat]
+            times[entrant.number].update(own.tolist())
+            if fault and fault.kind == "timeout" and fault.decision:
+                drawn = int(np.maximum(own - clocks.move_ms * 1000, 0).sum())
+                times[entrant.number][(clocks.move_ms + clocks.bank_ms) * 1000 - drawn] += 1
     rows = []
     for number, counts in sorted(times.items()):
         if counts:
@@ -143,7 +153,8 @@ def style_of_play(
     """The game's own measures for each bot, and who pays whom, all as means for a seat in a match.
 
     `versus_others` is what the payer gives this payee over what it gives any other opponent, so a
-    bot that feeds another stands out from one that just spends freely.
+    bot that feeds another stands out from one that just spends freely. A seat that forfeited is
+    left out, since a stand-in played the rest of its match.
     """
     conditions, names = division.conditions, labels(division)
     game = find_game(conditions.game)
@@ -153,13 +164,14 @@ def style_of_play(
     met: Counter[tuple[int, int]] = Counter()
     for match, record in records:
         measures = game.presenter(facts, match.bots).measure(all_events(record))
-        numbers = [entrant.number for entrant in match.entrants]
-        for seat, number in enumerate(numbers):
+        forfeited = {fault.seat for fault in match.faults}
+        numbers = {s: each.number for s, each in enumerate(match.entrants) if s not in forfeited}
+        for seat, number in numbers.items():
             for key, value in measures.by_seat[seat].items():
                 total = totals[number].setdefault(key, [0.0, 0])
                 total[0] += value
                 total[1] += 1
-            for other, payee in enumerate(numbers):
+            for other, payee in numbers.items():
                 met[number, payee] += other != seat
                 paid[number, payee] += measures.payments.get((seat, other), 0)
     keys = list(dict.fromkeys(key for own in totals.values() for key in own))
@@ -187,10 +199,11 @@ def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict
     names = labels(division)
     shown = [entrant for entrant in division.entrants if entrant.current]
     current = {names[entrant.number] for entrant in shown}
-    outcomes, _ = store.outcomes(division)
+    outcomes, players = store.outcomes(division), division.conditions.players
+    unwon = [m.id for m in store.matches(division, faulted=True) if len(m.faults) == players]
     play, payments = style_of_play(division, sample_records(store, division, most))
     tables = {
-        "wins": win_rates(outcomes, names),
+        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), names),
         "head_to_head": head_to_head(outcomes, shown, names),
         "seats": seat_advantage(outcomes),
         "time": move_times(sample_records(store, division, None), names),

@@ -7,16 +7,16 @@ of the schedule: seats are balanced at any moment, and no stored hand is one sti
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import json
+from msgspec import convert, json
 
 from harness.errors import UsageError
 from harness.packing import unpack_play
 from harness.records import Conditions, Fault, MatchRecord, TrueSkillSettings
-from harness.results.database import in_memory, opened
+from harness.results.database import Damage, opened, scratch_copy
 from harness.results.rows import Block, Contest, Entrant, StoredDivision, StoredMatch, Table
 
 if TYPE_CHECKING:
@@ -31,19 +31,34 @@ _entrant = json.Decoder(Entrant).decode
 @contextmanager
 def read_store(path: Path | None) -> Iterator["Store"]:
     """One consistent snapshot. It is empty if there is no path, or no file there yet."""
-    with opened(path, writing=False) if path and path.exists() else in_memory() as connection:
+    with opened(path, writing=False) if path and path.exists() else scratch_copy() as connection:
         yield Store(connection)
 
 
+@contextmanager
+def _decoding(what: str) -> Iterator[None]:
+    """SQLite has no checksums, so any value may have been changed on disk."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        raise Damage(f"{what} cannot be read") from None
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
 class Store:
+    @_decoding("a division")
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._query = connection.execute
         self.divisions: list[StoredDivision] = [
             StoredDivision(
                 id=number,
-                name=name,
+                name=convert(name, str),
                 conditions=json.decode(conditions, type=Conditions),
-                format=format_name,
+                format=convert(format_name, str),
                 trueskill=json.decode(trueskill, type=TrueSkillSettings | None),
                 contest=json.decode(contest, type=Contest | None),
                 current=bool(current),
@@ -59,7 +74,9 @@ class Store:
         rows = self._query(
             "SELECT tally FROM entrants WHERE division = ? ORDER BY number", [division]
         )
-        return [_entrant(tally) for (tally,) in rows]
+        entrants = [_entrant(tally) for (tally,) in rows]
+        _require(all(entrant.number == index for index, entrant in enumerate(entrants)))
+        return entrants
 
     def current_divisions(self, names: Iterable[str]) -> list[StoredDivision]:
         """Those of these names that have been run, as they were last run."""
@@ -70,6 +87,7 @@ class Store:
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
 
+    @_decoding("a bot's files")
     def digests(self, division: StoredDivision, entrant: Entrant) -> dict[str, str]:
         (text,) = self._query(
             "SELECT digests FROM entrants WHERE division = ? AND number = ?",
@@ -107,61 +125,76 @@ class Store:
             equal,
         )
         divisions = {each.id: each for each in self.divisions}
-        for number, within, block_number, rotation, seed, seats, scores, ranks, faults, by in rows:
-            entrants = divisions[within].entrants
-            yield StoredMatch(
-                number,
-                divisions[within],
-                block_number,
-                rotation,
-                seed,
-                [entrants[entrant] for entrant in _numbers(seats)],
-                _numbers(scores),
-                _numbers(ranks),
-                _faults(faults) if faults else (),
-                by,
-            )
+        with _decoding("a match"):
+            for number, within, in_block, rotation, seed, seats, scores, ranks, faults, by in rows:
+                entrants, players = divisions[within].entrants, divisions[within].conditions.players
+                match = StoredMatch(
+                    *(number, divisions[within], in_block, rotation, seed),
+                    [entrants[entrant] for entrant in _numbers(seats)],
+                    *(_numbers(scores), _numbers(ranks), _faults(faults) if faults else (), by),
+                )
+                _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
+                _require(type(seed) is type(by) is str and 0 <= rotation < players)
+                _require(not faults or all(0 <= fault.seat < players for fault in match.faults))
+                yield match
 
     def match(self, match_id: int) -> StoredMatch:
         last = self.last_match_id()
         for match in self.matches(match_id=match_id) if 0 < match_id <= last else ():
             return match
+        if 0 < match_id <= last:
+            raise Damage(f"match {match_id} is missing")
         stored = f"they run from 1 to {last}" if last else "none has been played"
         raise UsageError(f"there is no match {match_id}; {stored}")
 
     def record(self, match: StoredMatch) -> MatchRecord:
-        (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
-        return MatchRecord(
-            match.spec, match.result, unpack_play(play), match.id, match.division.name
-        )
+        with _decoding(f"the moves of match {match.id}"):
+            (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
+            moves = unpack_play(play)
+        return MatchRecord(match.spec, match.result, moves, match.id, match.division.name)
 
-    def outcomes(
-        self, division: StoredDivision, keep_repeats: bool = False
-    ) -> tuple["Outcomes", int]:
-        """The division's results for fitting, and how many were left out as exact repeats."""
+    @_decoding("a match")
+    def outcomes(self, division: StoredDivision) -> "Outcomes":
+        """The division's results for fitting. Matches with one seed are one deal."""
         import numpy as np
 
         from harness.inference.outcomes import Outcomes
 
         # One string a column is several times faster than one tuple a row.
-        columns = self._query(
-            "SELECT group_concat(entrants), group_concat(ranks), group_concat(id - rotation), "
-            "group_concat(signature) FROM "
+        count, *columns, seeds = self._query(
+            "SELECT count(*), group_concat(entrants), group_concat(ranks), group_concat(seed) FROM "
             "(SELECT * FROM matches WHERE division = ? ORDER BY block, id)",
             [division.id],
         ).fetchone()
-        seats, ranks, deals, signatures = (
-            np.fromstring((column or "").translate(_NO_BRACKETS), dtype=np.int64, sep=",")
+        players = division.conditions.players
+        seats, ranks = (
+            np.array(_numbers(f"[{(column or '').translate(_NO_BRACKETS)}]"), dtype=np.int64)
             for column in columns
         )
-        _, first, inverse = np.unique(signatures, return_index=True, return_inverse=True)
-        new = (deals == deals[first][inverse]) | keep_repeats
-        shape = (-1, division.conditions.players)
-        kept = Outcomes(
-            len(division.entrants), seats.reshape(shape)[new], ranks.reshape(shape)[new], deals[new]
+        _require(players > 1 and ((ranks >= 1) & (ranks <= players)).all())
+        _require(count == 0 or (ranks.reshape(count, players) == 1).any(axis=1).all())
+        numbers: dict[str, int] = {}
+        deals = (
+            [numbers.setdefault(seed, len(numbers)) for seed in seeds.split(",")] if count else []
         )
-        return kept, int(len(new) - new.sum())
+        return Outcomes(
+            len(division.entrants),
+            seats.reshape(count, players),
+            ranks.reshape(count, players),
+            np.array(deals, dtype=np.int64),
+        )
 
+    def repeated_matches(self, division: StoredDivision) -> int:
+        """How many are the same, move for move, as a match of an earlier deal."""
+        query = self._query(
+            "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
+            "FROM matches WHERE division = ?1 GROUP BY signature HAVING count(*) > 1) "
+            "USING (signature) WHERE division = ?1 AND id - rotation > first",
+            [division.id],
+        )
+        return int(query.fetchone()[0])
+
+    @_decoding("a rating")
     def rating_history(self, division: StoredDivision) -> dict[int, list[tuple[int, float, float]]]:
         """By entrant: its matches so far, mu and sigma, at ever wider steps."""
         history: dict[int, list[tuple[int, float, float]]] = {}
@@ -170,29 +203,41 @@ class Store:
             "ORDER BY entrant, matches",
             [division.id],
         ):
-            history.setdefault(entrant, []).append((matches, mu, sigma))
+            history.setdefault(entrant, []).append((int(matches), float(mu), float(sigma)))
         return history
 
+    @_decoding("a block")
     def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
-        """With the position of its first table that is not behind us."""
+        """The latest block, with the position of its first table that is not behind us."""
         row = self._query(
-            "SELECT position FROM matches WHERE division = ? ORDER BY block DESC, id DESC LIMIT 1",
+            "SELECT block, position FROM matches WHERE division = ? "
+            "ORDER BY block DESC, id DESC LIMIT 1",
             [division.id],
         ).fetchone()
-        return row and (next(self._latest_blocks(division)), row[0] + 1)
+        if row is None:
+            return None
+        (block,) = islice(self._latest_blocks(division), 1)
+        _require(block.number == row[0] and 0 <= row[1] < block.length)
+        return block, row[1] + 1
 
+    @_decoding("a block")
     def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
         """Those of the contest under way. One that was broken off is never taken up again."""
         blocks = takewhile(lambda b: b.contest_key == contest_key, self._latest_blocks(division))
         return list(blocks)[::-1]
 
     def _latest_blocks(self, division: StoredDivision) -> Iterator[Block]:
-        for number, contest_key, groups, tables in self._query(
-            "SELECT number, contest_key, groups, tables FROM blocks WHERE division = ? "
+        for number, contest_key, groups, tables, length in self._query(
+            "SELECT number, contest_key, groups, tables, length FROM blocks WHERE division = ? "
             "ORDER BY number DESC",
             [division.id],
         ):
-            yield Block(number, contest_key, _tables(groups), _tables(tables))
+            block = Block(number, contest_key, _tables(groups), _tables(tables), length)
+            seated = {bot for table in block.tables for bot in table}
+            grouped = {bot for group in block.groups for bot in group}
+            _require(seated | grouped <= set(range(len(division.entrants))))
+            _require({len(table) for table in block.tables} == {division.conditions.players})
+            yield block
 
 
 _NO_BRACKETS = str.maketrans("", "", "[]")

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import json, msgpack
 
 from harness.packing import PackedMatch
-from harness.results.database import opened
+from harness.results.database import FileWatch, opened
 from harness.results.rows import Block, Entrant, StoredDivision, Table
 from harness.results.store import Store
 
@@ -21,18 +21,19 @@ def _text(value: Any) -> str:
 
 
 @contextmanager
-def write_store(path: Path) -> Iterator["Writer"]:
-    """What has not been committed when the block ends is dropped."""
-    with opened(path, writing=True) as connection:
-        yield Writer(connection)
+def write_store(path: Path, private: bool = False) -> Iterator["Writer"]:
+    """Open the database for a run. What has not been committed when the block ends is dropped."""
+    with opened(path, writing=True, private=private) as connection:
+        yield Writer(connection, path)
 
 
 class Writer(Store):
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         super().__init__(connection)
         self._connection = connection
         self._last_id = self.last_match_id()
         self._changed: dict[tuple[int, int], Entrant] = {}
+        self._watch = FileWatch(path, connection)  # After a read, which makes SQLite's log.
 
     def _write(self, statement: str, *rows: Sequence[Any]) -> None:
         if not self._connection.in_transaction:
@@ -48,6 +49,7 @@ class Writer(Store):
             )
             self._changed.clear()
         self._connection.commit()
+        self._watch.check()
 
     def roll_back(self) -> None:
         self._changed.clear()
@@ -77,20 +79,21 @@ class Writer(Store):
         """A new entrant needs its digests."""
         if digests is not None:
             self._write(
-                "INSERT OR IGNORE INTO entrants VALUES (?, ?, ?, '')",
+                "REPLACE INTO entrants VALUES (?, ?, ?, '')",
                 (division.id, entrant.number, _text(digests)),
             )
         self._changed[division.id, entrant.number] = entrant
 
     def save_block(self, division: StoredDivision, block: Block) -> None:
         self._write(
-            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?)",
             (
                 division.id,
                 block.number,
                 block.contest_key,
                 _text(block.groups),
                 _text(block.tables),
+                block.length,
             ),
         )
 
@@ -136,6 +139,10 @@ class Writer(Store):
         return {key: msgpack.decode(match, type=PackedMatch) for key, match in rows}
 
     def save_waiting(self, matches: Mapping[str, PackedMatch]) -> None:
-        self._write("DELETE FROM waiting", ())
-        rows = ((key, msgpack.encode(match)) for key, match in matches.items())
+        """Make these the waiting matches, writing only those that are not there yet."""
+        saved = {key for (key,) in self._query("SELECT key FROM waiting")}
+        self._write(
+            "DELETE FROM waiting WHERE key = ?", *((key,) for key in saved - matches.keys())
+        )
+        rows = ((key, msgpack.encode(matches[key])) for key in matches if key not in saved)
         self._write("INSERT INTO waiting VALUES (?, ?)", *rows)

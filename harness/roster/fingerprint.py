@@ -13,6 +13,7 @@ from harness.seeds import derive
 
 # The digest of each part of a bot, by a label that a person can read.
 Digests = dict[str, str]
+LABEL = "its version label"
 
 
 def digests_of(bot: BotSpec, files: Collection[Path]) -> Digests:

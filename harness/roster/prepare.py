@@ -15,9 +15,9 @@ from harness.roster.build import build_if_stale, changed_outputs
 from harness.roster.bundle import Bundle
 from harness.roster.commands import SHELL, is_binary_program, launch_argv, shebang_of, tools_of
 from harness.roster.files import is_code, named_files, source_files, travelling_files
-from harness.roster.fingerprint import Digests, digests_of, fingerprint
+from harness.roster.fingerprint import LABEL, Digests, digests_of, fingerprint
 from harness.roster.spec import BotSpec
-from harness.roster.startable import check_startable
+from harness.roster.startable import check_startable, namesakes
 from harness.roster.territory import Territories
 
 Tell = Callable[[str], None]
@@ -43,13 +43,18 @@ class Roster:
     def identity(self, name: str) -> tuple[str, Digests]:
         """The bot's version as its files are now, and what went into it."""
         bot = self.bots[name]
+        try:
+            digests = digests_of(bot, source_files(bot, self._territories.foreign(bot)))
+        except UsageError:
+            if not bot.version:
+                raise
+            digests = {}
         if bot.version:
-            return bot.version, {"its version label": bot.version}
-        digests = digests_of(bot, source_files(bot, self._territories.foreign(bot)))
+            return bot.version, digests | {LABEL: bot.version}
         return fingerprint(digests), digests
 
     def version(self, name: str) -> str:
-        return self.identity(name)[0]
+        return self.bots[name].version or self.identity(name)[0]
 
     def bundle(self, name: str, with_data: bool = False) -> Bundle:
         bot = self.bots[name]
@@ -74,6 +79,9 @@ class Roster:
         else:
             self._for_each(lambda bot: self._build_in_place(bot, tell))
             self._territories = Territories(list(self.bots.values()), self._private)
+        for bot in map(self.bots.__getitem__, self.playing):
+            for namesake in namesakes(bot):
+                tell(f"Warning: bot {bot.name}: {namesake}")
         programs: list[Program] = []
         self._for_each(lambda bot: programs.append(self._program(bot, tell)))
         return programs

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness.errors import UsageError
@@ -36,6 +37,21 @@ def check_startable(bot: BotSpec, built: bool) -> None:
     if bot.build and not built:
         _check(bot, bot.build, "build with", files_exist=True)
     _check(bot, bot.command, "start", files_exist=built or not bot.build)
+
+
+def namesakes(bot: BotSpec) -> Iterator[str]:
+    """A warning for each program of the bot's own that one on the PATH is run in place of."""
+    for call in () if bot.kind == "builtin" else calls_of(with_interpreter(bot.command)):
+        name = call.words[0]
+        own, installed = (
+            Path(bot.folder, call.folder, name),
+            shutil.which(name, path=bot.env.get("PATH")),
+        )
+        if "/" not in name and installed and os.path.isfile(own) and not own.samefile(installed):
+            yield (
+                f"there are two programs called {name}, and {installed} plays, since it is on "
+                f"the PATH. For the bot's own, {own}, write ./{name}"
+            )
 
 
 def _check(bot: BotSpec, command: tuple[str, ...], verb: str, files_exist: bool) -> None:

@@ -13,4 +13,5 @@ class Audience(Protocol):
     def fault(self, fault: Fault, match: str) -> None:
         """Called for every fault. `match` says in words which match it was."""
 
-    def progress(self, label: str, done: int, total: int) -> None: ...
+    def progress(self, label: str, done: int, total: int | None) -> None:
+        """`total` is None while it cannot be estimated."""

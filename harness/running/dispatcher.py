@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from harness.errors import HarnessError
@@ -32,8 +32,13 @@ def match_key(spec: MatchSpec) -> str:
 
 
 class Dispatcher:
-    def __init__(self, pool: Pool, finished: dict[str, PackedMatch] | None = None) -> None:
-        self._pool = pool
+    def __init__(
+        self,
+        pool: Pool,
+        warn: Callable[[str], None],
+        finished: dict[str, PackedMatch] | None = None,
+    ) -> None:
+        self._pool, self._warn = pool, warn
         # By `match_key`: the results that wait for an earlier match.
         self.finished = finished or {}
         self._flying: set[str] = set()
@@ -99,6 +104,8 @@ class Dispatcher:
             pool.submit(Batch(specs, 4 * pool.batch_seconds))
 
     def _take(self, specs: list[MatchSpec], played: Played) -> None:
+        for warning in played.warnings:
+            self._warn(warning)
         if played.error:
             raise HarnessError(played.error)
         keys = list(map(match_key, specs))
@@ -118,5 +125,6 @@ class Dispatcher:
         if self._deaths[keys[0]] >= _MOST_WORKER_DEATHS:
             raise HarnessError(
                 f"a worker died {_MOST_WORKER_DEATHS} times over the match between "
-                f"{', '.join(specs[0].bots)}; is the machine out of memory?"
+                f"{', '.join(specs[0].bots)}; something keeps ending it, as the kernel does "
+                "when memory runs out"
             )

@@ -4,7 +4,7 @@ import selectors
 from collections.abc import Sequence
 from typing import Protocol
 
-from harness.processes.cores import available_cores
+from harness.machine import available_cores
 from harness.records import MatchSpec
 from harness.running.worker import Batch, Played, Setup
 from harness.running.worker_link import WorkerLink
@@ -23,7 +23,8 @@ class Pool(Protocol):
     def collect(self, seconds: float) -> Sequence[tuple[list[MatchSpec], Played]]:
         """The batches that have come back, waiting at most that long for the first."""
 
-    def close(self, gently: bool) -> None: ...
+    def close(self, gently: bool) -> list[str]:
+        """End the workers and their bots. Returns the workers' last warnings."""
 
 
 class LocalPool:
@@ -51,9 +52,8 @@ class LocalPool:
             self._free.append(worker)
         return returned
 
-    def close(self, gently: bool) -> None:
+    def close(self, gently: bool) -> list[str]:
         for worker in self._workers:
             worker.begin_closing(gently)
-        for worker in self._workers:
-            worker.finish_closing()
         self._busy.close()
+        return [warning for worker in self._workers for warning in worker.finish_closing()]

@@ -2,18 +2,21 @@
 
 import gc
 import os
+import select
 import signal
 import sys
+from contextlib import suppress
 from time import monotonic
 from typing import IO, Any
 
 from msgspec import Struct, msgpack, structs
 
 from harness.errors import HarnessError
+from harness.games.registry import describe_failure, is_games_failure
 from harness.packing import PackedMatch, pack
 from harness.processes import tree
 from harness.processes.program import Allowance, Program
-from harness.processes.supervisor import Supervisor
+from harness.processes.supervisor import Dismissed, Supervisor
 from harness.records import MatchSpec
 from harness.running.run_match import run_match
 
@@ -36,6 +39,7 @@ class Played(Struct, frozen=True):
     matches: list[PackedMatch] = []
     seconds: float = 0.0
     error: str | None = None
+    warnings: list[str] = []
 
 
 def write_frame(pipe: IO[bytes], value: Any) -> None:
@@ -58,15 +62,29 @@ def _play(batch: Batch, setup: Setup, supervisor: Supervisor) -> Played:
     for spec in batch.specs:
         try:
             record = run_match(spec, programs, supervisor)
-        except (HarnessError, OSError) as error:
-            return Played(error=str(error))
-        if setup.name != record.result.worker:
-            result = structs.replace(record.result, worker=setup.name)
-            record = structs.replace(record, result=result)
-        matches.append(pack(record))
+            if setup.name != record.result.worker:
+                result = structs.replace(record.result, worker=setup.name)
+                record = structs.replace(record, result=result)
+            matches.append(pack(record))
+        except (Exception, SystemExit) as error:
+            return Played(error=_explain(error, spec))
         if monotonic() - started > batch.seconds:
             break
-    return Played(matches, monotonic() - started)
+    return Played(matches, monotonic() - started, warnings=supervisor.take_warnings())
+
+
+def _explain(error: BaseException, spec: MatchSpec) -> str:
+    """Playing the match again would only fail again, so the run ends with this."""
+    if is_games_failure(error):
+        culprit = f"the game {spec.conditions.game}"
+    elif isinstance(error, HarnessError | OSError):
+        return str(error)
+    else:  # As when a view holds something that is not JSON.
+        culprit = f"refereeing the game {spec.conditions.game}"
+    return (
+        f"{culprit} failed in the match with the seed {spec.seed}. No bot is charged.\n"
+        + describe_failure(error)
+    )
 
 
 def _abandon(*_: object) -> None:
@@ -90,13 +108,16 @@ def _serve() -> None:
     # A match makes thousands of small values and next to no cycles.
     gc.freeze()
     gc.set_threshold(20_000)
-    with Supervisor(setup.allowance) as supervisor:
-        while frame := read_frame(requests):
-            played = _play(msgpack.decode(frame, type=Batch), setup, supervisor)
-            try:
-                write_frame(answers, played)
-            except BrokenPipeError:
-                _abandon()
+    hang_up = select.poll()
+    hang_up.register(requests, select.POLLHUP)
+    supervisor = Supervisor(setup.allowance, is_dismissed=lambda: bool(hang_up.poll(0)))
+    try:
+        with suppress(Dismissed), supervisor:
+            while frame := read_frame(requests):
+                write_frame(answers, _play(msgpack.decode(frame, type=Batch), setup, supervisor))
+        write_frame(answers, Played(warnings=supervisor.take_warnings()))
+    except BrokenPipeError:
+        _abandon()
 
 
 if __name__ == "__main__":

@@ -1,17 +1,17 @@
 """The near end of a worker process."""
 
-import subprocess
+import threading
 from contextlib import ExitStack, suppress
 
 from msgspec import msgpack, structs
 
 from harness.errors import HarnessError
-from harness.processes.bot_process import EXIT_GRACE_SECONDS
 from harness.processes.cores import claim_cores
 from harness.processes.keeper import PYTHON_MODULE, Kept
 from harness.running import worker
 from harness.running.worker import Batch, Played, Setup, read_frame, write_frame
 
+_CLOSING_SECONDS = 10
 _decode_played = msgpack.Decoder(Played).decode
 
 
@@ -23,7 +23,6 @@ class WorkerLink:
         cores = claim_cores(setup.allowance.cores, self._claims) if pinned else []
         self._setup = structs.replace(setup, cores=cores)
         self._kept: Kept | None = None
-        self._busy = False
 
     def send(self, batch: Batch) -> None:
         frames: list[Setup | Batch] = [batch]
@@ -34,7 +33,6 @@ class WorkerLink:
                 raise HarnessError(f"could not start a worker: {error.strerror}") from None
             frames.insert(0, self._setup)
         assert self._kept.process.stdin
-        self._busy = True
         # If the worker has died, `receive` finds out.
         with suppress(BrokenPipeError):
             for frame in frames:
@@ -49,7 +47,6 @@ class WorkerLink:
         kept = self._kept
         assert kept and kept.process.stdout
         frame = read_frame(kept.process.stdout)
-        self._busy = False
         if frame is None:
             self._kept = None
             kept.end()
@@ -57,17 +54,25 @@ class WorkerLink:
         return _decode_played(frame)
 
     def begin_closing(self, gently: bool) -> None:
-        """Gently means that waiting bots get their second to exit."""
-        if kept := self._kept:
-            if self._busy or not gently:
-                kept.cut_off()
-            elif kept.process.stdin:
-                with suppress(OSError):
-                    kept.process.stdin.close()
+        """Gently means that bots whose match is over get their second to exit."""
+        if self._kept and not gently:
+            self._kept.cut_off()
+        elif self._kept and (requests := self._kept.process.stdin):
+            with suppress(OSError):
+                requests.close()
 
-    def finish_closing(self) -> None:
+    def finish_closing(self) -> list[str]:
+        """Returns the worker's last warnings."""
+        warnings = []
         if kept := self._kept:
-            with suppress(subprocess.TimeoutExpired):
-                kept.process.wait(2 * EXIT_GRACE_SECONDS)
-            kept.end()
+            assert kept.process.stdout
+            impatience = threading.Timer(_CLOSING_SECONDS, kept.cut_off)
+            impatience.start()
+            try:
+                while frame := read_frame(kept.process.stdout):
+                    warnings += _decode_played(frame).warnings
+            finally:
+                impatience.cancel()
+                kept.end()
         self._claims.close()
+        return warnings

@@ -29,10 +29,13 @@ def comparison_lines(result: Comparison, players: int) -> list[Line]:
             f"It wins {new.win_rate:.0%} to {old.win_rate:.0%}, "
             f"and scores {new.mean_score:.1f} to {old.mean_score:.1f} in the game.",
         ]
-    if result.matches_to_decide:
+    if needed := result.matches_to_decide:
+        rounded = max(round(needed, 2 - len(str(needed))), result.matches + 1)
         lines.append(
-            f"A verdict may take some {round(result.matches_to_decide, -2):,} matches, or "
-            "far fewer if the gap is wide: raise --max-matches, or widen --margin."
+            f"At this rate a verdict takes about {rounded:,} matches in all: "
+            "raise --max-matches, or widen --margin."
         )
-    played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'distinct deal')}"
+    if result.faults:
+        lines.append("Where a bot forfeited, its score includes what a stand-in played.")
+    played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'deal')}"
     return [*lines, f"{played}, --seed {result.seed}", *fault_summary(result.faults.items())]

@@ -36,19 +36,18 @@ def leaderboard_lines(boards: Sequence[Leaderboard], markdown: bool) -> list[Lin
 
     for board in boards:
         add(_title(board), "##")
-        rating = "mu-3σ" if board.rating == "trueskill" else "rating"
-        header = ["#", "bot", rating, "mu", "sigma", "matches", "wins", "place", "score", "faults"]
-        lines += table([*header, "ranks", "> next"], map(_row, board.standings))
+        if contest := board.contest:
+            so_far = "" if contest.finished else " so far"
+            add(f"{board.name}: {contest.format} standings{so_far}", "###")
+            lines += [*table(*_contest_table(contest)), ""]
+            add(f"{board.name}: ratings", "###")
+        lines += table(*_ratings_table(board))
         lines += [""] if markdown else []
+        if any(standing.faults for standing in board.standings):
+            add("A score marked * includes what stand-ins played after the bot had forfeited.")
         for note in board.notes:
             add(note)
         lines += [] if markdown else [""]
-        if contest := board.contest:
-            add(
-                f"{board.name}: {contest.format} standings{'' if contest.finished else ' so far'}",
-                "###",
-            )
-            lines += [*table(*_contest_table(contest)), ""]
     if boards:
         add(
             "ranks: the 95% range of a bot's true rank. > next: its chance of being the better one."
@@ -60,13 +59,26 @@ def _title(board: Leaderboard) -> str:
     game = find_game(board.game)
     defaults = game.with_defaults({})
     parts = [game.title, f"{board.players} players"]
-    parts += [f"{key} {value}" for key, value in board.options.items() if defaults[key] != value]
+    parts += [
+        f"{key} {value}" for key, value in board.options.items() if defaults.get(key) != value
+    ]
     parts.append(counted(board.matches, "match"))
     if board.rating != "trueskill":
         parts.append("by Plackett-Luce")
     if not board.current:
         parts.append(f"earlier conditions: {board.clocks.move_ms} + {board.clocks.bank_ms} ms")
     return f"{board.name}: {', '.join(parts)}"
+
+
+def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
+    rating = "mu-3σ" if board.rating == "trueskill" else "rating"
+    header = ["#", "bot", rating, "mu", "sigma", "matches", "wins", "place", "score", "faults"]
+    header, rows = [*header, "ranks", "> next"], list(map(_row, board.standings))
+    if board.contest and board.contest.finished:
+        header.append("final place")
+        for row, standing in zip(rows, board.standings, strict=True):
+            row.append(standing.final_place)
+    return header, rows
 
 
 def _row(standing: Standing) -> list[Any]:
@@ -79,7 +91,7 @@ def _row(standing: Standing) -> list[Any]:
         *(standing.rating, standing.mu, standing.sigma, standing.matches),
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
-        figure(standing.mean_score, ".1f"),
+        Figure(figure(standing.mean_score, ".1f") + "*" * bool(standing.faults)),
         standing.faults,
         Figure(best if best == worst else f"{best}-{worst}"),
         Figure(">99%") if chance is not None and chance > 0.99 else figure(chance, ".0%"),
@@ -98,9 +110,12 @@ def _contest_table(contest: Contest) -> tuple[list[str], list[list[Any]]]:
 
 def leaderboard_csv(boards: Sequence[Leaderboard]) -> str:
     return csv_table(
-        ["division", *_CSV_FIELDS, "best_rank", "worst_rank"],
+        ["division", *_CSV_FIELDS, "best_rank", "worst_rank", "final_place"],
         (
-            [board.name, *(getattr(standing, key) for key in _CSV_FIELDS), *standing.rank_range]
+            [
+                *(board.name, *(getattr(standing, key) for key in _CSV_FIELDS)),
+                *(*standing.rank_range, standing.final_place),
+            ]
             for board in boards
             for standing in board.standings
         ),

@@ -18,8 +18,9 @@ def presenter_for(spec: MatchSpec, tell_copies_apart: bool = True) -> Presenter:
 def result_lines(record: MatchRecord) -> list[Line]:
     result = record.result
     kinds = {fault.seat: fault.kind for fault in result.faults}
+    notes = {seat: f"{kind}; a stand-in finished" for seat, kind in kinds.items()}
     rows = [
-        [result.ranks[seat], bot, seat, result.scores[seat], kinds.get(seat, "")]
+        [result.ranks[seat], bot, seat, result.scores[seat], notes.get(seat, "")]
         for seat, bot in enumerate(record.spec.bots)
     ]
     header = ["#", "bot", "seat", "score", "fault" if kinds else ""]
@@ -37,7 +38,7 @@ def log_lines(record: MatchRecord) -> Iterator[Line]:
 def match_list(matches: Iterable[StoredMatch]) -> list[Line]:
     rows = []
     for match in matches:
-        kinds = {fault.seat: f" {fault.kind}" for fault in match.faults}
+        kinds = {fault.seat: f" {fault.kind} (stand-in)" for fault in match.faults}
         order = sorted(range(len(match.ranks)), key=match.ranks.__getitem__)
         finish = (
             f"{match.ranks[seat]}. {match.bots[seat]} {match.scores[seat]}{kinds.get(seat, '')}"
@@ -77,7 +78,7 @@ class Scenes:
 
     def _narrate(self, step: Step) -> Iterator[Line]:
         presenter = self._presenter
-        sentences = [presenter.event(event) for only, event in step.events if self._sees(only)]
+        sentences = [presenter.narrate(event) for only, event in step.events if self._sees(only)]
         if step.seat is not None and not sentences:
             sentences = [f"{presenter.names[step.seat]} decides in secret"]
         for fault in step.faults:

@@ -29,12 +29,12 @@ class Person:
         message = json.loads(line)
         reply = {"id": message["id"]}
         if message["type"] == "act":
-            show(["", *map(self._presenter.event, message["events"]), ""])
+            show(["", *map(self._presenter.narrate, message["events"]), ""])
             reply["action"] = self._presenter.choose(message, self._seat, TerminalDialog())
         return encode(reply), 0
 
     def finish(self, line: bytes, reuse: bool) -> None:
-        show(["", *map(self._presenter.event, json.loads(line)["events"]), ""])
+        show(["", *map(self._presenter.narrate, json.loads(line)["events"]), ""])
 
     def stop(self) -> Remains:
         return Remains()

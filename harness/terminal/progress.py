@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import timedelta
 from time import monotonic
 from typing import TYPE_CHECKING, Self
@@ -11,7 +10,7 @@ from harness.games.presenter import Line, Span
 from harness.records import Fault
 from harness.terminal.faults import fault_report
 from harness.terminal.output import show
-from harness.text import printable, shorten
+from harness.text import counted, printable, shorten
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,14 +19,16 @@ _LOG_SECONDS = 5.0
 
 
 class Console:
-    """`at_most` means that the total is a budget, which the run may well not need."""
+    """`estimated` means that the total is a guess, which changes as the run goes on."""
 
-    def __init__(self, at_most: bool = False) -> None:
-        self._bound = "at most " if at_most else ""
+    def __init__(self, estimated: bool = False, is_result: bool = False) -> None:
+        self._is_result = is_result  # What it is told then goes to stdout.
+        self._bound = "about " if estimated else ""
         self._bar: Progress | None = None
         self._started: float | None = None
         self._next_line = 0.0
         self._reported: set[tuple[str, str]] = set()
+        self._warnings: set[str] = set()
         self._warned_of_stall = False
 
     def __enter__(self) -> Self:
@@ -37,9 +38,13 @@ class Console:
         self._hide_bar()
 
     def tell(self, message: str) -> None:
-        self._show(message.split("\n"))
+        (show if self._is_result else self._show)(message.split("\n"))
 
     def warn(self, message: str) -> None:
+        """Several workers may notice the same thing. It is shown once."""
+        if message in self._warnings:
+            return
+        self._warnings.add(message)
         first, *rest = message.split("\n")
         self._show([[Span("Warning: ", "yellow", bold=True), Span(first)], *rest])
 
@@ -55,24 +60,26 @@ class Console:
                 "close other programs, use fewer --jobs, or give a larger bank"
             )
 
-    def progress(self, label: str, done: int, total: int) -> None:
+    def progress(self, label: str, done: int, total: int | None) -> None:
         now = monotonic()
         if self._started is None:
             self._started, self._next_line = now, now + _LOG_SECONDS
-        total, elapsed = max(total, done), now - self._started
-        status = f"{done:,} of {self._bound}{total:,} matches"
-        if done == total:
-            status += f" in {timedelta(seconds=round(elapsed))}"
-        elif done:
-            left = timedelta(seconds=round(elapsed * (total - done) / done))
-            status += f", {self._bound}{left} left"
-        if sys.stderr.isatty() and done < total:
+        elapsed, status = now - self._started, counted(done, "match")
+        if total is not None:
+            total = max(total, done)
+            status = f"{done:,} of {self._bound}{total:,} matches"
+            if done == total:
+                status += f" in {timedelta(seconds=round(elapsed))}"
+            elif done:
+                left = timedelta(seconds=round(elapsed * (total - done) / done))
+                status += f", {self._bound}{left} left"
+        if sys.stderr.isatty() and done != total:
             self._draw_bar(shorten(printable(label), 30), status, done, total)
-        elif now >= self._next_line or done == total > 0:
+        elif now >= self._next_line or 0 < done == total:
             self._next_line = now + max(_LOG_SECONDS, min(elapsed / 10, 300))
             self._show([f"{label}: {status}"])
 
-    def _draw_bar(self, label: str, status: str, done: int, total: int) -> None:
+    def _draw_bar(self, label: str, status: str, done: int, total: int | None) -> None:
         if self._bar is None:
             from rich import console, progress
 
@@ -98,5 +105,4 @@ class Console:
 
     def _show(self, lines: Sequence[Line]) -> None:
         self._hide_bar()
-        with suppress(OSError):  # A log that is full or closed is no reason to stop playing.
-            show(lines, err=True)
+        show(lines, err=True)

@@ -7,22 +7,23 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from harness.inference.sequential import SequentialTest, fixed_length
+from harness.inference.sequential import SequentialTest
 from harness.packing import PackedMatch
 from harness.processes.program import Allowance
-from harness.records import Conditions, MatchSpec
+from harness.records import Conditions, Fault, MatchSpec
 from harness.results.leaderboard import repeats_warning
 from harness.results.tally import place_score, places, win_shares
 from harness.roster.prepare import Roster
 from harness.running.audience import Audience
 from harness.running.dispatcher import Dispatcher
 from harness.seeds import Stream, derive
+from harness.text import counted
 from harness.tournament.seating import rotated
 from harness.tournament.venue import Venue
 
 _ALPHA = 0.05
-_REPEATS_TO_GIVE_UP = 20
-_DEALS_FOR_AN_ESTIMATE = 10
+_DEALS_FOR_AN_ESTIMATE = 5
+_FAULTS_TO_GIVE_UP = 10  # Matches in a row.
 
 
 class Question(NamedTuple):
@@ -106,63 +107,85 @@ class Duel:
     def __init__(self, question: Question, audience: Audience) -> None:
         self._question, self._audience = question, audience
         self._test = SequentialTest(question.margin, _ALPHA)
-        self._matches = self._repeated = self._repeats_in_a_row = 0
+        self._matches = self._repeated = 0
         self._showings = Showing(), Showing()
-        self._squares = 0.0
         self._seen: set[int] = set()
         self._faults: dict[str, Counter[str]] = {}
+        self._streaks: dict[str, list[Fault]] = {}  # By bot: one for each of its latest matches.
+        self._never_sound: set[str] = {question.new, question.old, *question.opponents}
+        self.failure: str | None = None  # Why no verdict can be given, if a bot is broken.
 
     def run(self, roster: Roster, venue: Venue, allowance: Allowance) -> None:
         question, audience, test = self._question, self._audience, self._test
         programs = venue.prepare(roster, question.seed, audience)
         with venue.open(roster, programs, allowance, audience) as pool:
-            for result in Dispatcher(pool).play(paired_deals(question, roster)):
+            for result in Dispatcher(pool, audience.warn).play(paired_deals(question, roster)):
                 if result is None:
                     low, high = test.interval
                     label = f"{test.effect:+.3f} ({low:+.3f} to {high:+.3f})"
-                    audience.progress(label, self._matches, question.max_matches)
+                    total = self._matches_to_decide()
+                    audience.progress(
+                        label, self._matches, total and min(total, question.max_matches)
+                    )
                     continue
                 self._add(*result)
-                if test.verdict or self._repeats_in_a_row >= _REPEATS_TO_GIVE_UP:
+                if test.verdict or self.failure:
                     break
+        for bot in sorted(self._never_sound & self._streaks.keys()):
+            self._give_up(bot)
         options = question.conditions.options
-        if warning := repeats_warning(self._repeated, self._matches, options):
+        if not self.failure and (
+            warning := repeats_warning(self._repeated, self._matches, options)
+        ):
             audience.warn(warning)
 
     def _add(self, deal: PairedDeal, matches: list[PackedMatch]) -> None:
-        for match in matches:
+        for spec, match in zip(deal.specs, matches, strict=True):
             self._matches += 1
-            for fault in match.result.faults:
-                self._faults.setdefault(fault.bot, Counter())[fault.kind] += 1
-                self._audience.fault(fault, f"match {self._matches}")
+            self._note_faults(spec, match.result.faults)
         signature = hash(tuple(match.signature for match in matches))
-        if signature in self._seen:
-            self._repeated += len(matches)
-            self._repeats_in_a_row += 1
-            return
+        self._repeated += len(matches) * (signature in self._seen)
         self._seen.add(signature)
-        self._repeats_in_a_row = 0
         sides = deal.showings(matches)
         new, old = (fmean(each.place_score for each in side) for side in sides)
         self._test.add(round(new - old, 12))
-        self._squares += (new - old) ** 2
         for mean, side in zip(self._showings, sides, strict=True):
             for field in Showing.__struct_fields__:
                 latest, so_far = fmean(getattr(each, field) for each in side), getattr(mean, field)
                 setattr(mean, field, so_far + (latest - so_far) / self._test.deals)
 
+    def _note_faults(self, spec: MatchSpec, faults: Sequence[Fault]) -> None:
+        for fault in faults:
+            self._faults.setdefault(fault.bot, Counter())[fault.kind] += 1
+            self._audience.fault(fault, f"match {self._matches}")
+        by_bot = {fault.bot: fault for fault in faults}
+        for bot in dict.fromkeys(spec.bots):
+            if bot not in by_bot:
+                self._streaks.pop(bot, None)
+                self._never_sound.discard(bot)
+                continue
+            self._streaks.setdefault(bot, []).append(by_bot[bot])
+            if len(self._streaks[bot]) >= _FAULTS_TO_GIVE_UP:
+                self._give_up(bot)
+
+    def _give_up(self, bot: str) -> None:
+        *_, last = streak = self._streaks[bot]
+        cause = ": ".join([last.kind, last.message, *last.stderr.splitlines()[-1:]])
+        self.failure = self.failure or (
+            f"{bot} faulted in {counted(len(streak), 'match')} in a row, so there is no verdict. "
+            f"Mend it first. Its last fault was {cause}"
+        )
+
     def _matches_to_decide(self) -> int | None:
         test = self._test
-        if test.verdict or test.deals < _DEALS_FOR_AN_ESTIMATE:
+        if test.verdict or self.failure or test.deals < _DEALS_FOR_AN_ESTIMATE:
             return None
-        variance = max(0.0, self._squares / test.deals - test.effect**2)
-        deals = max(fixed_length(variance, self._question.margin, _ALPHA), 2 * test.deals)
-        return deals * 2 * self._question.conditions.players
+        return (test.deals + test.deals_to_go()) * 2 * self._question.conditions.players
 
     def result(self) -> Comparison:
         question, test = self._question, self._test
         return Comparison(
-            verdict=test.verdict or "undecided",
+            verdict=test.verdict if test.verdict and not self.failure else "undecided",
             matches=self._matches,
             deals=test.deals,
             effect=test.effect,

@@ -1,5 +1,6 @@
 """The loop of a run: deals go out, and results are entered, committed and reported."""
 
+import sqlite3
 from contextlib import suppress
 from time import monotonic
 
@@ -39,7 +40,9 @@ class Director:
         for stage in stages:
             writer.save_division(stage.stored)
             for entrant in stage.stored.entrants:
-                digests = versions[entrant.bot].digests if entrant.current else None
+                # Those of its first match are kept, to notice edits behind a `version` label.
+                keep = entrant.matches and len(writer.digests(stage.stored, entrant)) > 1
+                digests = versions[entrant.bot].digests if entrant.current and not keep else None
                 writer.save_entrant(stage.stored, entrant, digests)
         writer.commit()
         try:
@@ -50,7 +53,7 @@ class Director:
         except KeyboardInterrupt:
             # The interruption may have come halfway through entering a deal.
             writer.roll_back()
-            with suppress(Exception):
+            with suppress(sqlite3.Error):
                 writer.save_waiting(self._dispatcher.waiting())
                 self._commit()
             raise

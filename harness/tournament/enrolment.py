@@ -9,7 +9,7 @@ from harness.config.model import Division
 from harness.records import Conditions
 from harness.results.rows import Entrant, StoredDivision
 from harness.results.store import Store
-from harness.roster.fingerprint import Digests, differences
+from harness.roster.fingerprint import LABEL, Digests, differences
 from harness.text import counted
 
 
@@ -20,8 +20,8 @@ class Version(NamedTuple):
 
 def enrol(
     store: Store, division: Division, versions: Mapping[str, Version]
-) -> tuple[StoredDivision, list[str]]:
-    """The stored division, brought up to date in memory, and the news for the user."""
+) -> tuple[StoredDivision, list[str], list[Entrant]]:
+    """The stored division brought up to date in memory, news for the user, and who has joined."""
     news = []
     namesakes = [stored for stored in store.divisions if stored.name == division.name]
     stored = next((s for s in namesakes if s.conditions == division.conditions), None)
@@ -48,13 +48,10 @@ def enrol(
             known[name, version.label] = Entrant(len(stored.entrants), name, version.label)
             stored.entrants.append(known[name, version.label])
         known[name, version.label].current = True
-        if before and old is None:
-            news.append(f"{name} is new, and is given its matches")
-        elif old and old.version != version.label:
-            parts = list(differences(store.digests(stored, old), version.digests))
-            more = f" and {counted(len(parts) - 3, 'other')}" if len(parts) > 3 else ""
+        if old and old.version != version.label:
+            parts = _changed_parts(store.digests(stored, old), version.digests)
             news.append(
-                f"{name} is now version {version.label}, as {', '.join(parts[:3])}{more} changed; "
+                f"{name} is now version {version.label}, as {parts} changed; "
                 f"it is rated apart from version {old.version}"
             )
     news += [
@@ -62,7 +59,25 @@ def enrol(
         for name in before
         if name not in division.bots
     ]
-    return stored, news
+    joined = [e for e in stored.entrants if before and e.current and e.bot not in before]
+    return stored, news, joined
+
+
+def hidden_edits(store: Store, stored: StoredDivision, version: Version, entrant: Entrant) -> str:
+    """What has changed behind a `version:` label since the entrant first played, if anything."""
+    if not entrant.matches:
+        return ""
+    then = store.digests(stored, entrant)
+    # A label alone is stored where the files could not be read, or were not looked at.
+    return _changed_parts(then, version.digests) if min(len(then), len(version.digests)) > 1 else ""
+
+
+def _changed_parts(old: Digests, new: Digests) -> str:
+    parts = list(differences(old, new))
+    if len(old) == 1 and LABEL in old:
+        parts = [part for part in parts if part == LABEL]
+    more = f" and {counted(len(parts) - 3, 'other')}" if len(parts) > 3 else ""
+    return ", ".join(parts[:3]) + more
 
 
 def _changed_conditions(old: Conditions, new: Conditions) -> str:

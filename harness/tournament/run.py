@@ -33,15 +33,15 @@ def run_tournament(
         with venue.open(roster, programs, config.allowance, audience) as pool:
             if fresh and (aside := set_aside(config.database)):
                 audience.tell(f"The earlier results are now in {aside}")
-            with write_store(config.database) as writer:
+            with write_store(config.database, private=config.sandbox) as writer:
                 seed = _seed(config, writer, audience)
-                stages = set_stages(config, writer, versions, seed, benching, audience.tell)
+                stages = set_stages(config, writer, versions, seed, benching, audience)
                 if not any(stage.expected for stage in stages):
                     stored = counted(writer.last_match_id(), "match")
                     audience.tell(f"Nothing left to play: {stored} in {config.database}")
                 elif writer.last_match_id():
                     audience.tell(f"Resuming after {counted(writer.last_match_id(), 'match')}")
-                dispatcher = Dispatcher(pool, writer.waiting())
+                dispatcher = Dispatcher(pool, audience.warn, writer.waiting())
                 Director(config, writer, dispatcher, watch, audience, benching).play(
                     stages, versions
                 )
@@ -61,16 +61,14 @@ def _warn_of_changes(roster: Roster, versions: dict[str, Version], audience: Aud
             )
 
 
-def plan_tournament(config: Config, *, fresh: bool, benching: bool) -> list[str]:
-    """What a run would play. Nothing is built, started or written."""
-    lines: list[str] = []
+def plan_tournament(config: Config, audience: Audience, *, fresh: bool, benching: bool) -> int:
+    """Say what a run would play, and return how many matches. Nothing is built or written."""
     if config.sandbox:
         find_bubblewrap()
     with read_store(None if fresh else config.database) as store:
         seed = config.seed or store.setting("drawn_seed") or "undrawn"
-        stages = set_stages(config, store, _versions(_roster(config)), seed, benching, lines.append)
-    total = counted(sum(stage.expected for stage in stages), "match")
-    return [*lines, f"In all, {total} to play, into {config.database}"]
+        stages = set_stages(config, store, _versions(_roster(config)), seed, benching, audience)
+    return sum(stage.expected for stage in stages)
 
 
 def _roster(config: Config) -> Roster:

@@ -28,5 +28,5 @@ def play_single_match(
     programs = venue.prepare(roster, seed, audience)
     spec = MatchSpec(conditions, tuple(seating), tuple(map(roster.version, seating)), seed)
     with venue.open(roster, programs, allowance, audience) as pool:
-        _, (match,) = next(filter(None, Dispatcher(pool).play([_Single([spec])])))
+        _, (match,) = next(filter(None, Dispatcher(pool, audience.warn).play([_Single([spec])])))
     return MatchRecord(spec, match.result, unpack_play(match.play))

@@ -1,13 +1,16 @@
 """Sets each division up for a run, and says what it will play."""
 
+import math
 from typing import NamedTuple
 
 from harness.config.model import Config, Division
-from harness.results.rows import StoredDivision
+from harness.limits import MIB
+from harness.processes.bot_process import exceeded_memory
+from harness.results.rows import Entrant, StoredDivision
 from harness.results.store import Store
-from harness.roster.prepare import Tell
+from harness.running.audience import Audience
 from harness.text import counted
-from harness.tournament.enrolment import Version, enrol
+from harness.tournament.enrolment import Version, enrol, hidden_edits
 from harness.tournament.schedule import Schedule
 
 
@@ -26,25 +29,66 @@ def set_stages(
     versions: dict[str, Version],
     seed: str,
     benching: bool,
-    tell: Tell,
+    audience: Audience,
 ) -> list[Stage]:
-    stages, told = [], set()
+    stages, news, warnings = [], [], []
     for division in config.divisions:
-        stored, news = enrol(store, division, versions)
+        stored, changes, newcomers = enrol(store, division, versions)
+        news += changes
         schedule = Schedule(division, stored, store, seed)
         if not schedule.continues_contest():
             stored.contest = None
         for entrant in schedule.entered:
-            entrant.benched &= benching
-            if entrant.benched:
-                news.append(f"{entrant.bot} stays benched in {division.name}; see --no-bench")
+            news += _review_bench(config, store, stored, entrant, benching)
+            if edits := hidden_edits(store, stored, versions[entrant.bot], entrant):
+                warnings.append(
+                    f"{entrant.bot} is still rated as version {entrant.version}, although {edits} "
+                    "changed; give it a new `version` if it now plays differently"
+                )
         stage = Stage(division, stored, schedule, schedule.estimate())
-        for line in [*news, _describe(stage)] if stage.expected else news:
-            if line not in told:
-                told.add(line)
-                tell(line)
+        for entrant in newcomers:
+            if entrant.matches:
+                news.append(f"{entrant.bot} is back, with the matches that it had")
+            elif stage.expected:
+                news.append(f"{entrant.bot} is new, and is given its matches")
+            else:
+                news.append(f"{entrant.bot} is new, but has nobody to play in {division.name}")
+        news += [_describe(stage)] if stage.expected else []
         stages.append(stage)
+    for line in dict.fromkeys(news):
+        audience.tell(line)
+    for line in dict.fromkeys(warnings):
+        audience.warn(line)
     return stages
+
+
+def _review_bench(
+    config: Config, store: Store, stored: StoredDivision, entrant: Entrant, benching: bool
+) -> list[str]:
+    """Lift a bench that the config's present limits would not have led to, and say what is so."""
+    if not entrant.benched or not benching:
+        entrant.benched = False
+        return []
+    bot, memory = entrant.bot, config.allowance.memory or math.inf
+    # By match, the latest first: the memory limit that it went over, if that has been raised.
+    outgrown = [
+        [limit for fault in own if (limit := exceeded_memory(fault)) and limit + MIB <= memory]
+        for match in store.matches(stored, faulted=True, latest_first=True)
+        if (own := [fault for fault in match.faults if match.entrants[fault.seat] is entrant])
+    ]
+    if any(outgrown[: entrant.faults_in_a_row]):
+        limits = [limit for each in outgrown for limit in each]
+        reason = (
+            f"`memory` was raised. {len(limits):,} of its forfeits there date from the limit of "
+            f"{max(limits) // MIB:,} MB, and still count; --fresh starts over"
+        )
+        entrant.faults_in_a_row = 0
+    elif entrant.faults_in_a_row < config.bench_after:
+        reason = "`bench_after` was raised"
+    else:
+        return [f"{bot} stays benched in {stored.name}; see --no-bench"]
+    entrant.benched = False
+    return [f"{bot} is no longer benched in {stored.name}, as {reason}"]
 
 
 def _describe(stage: Stage) -> str:

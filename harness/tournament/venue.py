@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from harness.processes.cores import available_cores
+from harness.machine import available_cores
 from harness.processes.program import Allowance, Program
 from harness.processes.tree import LINUX
 from harness.roster.prepare import Roster
@@ -48,7 +48,8 @@ class Venue(NamedTuple):
             yield pool
             gently = True
         finally:
-            pool.close(gently)
+            for warning in pool.close(gently):
+                audience.warn(warning)
 
     def _jobs(self, allowance: Allowance, audience: Audience) -> int:
         cores = available_cores()

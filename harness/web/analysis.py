@@ -25,7 +25,7 @@ class Analysis(NamedTuple):
 
 
 def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analysis:
-    outcomes, _ = store.outcomes(division)
+    outcomes = store.outcomes(division)
     entrants = division.entrants
     current = [entrant for entrant in entrants if entrant.current]
     head_to_head: dict[str, dict[str, Row]] = defaultdict(dict)
@@ -33,12 +33,23 @@ def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analy
         head_to_head[row["bot"]][row["opponent"]] = row
 
     most = max(_TIMED_MATCHES, _TIMED_MATCHES_PER_BOT * len(entrants))
+    numbers = [str(entrant.number) for entrant in entrants]
     sample = statistics.sample_records(store, division, most)
-    times = statistics.move_times(sample, [str(entrant.number) for entrant in entrants])
+    times = {int(row["bot"]): row for row in statistics.move_times(sample, numbers)}
+    # A sample may miss a rare timeout, which is the slowest decision of all.
+    timeouts = {
+        match.entrants[fault.seat].number: match
+        for match in store.matches(division, faulted=True)
+        for fault in match.faults
+        if fault.kind == "timeout" and fault.decision
+    }
+    for row in statistics.move_times(((m, store.record(m)) for m in timeouts.values()), numbers):
+        own = times.setdefault(int(row["bot"]), row)
+        own["worst_ms"] = max(own["worst_ms"], row["worst_ms"])
     return Analysis(
         dict(head_to_head),
         statistics.seat_advantage(outcomes),
-        {int(row["bot"]): row for row in times},
+        times,
         min(board.matches, most - most % board.players),
         _history(store, division, board) if board.rating == "trueskill" else None,
         rating_scale(board, board.standings),

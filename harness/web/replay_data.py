@@ -63,7 +63,7 @@ def _describe(step: Step, presenter: Presenter) -> dict[str, Any]:
         "secret": None if step.events else step.action,
         "faults": [[f.seat, f.kind, printable(f.message)] for f in step.faults] or None,
         "events": [
-            [event, presenter.event(event), *([] if only is None else [only])]
+            [event, presenter.narrate(event), *([] if only is None else [only])]
             for only, event in step.events
         ],
     }

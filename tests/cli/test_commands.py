@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 
@@ -253,11 +254,65 @@ def test_a_seed_repeats_a_match_and_without_one_it_is_too_long_to_search():
     assert match_result(*table, "--seed", drawn["seed"]) == drawn != match_result(*table)
 
 
-def test_deterministic_bots_that_repeat_a_match_add_no_certainty(tmp_path):
+def test_deterministic_bots_that_repeat_a_match_are_warned_of(tmp_path):
     bots = {"a": misbehaving("plain", "reuse"), "b": misbehaving("plain", "reuse")}
     config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 40}])
     assert "38 of 40 matches repeat" in (output := harness("tournament", config).stdout)
     assert "`opening`" in output and "cannot be told apart" in output
+
+
+@pytest.mark.parametrize("closed", [["stdout"], ["stderr"], ["stdout", "stderr"]])
+def test_a_closed_output_changes_neither_the_work_nor_the_status(league, tmp_path, closed):
+    def status(*args):
+        reader, writer = os.pipe()
+        os.close(reader)
+        run = start_harness(*args, **dict.fromkeys(closed, writer))
+        os.close(writer)
+        assert "Traceback" not in (run.communicate()[1] or "")
+        return run.returncode
+
+    saved = tmp_path / "match.json"
+    assert status("match", "blokus", "builtin:greedy", "builtin:random", "--save", saved) == 0
+    assert exported(saved)[0]["ranks"] == [1, 2]
+    assert status("export", league, "--format", "records") == 0
+    assert status("tournament", league) == 0
+    assert status("tournament", league, "--fail-on-fault") == 1
+    assert status("leaderboard", tmp_path / "missing.yaml") == 2
+
+
+def test_ctrl_c_is_130_when_it_also_ends_the_reader(tmp_path):
+    config = write_config(tmp_path, house_bots("random"), [DUO | {"matches_per_bot": 10**6}])
+    run = start_harness("tournament", config, stderr=subprocess.STDOUT)
+    assert "round robin" in run.stdout.readline()
+    run.stdout.close()
+    run.send_signal(signal.SIGINT)
+    assert run.wait(60) == 130
+
+
+def test_a_stand_ins_play_is_marked_wherever_it_shows(tmp_path):
+    bots = {"quitter": misbehaving("quits_late"), "weak": misbehaving("plays_small")}
+    config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 2}])
+    assert "* includes what stand-ins played" in harness("tournament", config).stdout
+    match = next(each for each in exported(config) if each["bots"][0] == "quitter")
+    assert match["scores"][0] > match["scores"][1]
+    assert (match["ranks"], match["stand_in_from"]) == ([2, 1], [13, None])
+    only = ["--match", match["id"]]
+    play = exported(config, "--format", "records", *only)[0]["play"]
+    marked = [number for number, mark in enumerate(play["by_stand_in"]) if mark]
+    assert marked == [number for number, seat in enumerate(play["seats"]) if seat == 0][6:]
+
+    root, *moves = harness("export", config, "--format", "blksgf", *only).stdout.splitlines()
+    assert "RE[W+F]" in root
+    assert "2. quitter (forfeit: crash)" in root
+    assert [number for number, move in enumerate(moves) if "stand-in" in move] == marked
+    replay = harness("replay", config, match["id"]).stdout
+    assert replay.count("quitter places") == 6
+    assert replay.count("quitter's stand-in places") == len(marked)
+    harness("replay", config, match["id"], "--html", tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text().count("s stand-in places") == len(marked)
+    assert "crash (stand-in)" in harness("matches", config).stdout
+    (stats,) = json.loads(harness("stats", config, "--format", "json").stdout)["divisions"]
+    assert [row["bot"] for row in stats["play"]] == ["weak"]
 
 
 def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):

@@ -1,6 +1,7 @@
 """A game in another package needs only its entry point."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,21 @@ def test_the_commands_take_it(tmp_path, monkeypatch):
     assert "lowest_unique.view" in harness("schema", "message").stdout
     played = harness("play", "lowest_unique", "builtin:random", input="1\n" * 5)
     assert "human" in played.stdout
+
+
+@pytest.mark.parametrize(
+    "old, new, cause",
+    [
+        ("self.picks[seat] = int(action)", "1 / 0", "ZeroDivisionError"),
+        ("return Rounds(", "open('rules.txt'); return Rounds(", "FileNotFoundError"),
+        ("return {}", "return {'what': object()}", "TypeError"),
+        ("import copy", "import missing", "ModuleNotFoundError"),
+    ],
+)
+def test_a_games_exception_is_reported_once_as_the_games(tmp_path, old, new, cause):
+    source = shutil.copytree(PACKAGE, tmp_path / "game") / "lowest_unique.py"
+    source.write_text(source.read_text().replace(old, new))
+    config = write_config(tmp_path, {"a": "builtin:random"}, [{"game": "lowest_unique"}])
+    said = harness("tournament", config, env={"PYTHONPATH": str(source.parent)}, status=1).stderr
+    assert said.count(cause) == 1
+    assert "the game lowest_unique" in said

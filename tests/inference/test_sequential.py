@@ -101,3 +101,16 @@ def test_a_fixed_length_is_just_enough_for_both_error_rates():
 
 def test_no_fixed_length_is_too_short_to_notice_rare_routs():
     assert fixed_length(0.0, 0.02, 0.05) == 149
+
+
+@pytest.mark.parametrize(
+    "pattern", [[0.0], [-0.5, -1, -0.5, -0.5], [0.5, -0.5, 0, 0.25], [0.5, -0.5, 0, 0]]
+)
+def test_the_estimate_is_close_when_the_deals_go_on_as_they_began(pattern):
+    test = SequentialTest()
+    while not test.verdict:
+        if test.deals == 8:
+            expected = 8 + test.deals_to_go()
+        test.add(pattern[test.deals % len(pattern)])
+    assert expected == pytest.approx(test.deals, rel=0.25)
+    assert test.deals_to_go() == 0

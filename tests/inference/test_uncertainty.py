@@ -136,3 +136,42 @@ def test_answers_are_plain_numbers_and_mirror_each_other():
 
 def test_a_lone_ranked_bot_is_first():
     assert assess(always_in_order([0, 1], 3), among=[1]).rank_range(1) == (1, 1)
+
+
+def with_a_loser(seats, deals, wins=0):
+    """Twenty bots. Bot 19 plays that many deals, and is last in all but `wins` of its matches."""
+    random = generator("loser", seats)
+    tables = round_robin(20, seats, 1600 // seats**2, random)
+    present = (tables == 19).any(axis=1)
+    tables = tables[~present | (present.cumsum() <= deals)]
+    outcomes = Game(seats).play(np.append(np.linspace(0.3, -0.3, 19), -np.inf), tables, random)
+    for match in np.flatnonzero((outcomes.seats == 19).any(axis=1))[::seats][:wins]:
+        outcomes.ranks[match] = outcomes.ranks[match] % seats + 1
+    return outcomes
+
+
+@pytest.mark.parametrize("seats, deals", [(2, 5), (3, 4), (4, 3), (2, 20), (4, 10)])
+def test_losing_more_does_not_improve_the_best_rank(seats, deals):
+    best = [assess(with_a_loser(seats, deals, wins)).rank_range(19)[0] for wins in (3, 2, 1, 0)]
+    assert best == sorted(best)
+    assert best[-1] > 10
+    longer = [assess(with_a_loser(seats, n)).rank_range(19)[0] for n in range(1, 2 * deals)]
+    assert longer == sorted(longer)
+
+
+def test_winning_every_match_rules_out_last_place():
+    outcomes = with_a_loser(2, 6)
+    mirrored = Outcomes(20, outcomes.seats, 3 - outcomes.ranks, outcomes.deals)
+    assert assess(mirrored).rank_range(19)[1] < 10
+
+
+def test_losing_only_to_the_best_says_little_about_the_rest():
+    field = joined(always_in_order([0, 1], 200, 4), always_in_order([1, 2], 200, 4))
+    assert assess(joined(field, always_in_order([0, 3], 2, 4))).rank_range(3)[0] <= 2
+
+
+def test_a_sole_leader_is_sure_of_first_place_and_only_then():
+    for deals in range(20, 200, 6):
+        assessment = assess(played([0.6, 0.1, 0, -0.1, -0.2, -0.3], deals))
+        ranges = sorted(map(assessment.rank_range, range(6)))
+        assert (ranges[0] == (1, 1)) == (ranges[1][0] > 1)

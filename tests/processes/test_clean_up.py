@@ -5,11 +5,12 @@ import os
 import signal
 import sys
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 
+from harness.processes import cores
 from harness.processes.cores import claim_cores
 from tests.support.cli import exported, harness, start_harness, wait_until, write_config
 from tests.support.processes import (
@@ -98,6 +99,7 @@ def test_a_process_is_reused_but_never_meets_a_deal_twice(tmp_path):
 
 
 def test_two_workers_never_claim_one_core(monkeypatch):
+    monkeypatch.setattr(cores, "cpu_quota", lambda: None)
     # Numbers that no real run can be holding.
     monkeypatch.setattr(
         os, "sched_getaffinity", lambda _: {os.getpid() * 10**4 + n for n in range(3)}
@@ -108,3 +110,28 @@ def test_two_workers_never_claim_one_core(monkeypatch):
         assert len({*two, *claim_cores(1, second)}) == 3
         first.close()
         assert claim_cores(2, second) == two
+
+
+def test_off_linux_a_paused_bot_does_not_outlive_its_worker(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from harness.processes import tree\ntree.LINUX, tree._prctl = False, None\n"
+    )
+    bots, env = [misbehaving("hangs"), misbehaving("plain")], {"PYTHONPATH": str(tmp_path)}
+    run = start_harness("match", "blokus", *bots, "--move-time", "60s", env=os.environ | env)
+
+    def paused():
+        family = psutil.Process(run.pid).children(recursive=True)
+        return [process for process in family if process.status() == psutil.STATUS_STOPPED]
+
+    (waiting,) = wait_until(lambda: [p for p in paused() if "plain.py" in str(p.cmdline())])
+    (worker,) = workers_of(run.pid)
+    bots = worker.children()
+    try:
+        run.send_signal(signal.SIGSTOP)  # Or it would start another worker.
+        worker.kill()
+        wait_until_gone([waiting.pid])
+    finally:
+        for process in (run, *bots):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        run.communicate()

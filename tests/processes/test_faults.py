@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ import pytest
 
 from harness.processes.log import CappedLog
 from tests.support.cli import (
+    HARNESS,
     exported,
     harness,
     match_result,
@@ -207,3 +209,62 @@ def test_a_js_file_runs_under_a_memory_limit(tmp_path):
         "});\n"
     )
     assert against_a_sound_bot("my bot.js", "--memory", "512MB", cwd=tmp_path)["faults"] == []
+
+
+ONE_DUO_DIVISION = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 8}
+
+
+@pytest.mark.parametrize("what", ["memory", "files"])
+def test_what_earlier_matches_left_costs_no_later_one(tmp_path, what):
+    bots = {"leaky": misbehaving("leaks", what), "greedy": "builtin:greedy"}
+    config = write_config(tmp_path, bots, [ONE_DUO_DIVISION], memory="200MB")
+    said = harness("tournament", config, "--jobs", 1, "--fail-on-fault").stderr
+    assert said.count("now gets a new process for each match") == 1
+
+
+def test_raising_the_memory_limit_lifts_the_bench_that_it_caused(tmp_path):
+    def run(memory):
+        bots = {"big": misbehaving("holds", tmp_path, 60, "mapped"), "crash": misbehaving("raises")}
+        bots["greedy"] = "builtin:greedy"
+        division = ONE_DUO_DIVISION | {"matches_per_bot": 6}
+        config = write_config(tmp_path, bots, [division], memory=memory, bench_after=2)
+        return harness("tournament", config, "--jobs", 1).stderr
+
+    assert "big is benched" in run("40MB")
+    assert "big stays benched" in run("40MB")
+    said = run("200MB")
+    assert re.search("big is no longer benched.* 2 of its forfeits .* limit of 40 MB", said)
+    assert "crash stays benched" in said
+    assert sum("big" in match["bots"] for match in exported(tmp_path / "league.yaml")) == 6
+
+
+@pytest.mark.parametrize("flags", [[], ["reuse"]])
+def test_a_bot_that_is_killed_after_its_match_is_warned_of_once(tmp_path, flags):
+    bots = {"saver": misbehaving("saves_slowly", *flags), "greedy": "builtin:greedy"}
+    config = write_config(tmp_path, bots, [ONE_DUO_DIVISION | {"matches_per_bot": 4}])
+    said = harness("tournament", config, "--jobs", 2, "--fail-on-fault").stderr
+    assert re.findall(r"(\w+) was still running", said) == ["saver"]
+
+
+@needs("bwrap")
+@pytest.mark.parametrize("log", ["log.txt", "../elsewhere/log.txt"])
+def test_a_bot_that_fails_on_a_full_disk_is_not_charged(tmp_path, log):
+    for name in ("own", "elsewhere"):
+        (tmp_path / name).mkdir()
+    command = f"head -c 200000 /dev/zero >> {log} && exec python3 {misbehaving('plain')}"
+    bots = {"logger": {"command": command, "dir": "own", "version": 1}, "greedy": "builtin:greedy"}
+    config = write_config(tmp_path, bots, [ONE_DUO_DIVISION])
+    small_disk = ["--size", "1000000", "--tmpfs", (tmp_path / "own" / log).resolve().parent]
+    run = subprocess.run(
+        ["bwrap", "--dev-bind", "/", "/", *small_disk, *HARNESS, "tournament", config, "-j", "1"],
+        capture_output=True,
+        text=True,
+    )
+    assert (run.returncode, "is the disk full?" in run.stderr) == (1, True)
+    harness("tournament", config, "--fail-on-fault")
+    assert len(exported(config)) == 8
+
+
+def test_a_bot_that_only_claims_a_full_disk_is_charged():
+    (fault,) = against_a_sound_bot("echo No space left on device >&2; exit 1")["faults"]
+    assert fault["kind"] == "crash"

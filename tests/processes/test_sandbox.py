@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import venv
 
@@ -12,6 +13,7 @@ from tests.support.cli import (
     ROOT,
     exported,
     harness,
+    match_result,
     needs,
     start_harness,
     wait_until,
@@ -174,3 +176,49 @@ def test_it_never_falls_back(tmp_path):
 def test_a_guessable_seed_is_warned_of(tmp_path, seed, warned):
     config = write_config(tmp_path, {"a": "builtin:random"}, [DUO], sandbox=True, seed=seed)
     assert ("guess" in harness("tournament", config).stderr) == warned
+
+
+def faults_of(bot, *flags, **settings):
+    flags = ["--sandbox", "--option", "variant=duo", "--move-time", "15s", *flags]
+    result = match_result("blokus", bot, "builtin:greedy", *flags, **settings)
+    return [f"{fault['kind']}: {fault['message']}" for fault in result["faults"]]
+
+
+@pytest.mark.parametrize("how", ["mapped", "written"])
+def test_shared_memory_counts_once_against_the_memory_limit(how):
+    bot = misbehaving("holds", "/dev/shm", 100, how)
+    assert faults_of(bot, "--memory", "150MB") == []
+    assert "memory limit of 80 MB" in faults_of(bot, "--memory", "80MB")[0]
+
+
+def test_a_bots_processes_are_limited():
+    assert faults_of(misbehaving("holds", "processes", 100)) == []
+    assert "limit of 128 processes" in faults_of(misbehaving("holds", "processes", 300))[0]
+
+
+def fake_bubblewrap(folder, script):
+    (folder / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "bwrap").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+def test_it_works_with_a_bubblewrap_that_has_no_size_option(tmp_path):
+    refusal = 'case "$*" in *--size*) echo "bwrap: Unknown option --size" >&2; exit 1; esac'
+    env = fake_bubblewrap(tmp_path, f'{refusal}\nexec {shutil.which("bwrap")} "$@"')
+    assert faults_of(misbehaving("holds", "/tmp", 200), "--memory", "60MB", env=env) == []
+    (fault,) = faults_of(misbehaving("holds", "/tmp", 350), "--memory", "60MB", env=env)
+    assert "memory limit" in fault
+
+
+def test_a_refusal_of_user_namespaces_comes_with_the_remedies(tmp_path):
+    env = fake_bubblewrap(tmp_path, "echo 'bwrap: setting up uid map: denied' >&2; exit 1")
+    said = harness(
+        "match", "blokus", *["builtin:random"] * 2, "--sandbox", env=env, status=2
+    ).stderr
+    assert "apparmor_parser" in said
+    assert "seccomp=unconfined" in said
+
+
+def test_only_its_owner_can_read_the_database(tmp_path):
+    harness("tournament", write_config(tmp_path, {"a": "builtin:random"}, [DUO], sandbox=True))
+    assert (tmp_path / "league.db").stat().st_mode & 0o777 == 0o600

@@ -1,18 +1,25 @@
 """Whatever happens to a run or its file, no stored match is lost."""
 
 import json
+import os
 import random
+import re
 import resource
 import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from harness.cli import cli
+from harness.errors import HarnessError
 from harness.results import database, schema
 from harness.results.source import RECORD_FORMAT
 from harness.results.store import read_store
+from harness.results.writer import write_store
 from tests.support.cli import (
     assert_holds,
     exported,
@@ -26,6 +33,7 @@ from tests.support.cli import (
 )
 from tests.support.processes import misbehaving, workers_of
 from tests.support.recorded import DATA
+from tests.support.simulated import scored
 
 DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
 
@@ -193,3 +201,139 @@ def test_a_migration_changes_the_file_only_for_a_writer(tmp_path, monkeypatch):
         with database.opened(path, writing) as connection:
             assert len(connection.execute("SELECT mood FROM matches").fetchall()) == count
         assert (path.read_bytes() != before) == writing
+
+
+@pytest.mark.parametrize("mishap", ["move", "delete", "delete all", "replace", "move folder"])
+def test_a_database_that_goes_away_during_a_run_is_saved(tmp_path, mishap):
+    config, path = small_league(tmp_path, 10**6, database="out/r.db"), tmp_path / "out/r.db"
+    run = start_harness("tournament", config, "--jobs", 1, cwd=tmp_path)
+    try:
+        before = wait_until(lambda: stored(path))
+        if mishap == "move":
+            path.rename(tmp_path / "moved.db")
+        elif mishap == "move folder":
+            path.parent.rename(tmp_path / "elsewhere")
+        elif mishap == "replace":
+            shutil.copy(DATA / "databases/version-1.db", tmp_path / "other.db")
+            (tmp_path / "other.db").rename(path)
+        else:
+            for file in path.parent.glob("r.db*" if mishap == "delete all" else "r.db"):
+                file.unlink()
+        said = run.communicate(timeout=30)[1]
+    finally:
+        run.kill()
+    assert run.returncode == 1
+    rescued = Path(re.search(r"saved in (\S+)\. To go on", said)[1])
+    assert stored(rescued) >= before
+    if mishap == "move":
+        assert stored(tmp_path / "moved.db") == stored(rescued)
+    if mishap == "replace":
+        assert exported(config) == exported(DATA / "databases/version-1.yaml")
+    path.parent.mkdir(exist_ok=True)
+    rescued.rename(path)
+    small_league(tmp_path, wanted := stored(path) + 4, database="out/r.db")
+    harness("tournament", config)
+    assert stored(path) == wanted
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("guest", ["another user", "no write permission"])
+def test_a_guest_reads_everything_and_leaves_no_file(tmp_path, monkeypatch, guest, killed):
+    for file in (DATA / "release-a37148a/league").glob("killed-knockout.db*"):
+        shutil.copy(file, tmp_path)
+    path = tmp_path / "killed-knockout.db"
+    if not killed:
+        with database.opened(path, writing=True):
+            pass
+    before = set(tmp_path.iterdir())
+    # The tests may run as root, whom no permission stops.
+    if guest == "another user":
+        monkeypatch.setattr(os, "geteuid", lambda: path.stat().st_uid + 1)
+    else:
+        monkeypatch.setattr(os, "access", lambda file, _: Path(file) != path)
+    with read_store(path) as store:
+        assert store.last_match_id() == 9
+        assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    "code, advice",
+    [
+        ("SQLITE_FULL", "disk full"),
+        ("SQLITE_IOERR_SHMMAP", "network file system"),
+        ("SQLITE_IOERR_LOCK", "network file system"),
+        ("SQLITE_IOERR_FSYNC", "reported an error"),
+    ],
+)
+def test_each_kind_of_failure_gets_its_own_advice(tmp_path, code, advice):
+    error = sqlite3.OperationalError("disk I/O error")
+    error.sqlite_errorname = code
+    with pytest.raises(HarnessError, match=advice), database.opened(tmp_path / "a.db", True):
+        raise error
+
+
+def test_a_file_system_without_shared_memory_is_named_as_the_cause(tmp_path, monkeypatch):
+    connect = sqlite3.connect
+    # SQLite's own driver for file systems that have no locks.
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda uri, /, **k: connect(f"{uri}&vfs=unix-none", **k)
+    )
+    with pytest.raises(HarnessError, match="local disk"), database.opened(tmp_path / "a.db", True):
+        pass
+
+
+@pytest.mark.parametrize(
+    "script, command",
+    [
+        ("DELETE FROM plays WHERE match = 2", ["replay", 2]),
+        ("DELETE FROM plays WHERE match = 2", ["stats"]),
+        ("DELETE FROM plays WHERE match = 2", ["tournament"]),
+        ("DELETE FROM matches WHERE id = 2", ["replay", 2]),
+        ("DELETE FROM blocks", ["tournament"]),
+        ("DELETE FROM blocks", ["tournament", "--dry-run"]),
+        ("DELETE FROM entrants WHERE number = 1", ["leaderboard"]),
+        ("UPDATE matches SET entrants = '[0,9]' WHERE id = 1", ["matches"]),
+        ("UPDATE matches SET ranks = '[1.2]' WHERE id = 1", ["leaderboard"]),
+    ],
+)
+def test_a_missing_or_spoilt_row_is_damage(tmp_path, script, command):
+    for suffix in (".db", ".yaml"):
+        config = shutil.copy(DATA / f"databases/version-1{suffix}", tmp_path)
+    run_sql(tmp_path / "version-1.db", script)
+    assert "is damaged" in harness(command[0], config, *command[1:], status=1).stderr
+
+
+def test_no_flipped_bit_gives_a_traceback(tmp_path):
+    config = shutil.copy(DATA / "databases/version-1.yaml", tmp_path)
+    path, rng = tmp_path / "version-1.db", random.Random(1)
+    whole = (DATA / "databases/version-1.db").read_bytes()
+    # The rows, less the compressed moves, which have a checksum.
+    places = [n for run in re.finditer(rb"[ -~]{12,}", whole) for n in range(*run.span())]
+    places = [n - rng.choice([0, 12]) for n in places if n > 4096]
+    commands = [
+        ["leaderboard"],
+        ["matches"],
+        ["stats"],
+        ["tournament", "--dry-run"],
+        ["replay", "3"],
+    ]
+    complaints = 0
+    for place in rng.sample(places, int(os.environ.get("FLIPS", 60))):
+        spoilt = bytearray(whole)
+        spoilt[place] ^= 1 << rng.randrange(8)
+        path.write_bytes(spoilt)
+        for name, *flags in commands:
+            result = CliRunner().invoke(cli, [name, str(config), *flags], catch_exceptions=False)
+            complaints += "is damaged" in result.output
+    assert complaints > 30
+
+
+def test_a_waiting_match_is_written_once(tmp_path):
+    backlog = {str(number): scored([number, 0]) for number in range(100)}
+    with write_store(tmp_path / "a.db") as writer:
+        writer.save_waiting(backlog)
+        before = writer._connection.total_changes
+        del backlog["0"]
+        writer.save_waiting(backlog := backlog | {"new": scored([1, 1])})
+        assert writer._connection.total_changes - before == 2
+        assert writer.waiting() == backlog

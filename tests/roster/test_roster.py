@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -241,3 +242,11 @@ def test_paths_are_relative_to_the_config_wherever_the_run_starts(tmp_path):
     write_config(tmp_path / "my configs", bots, DUO, database="../out put/r.db")
     harness("tournament", "my configs/league.yaml", "--fail-on-fault", cwd=tmp_path)
     assert (tmp_path / "out put/r.db").exists()
+
+
+@pytest.mark.parametrize("command", ["engine --fast", "nice engine --fast 2>/dev/null"])
+def test_a_namesake_on_the_path_is_pointed_out(tmp_path, command):
+    write(tmp_path, dict.fromkeys(["own/engine", "installed/engine"], "#!/bin/sh\n"))
+    config = write_config(tmp_path, {"mine": {"command": command, "dir": "own"}}, DUO)
+    env = {"PATH": f"{tmp_path}/installed:{os.environ['PATH']}"}
+    assert "two programs called engine" in harness("tournament", config, env=env).stderr

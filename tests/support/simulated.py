@@ -23,9 +23,12 @@ def result_of(spec):
         for seat, bot in enumerate(spec.bots)
     )
     faults = tuple(Fault(seat, spec.bots[seat], "crash", "exited", 0) for seat in crashed)
-    return PackedMatch(
-        Result(scores, rank_seats(scores, crashed), faults), luck.getrandbits(62), b""
-    )
+    return scored(scores, faults, luck.getrandbits(62))
+
+
+def scored(scores, faults=(), signature=0):
+    ranks = rank_seats(scores, [fault.seat for fault in faults])
+    return PackedMatch(Result(tuple(scores), ranks, faults), signature, b"")
 
 
 class SimulatedVenue:
@@ -34,7 +37,8 @@ class SimulatedVenue:
     batch_seconds = 0.1
     scheduler = None
 
-    def __init__(self, capacity, stop_after):
+    def __init__(self, capacity, stop_after, judge):
+        self._judge = judge
         self.capacity, self._left = capacity, stop_after
         self._flying, self._random = [], random.Random(capacity)
 
@@ -55,7 +59,7 @@ class SimulatedVenue:
         specs = self._flying.pop(self._random.randrange(len(self._flying)))
         played = specs[: self._random.randint(1, len(specs))]
         self._left = self._left and self._left - len(played)
-        return [(specs, Played(list(map(result_of, played)), 0.02 * len(played)))]
+        return [(specs, Played(list(map(self._judge, played)), 0.02 * len(played)))]
 
 
 class Listener:
@@ -73,7 +77,7 @@ class Listener:
 class League:
     def __init__(self, folder, bots, seats, **division):
         folder.mkdir(exist_ok=True)
-        self.folder, self.settings = folder, {}
+        self.folder, self.settings, self.judge = folder, {}, result_of
         names = [f"b{n}" for n in range(bots)] if isinstance(bots, int) else bots
         self.bots = {name: {"command": "builtin:random", "version": 1} for name in names}
         game = "modern_art" if seats == 5 else "blokus"
@@ -84,7 +88,7 @@ class League:
         config = load_config(write_config(self.folder, self.bots, [self.division], **self.settings))
         listener = Listener()
         try:
-            venue = SimulatedVenue(jobs, stop_after)
+            venue = SimulatedVenue(jobs, stop_after, self.judge)
             run_tournament(config, venue, listener, fresh=False, benching=benching)
         except KeyboardInterrupt:
             return None

@@ -157,3 +157,44 @@ def test_leaders_that_cannot_be_told_apart_are_said_to_be(tmp_path):
     del league.bots["b09"]
     league.run()
     assert league.board().notes == []
+
+
+def test_a_newcomer_to_a_ladder_plays_though_the_budget_was_lowered(tmp_path):
+    league = League(tmp_path, 5, 2, format="ladder", matches_per_bot=60)
+    league.run()
+    league.bots["b5"], league.division["matches_per_bot"] = "builtin:random", 10
+    assert "b5 is new, and is given its matches" in league.run()
+    assert league.counts()["b5"] == 8
+    assert "Nothing left to play" in league.run()
+
+
+def test_a_bot_is_promised_matches_only_if_it_gets_them(tmp_path):
+    league = League(tmp_path, ["b1", "crash"], 2, matches_per_bot=20)
+    league.run()
+    league.bots["b2"] = (left := league.bots.pop("b1"))
+    assert "b2 is new, but has nobody to play" in league.run()
+    league.bots["b1"] = left
+    assert "b1 is back" in league.run()
+
+
+def test_an_edit_behind_a_version_label_is_warned_of(tmp_path):
+    league = League(tmp_path, 2, 2, matches_per_bot=2)
+    league.bots["b1"] = {"command": "mine.py", "version": "v1"}
+    for text, label, warned in [
+        ("a", "v1", False),
+        ("b", "v1", True),
+        ("b", "v1", True),
+        ("a", "v1", False),
+        ("b", "v2", False),
+    ]:
+        (tmp_path / "mine.py").write_text(text)
+        league.bots["b1"]["version"] = label
+        assert ("version v1, although mine.py changed" in league.run()) == warned
+
+
+def test_raising_bench_after_lifts_a_bench(tmp_path):
+    league = League(tmp_path, ["b1", "crash"], 2, matches_per_bot=40)
+    league.run()
+    league.settings = {"bench_after": 20}
+    assert "crash is no longer benched" in league.run()
+    assert league.counts()["crash"] == 20

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -59,14 +60,48 @@ def test_a_bot_equals_itself():
 
 
 def test_undecided_when_the_budget_is_spent():
-    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 50)
-    assert (result["verdict"], result["matches"]) == ("undecided", 48) and result[
-        "matches_to_decide"
-    ] > 500
+    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 30)
+    assert (result["verdict"], result["matches"]) == ("undecided", 28)
+    needed = compare("builtin:blocker", "builtin:greedy", *DUO)[0]["matches"]
+    assert needed / 4 < result["matches_to_decide"] < needed * 4
 
 
-def test_one_repeated_match_proves_nothing():
-    result, warning = compare(
-        misbehaving("plain", "reuse"), misbehaving("plain", "reuse", "too"), *DUO
-    )
-    assert (result["verdict"], result["deals"]) == ("undecided", 1) and "`opening`" in warning
+def test_a_wide_gap_is_expected_to_be_decided_soon():
+    early, _ = compare("builtin:random", "builtin:greedy", *DUO, "--max-matches", 40)
+    needed = compare("builtin:random", "builtin:greedy", *DUO)[0]["matches"]
+    assert needed / 1.5 < early["matches_to_decide"] < needed * 1.5
+
+
+def test_repeated_deals_count_and_are_warned_of():
+    plain = misbehaving("plain", "reuse")
+    result, warning = compare(plain, f"{plain} too", *DUO)
+    assert (result["verdict"], result["deals"], result["repeated_matches"]) == ("equal", 175, 696)
+    assert "`opening`" in warning
+
+
+def test_a_bot_that_mostly_wins_in_one_fixed_way_is_better():
+    result, _ = compare(misbehaving("sometimes_random"), misbehaving("plays_medium"), *DUO)
+    assert result["verdict"] == "better"
+    assert result["repeated_matches"] > 0
+
+
+@pytest.mark.parametrize(
+    "bots",
+    [
+        ["builtin:greedy", misbehaving("raises")],
+        ["builtin:greedy", misbehaving("raises"), "--max-matches", 4],
+        [misbehaving("raises"), "builtin:greedy"],
+        ["builtin:greedy", "builtin:random", "--against", misbehaving("raises")],
+    ],
+)
+def test_a_bot_that_faults_match_after_match_leaves_no_verdict(bots):
+    result, said = compare(*bots, *DUO, "--require", "better", status=1)
+    assert result["verdict"] == "undecided"
+    assert re.search("Error: raises faulted in .* in a row.*ZeroDivisionError", said)
+
+
+def test_fail_on_fault(tmp_path):
+    once = f"mkdir once.log && exit 1; exec python3 {misbehaving('plain', 'reuse')}"
+    bots = ["builtin:greedy", once, *DUO, "--max-matches", 8, "--fail-on-fault"]
+    assert compare(*bots, cwd=tmp_path, status=1)[0]["faults"] == {"once": {"crash": 1}}
+    assert compare(*bots, cwd=tmp_path)[0]["faults"] == {}

@@ -1,8 +1,13 @@
-from collections import Counter
+import random
+import resource
+from collections import Counter, defaultdict
+from itertools import combinations, permutations
 
 import pytest
 
 from harness.config.model import FORMATS
+from harness.tournament.formats.swiss_draw import draw
+from tests.support.cli import start_harness, write_config
 from tests.support.simulated import League
 
 
@@ -98,3 +103,87 @@ def test_a_ladder_keeps_to_its_budget_and_a_crasher_to_its_share(tmp_path):
     league.run(benching=False)
     counts = league.counts()
     assert 800 <= sum(counts.values()) < 809 and counts["crash"] <= 100
+
+
+@pytest.mark.parametrize("bots, rounds", [(8, None), (9, 5), (12, 8)])
+def test_a_swiss_of_pairs_has_no_rematch(tmp_path, bots, rounds):
+    for seed in range(6):
+        league = League(
+            tmp_path / str(seed), bots, 2, format="swiss", rounds=rounds, matches_per_bot=1
+        )
+        league.settings = {"seed": seed}
+        league.run()
+        pairs = [frozenset(match.bots) for match in league.matches() if match.rotation == 0]
+        assert len(set(pairs)) == len(pairs) == (rounds or 5) * ((bots + 1) // 2)
+
+
+def partitions(bots, seats):
+    if len(bots) <= seats:
+        yield [tuple(bots)]
+        return
+    for table in combinations(bots, seats):
+        if len(bots) % seats or table[0] == bots[0]:
+            for rest in partitions([bot for bot in bots if bot not in table], seats):
+                yield [table, *rest]
+
+
+@pytest.mark.parametrize("bots, seats", [(8, 2), (7, 2), (9, 3), (7, 3), (8, 4), (10, 5), (12, 4)])
+def test_a_swiss_draw_has_as_few_rematches_as_any(bots, seats):
+    rng, met = random.Random(bots), defaultdict(Counter)
+
+    def rematches(table):
+        return sum(met[a][b] for a, b in combinations(table, 2))
+
+    def at_best(table):
+        others = set(range(bots)) - set(table)
+        return min(rematches(table + more) for more in combinations(others, seats - len(table)))
+
+    for _ in range(9):
+        order = rng.sample(range(bots), bots)
+        groups, fillers = draw(order, seats, met)
+        assert sorted(bot for group in groups for bot in group) == sorted(order)
+        tables = [*groups[:-1], groups[-1] + fillers]
+        least = min(sum(map(at_best, each)) for each in partitions(order, seats))
+        assert sum(map(rematches, tables)) == least
+        for a, b in (pair for table in tables for pair in permutations(table, 2)):
+            met[a][b] += 1
+
+
+@pytest.mark.parametrize("seats, bots", [(2, 4), (3, 5), (4, 8), (4, 14), (5, 4)])
+def test_all_in_a_gauntlet_meet_the_same_deals(tmp_path, seats, bots):
+    league = League(tmp_path, bots, seats, format="gauntlet", challengers=["b0", "b1"])
+    league.run()
+    matches = league.matches()
+    deals = {match.seed for match in matches}
+    blocks = len({match.block for match in matches})
+    assert (len(deals) > blocks) == (bots - 2 > seats - 1 > 1)
+    for bot in league.bots:
+        assert {match.seed for match in matches if bot in match.bots} == deals
+    faced = [
+        sorted(
+            (m.seed, m.rotation, [b if b != own else "" for b in m.bots])
+            for m in matches
+            if own in m.bots
+        )
+        for own in ("b0", "b1")
+    ]
+    assert faced[0] == faced[1]
+
+
+@pytest.mark.parametrize("name, matches", [("knockout", "630,000,000"), ("swiss", "320,000,000")])
+def test_the_longest_rounds_are_planned_without_listing_their_deals(tmp_path, name, matches):
+    league = League(tmp_path, 64, 2, format=name, matches_per_bot=10_000_000)
+    config = write_config(tmp_path, league.bots, [league.division])
+
+    def little_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    run = start_harness("tournament", config, "--dry-run", preexec_fn=little_memory)
+    try:
+        assert f"In all, {matches} matches" in run.communicate(timeout=60)[0]
+    finally:
+        run.kill()
+    for _ in range(2):
+        assert league.run(stop_after=100) is None
+    assert len(league.matches()) > 150
+    assert (tmp_path / "league.db").stat().st_size < 1 << 20

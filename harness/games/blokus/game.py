@@ -26,11 +26,11 @@ class Blokus(Game):
     }
 
     def table_sizes(self, options: Options) -> range:
-        return range(2, 3) if options["variant"] == "duo" else self.players
+        return range(2, 3) if options.get("variant") == "duo" else self.players
 
     def new_state(self, players: int, options: Options, deal: Stream) -> BlokusState:
         state = BlokusState(players, options)
-        state.play_opening(int(options["opening"]), deal)
+        state.play_opening(int(options.get("opening", 0)), deal)
         return state
 
     def facts(self, players: int, options: Options) -> Facts:

@@ -10,6 +10,7 @@ from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
 from harness.games.contract import Action, Event, IllegalAction, Options, State
 from harness.games.presenter import Dialog, Line, Measures, Presenter, Span, whole_number
+from harness.records import Result
 
 COLORS = ("blue", "yellow", "red", "green")
 _PIECES_IN_A_ROW = 7
@@ -131,11 +132,30 @@ class BlokusPresenter(Presenter):
             by_seat.append(measures)
         return Measures(by_seat, {})
 
-    def export(self, format_name: str, events: Sequence[Event]) -> str | None:
+    def export(self, format_name: str, events: Sequence[Event], result: Result) -> str | None:
         if format_name != "blksgf":
             return None
-        moves = [(event["color"], event["move"]) for event in events if "move" in event]
-        return sgf.write(len(self.facts["color_seats"]), self.names, moves)
+        kinds = {fault.seat: fault.kind for fault in result.faults}
+        moves, forfeited = [], set()
+        for event in events:
+            if event["type"] == "forfeit":
+                forfeited.add(event["seat"])
+            elif "move" in event:
+                name = self.names[event["seat"]]
+                comment = f"Played by a stand-in: {name} had forfeited."
+                moves.append(
+                    (event["color"], event["move"], comment * (event["seat"] in forfeited))
+                )
+        finish = [
+            f"{result.ranks[seat]}. {self.names[seat]} "
+            + (f"(forfeit: {kinds[seat]})" if seat in kinds else f"({result.scores[seat]})")
+            for seat in sorted(range(len(self.names)), key=result.ranks.__getitem__)
+        ]
+        comment = f"Result: {', '.join(finish)}."
+        if kinds:
+            comment += " A stand-in finished for each bot that forfeited; its points do not count."
+        outcome = sgf.outcome(result.scores, result.ranks, kinds)
+        return sgf.write(len(self.facts["color_seats"]), self.names, moves, outcome, comment)
 
 
 def _draw_pieces(pieces: list[str], color: int) -> list[Line]:

@@ -23,14 +23,16 @@ _CLASSIC_SEATS = {
 class BlokusState(State):
     """A Blokus position. Its lists are by color, and its bitboards laid out as in `Board`."""
 
-    def __init__(self, players: int, options: Options) -> None:
+    def __init__(self, players: int, options: Options | None = None) -> None:
+        """The empty board. An option that is left out has its default."""
         super().__init__()
-        duo = options["variant"] == "duo"
+        options = options or {}
+        duo = options.get("variant") == "duo"
         self.players = players
         self.board = board_of(14 if duo else 20)
         self.start_cells = ["e10", "j5"] if duo else ["a20", "t20", "t1", "a1"]
         self.color_seats = [[0], [1]] if duo else _CLASSIC_SEATS[players]
-        self._bonuses = options["scoring"] == "advanced"
+        self._bonuses = options.get("scoring") == "advanced"
 
         colors = range(len(self.start_cells))
         self.color = 0

@@ -31,6 +31,10 @@ CARD_ORDER = {
 }
 
 
+def deck_name(options: Mapping[str, int | str]) -> str:
+    return str(options.get("deck", "rulebook"))
+
+
 def deck_counts(deck: str) -> dict[Card, int]:
     return dict(zip(CARD_ORDER, map(int, "".join(_COUNTS[deck])), strict=True))
 

@@ -28,13 +28,13 @@ class ModernArt(Game):
     }
 
     def new_state(self, players: int, options: Options, deal: Stream) -> ModernArtState:
-        deck = deal.shuffled(cards.full_deck(str(options["deck"])))
+        deck = deal.shuffled(cards.full_deck(cards.deck_name(options)))
         state = ModernArtState(players, options, deck)
         state.start_round(first_seller=0)
         return state
 
     def facts(self, players: int, options: Options) -> Facts:
-        counts = cards.deck_counts(str(options["deck"]))
+        counts = cards.deck_counts(cards.deck_name(options))
         return {
             "artists": list(cards.ARTISTS),
             "deck": {

@@ -28,7 +28,7 @@ class ModernArtState(State):
         """An empty table, until `start_round`. Cards are dealt from the front of `deck`."""
         super().__init__()
         self.players = players
-        self._split_doubles = options["double_payment"] == "split"
+        self._split_doubles = options.get("double_payment") == "split"
         self.deck = tuple(deck)
         self.round = 0
         self.money = [cards.STARTING_MONEY] * players

@@ -18,7 +18,7 @@ class Tracker:
         self._players, self._options, self._seat = players, options, seat
         self.money = [cards.STARTING_MONEY] * players
         # The cards in the others' hands or still undealt.
-        self.unseen = cards.full_deck(str(options["deck"]))
+        self.unseen = cards.full_deck(cards.deck_name(options))
 
     def observe(self, events: Iterable[Event]) -> None:
         for event in events:

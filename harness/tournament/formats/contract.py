@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     tables: list[Table]
     tables_to_go: int  # An estimate, these included.
     groups: tuple[Table, ...] = ()
+    length: int | None = None  # In deals, if the tables are played more than once.
 
 
 class Format(ABC):
@@ -44,6 +45,10 @@ class Format(ABC):
     @abstractmethod
     def plan(self, situation: Situation) -> Plan | None:
         """The next block, or None when the division is finished."""
+
+    def shared_deals(self, tables: list[Table]) -> list[list[int]]:
+        """The sets of a block's tables, by position, that get the same cards or opening."""
+        return []
 
     def standings(self, situation: Situation) -> Contest | None:
         """The format's own, if it keeps any."""

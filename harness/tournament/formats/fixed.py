@@ -39,6 +39,24 @@ class Gauntlet(Format):
         ]
         return _for_those_short(situation, wanted, tables)
 
+    def shared_deals(self, tables: list[Table]) -> list[list[int]]:
+        """As many deals as the block allows, if every challenger and opponent is to meet each."""
+        by_opposition: dict[Table, list[int]] = {}
+        for position, table in enumerate(tables):
+            by_opposition.setdefault(table[1:], []).append(position)
+        appearances = Counter(bot for opposition in by_opposition for bot in set(opposition))
+        for count in range(min(appearances.values()), 0, -1):
+            deals: list[list[int]] = [[] for _ in range(count)]
+            lacking = [set(appearances) for _ in deals]
+            for opposition, positions in by_opposition.items():
+                gains = [len(bots.intersection(opposition)) for bots in lacking]
+                *_, best = max((gains[deal], -len(deals[deal]), deal) for deal in range(count))
+                deals[best] += positions
+                lacking[best].difference_update(opposition)
+            if not any(lacking):
+                break
+        return deals
+
 
 def _for_those_short(
     situation: Situation, wanted: dict[int, int], block: list[Table]

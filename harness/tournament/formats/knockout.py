@@ -22,8 +22,8 @@ class Knockout(Format):
         while left > seats:
             left = left // seats * bracket.advance + left % seats
             later += max(1, left // seats) if left > 1 else 0
-        tables = group_tables(situation, playing, matches)
-        return Plan(tables, len(tables) + later * math.ceil(matches / seats), tuple(groups))
+        tables, length = group_tables(situation, playing, matches)
+        return Plan(tables, length + later * math.ceil(matches / seats), tuple(groups), length)
 
     def standings(self, situation: Situation) -> Contest:
         bracket = _Bracket(situation)

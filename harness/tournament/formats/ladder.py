@@ -13,15 +13,17 @@ class Ladder(Format):
         # The other formats do without NumPy, which is slow to load.
         import numpy as np
 
-        from harness.inference.ladder import next_tables
+        from harness.inference.ladder import FIRST_DEALS, next_tables
 
         active, seats, division = situation.active, situation.seats, situation.division
-        # Without its repeats, a table of deterministic bots would be asked for again and again.
-        outcomes, _ = situation.store.outcomes(situation.stored, keep_repeats=True)
+        outcomes = situation.store.outcomes(situation.stored)
         # The matches of a version that has left are not charged, so its successor has a budget.
         spent = int(np.isin(outcomes.seats, active).all(axis=1).sum())
         budget = len(active) * division.matches_per_bot / min(seats, len(active))
-        most = math.ceil((budget - spent) / seats)
+        # A newcomer gets its first deals even if the others have spent the whole budget.
+        owed = min(FIRST_DEALS, max(1, division.matches_per_bot // seats))
+        lacking = owed - int(outcomes.deals_played()[active].min())
+        most = max(math.ceil((budget - spent) / seats), lacking)
         if most <= 0:
             return None
         seed = derive(situation.seed, "ladder", situation.block)

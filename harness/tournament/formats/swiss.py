@@ -1,15 +1,15 @@
 """Swiss: each round, bots with like points meet, avoiding those they have met."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 
-from harness.results.rows import Contest, GroupLine, Placing, Table
+from harness.results.rows import Contest, GroupLine, Placing
 from harness.results.tally import place_score
 from harness.seeds import Stream
 from harness.tournament.formats.contract import Format, Plan, Situation
 from harness.tournament.formats.rounds import Round, group_tables, rounds_played
-
-_REACH_IN_TABLES = 3  # How far down the standings a table looks for a new opponent.
+from harness.tournament.formats.swiss_draw import Meetings, draw
 
 
 class Swiss(Format):
@@ -21,13 +21,12 @@ class Swiss(Format):
             return None
         active, seats = set(situation.active), situation.seats
         order = [bot for bot in _Scores(situation, played).order if bot in active]
-        groups = _draw(order, seats, _meetings(played))
-        # Nobody gets a bye: the bots just above fill out the last table, for no points.
-        fillers = [bot for bot in reversed(order) if bot not in groups[-1]]
-        seated = [*groups[:-1], (*groups[-1], *fillers[: seats - len(groups[-1])])]
+        met = _meetings(company for each in played for company in each.companies)
+        # Nobody gets a bye: other bots fill out a short last table, for no points.
+        groups, fillers = draw(order, seats, met)
         matches = math.ceil(situation.division.matches_per_bot / total)
-        tables = group_tables(situation, seated, matches)
-        return Plan(tables, len(tables) * (total - len(played)), tuple(groups))
+        tables, length = group_tables(situation, [*groups[:-1], groups[-1] + fillers], matches)
+        return Plan(tables, length * (total - len(played)), tuple(groups), length)
 
     def standings(self, situation: Situation) -> Contest:
         played = rounds_played(situation)
@@ -56,12 +55,11 @@ def _rounds(situation: Situation) -> int:
     return situation.division.rounds or math.ceil(math.log2(len(situation.entered))) + 2
 
 
-def _meetings(played: list[Round]) -> dict[int, Counter[int]]:
-    met: dict[int, Counter[int]] = {}
-    for each in played:
-        for group in each.groups:
-            for bot in group:
-                met.setdefault(bot, Counter()).update(set(group) - {bot})
+def _meetings(tables: Iterable[Collection[int]]) -> Meetings:
+    met: dict[int, Counter[int]] = defaultdict(Counter)
+    for table in tables:
+        for bot in table:
+            met[bot].update(set(table) - {bot})
     return met
 
 
@@ -76,22 +74,9 @@ class _Scores:
                 # A table goes unplayed when the bot that was to fill it out is benched.
                 place = each.mean_place.get(bot, (situation.seats + 1) / 2)
                 self._points[bot] += place_score(place, situation.seats)
-        self._met = _meetings(played)
+        self._met = _meetings(group for each in played for group in each.groups)
         self.order = sorted(Stream(situation.seed, "lots").shuffled(bots), key=self.key)
 
     def key(self, bot: int) -> tuple[float, float]:
-        opponents = sum(self._points[o] * times for o, times in self._met.get(bot, {}).items())
+        opponents = sum(self._points[o] * times for o, times in self._met[bot].items())
         return -round(self._points[bot], 6), -round(opponents, 6)
-
-
-def _draw(order: list[int], seats: int, met: dict[int, Counter[int]]) -> list[Table]:
-    waiting, groups = order[:], []
-    while waiting:
-        group = [waiting.pop(0)]
-        while waiting and len(group) < seats:
-            near = waiting[: _REACH_IN_TABLES * seats]
-            bot = min(near, key=lambda bot: sum(met.get(bot, Counter())[o] for o in group))
-            waiting.remove(bot)
-            group.append(bot)
-        groups.append(tuple(group))
-    return groups

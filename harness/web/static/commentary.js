@@ -13,7 +13,8 @@
     if (frame.seat === null) return ["The table is set"];
     const action = frame.secretAction ?? "";
     const words = typeof action === "object" ? Object.values(action).join(" ") : String(action);
-    return [`${names[frame.seat]} decides in secret${words && `: ${words}`}`];
+    const who = `${names[frame.seat]}${frame.micros === null ? "'s stand-in" : ""}`;
+    return [`${who} decides in secret${words && `: ${words}`}`];
   };
 
   const faultOf = (fault, names) =>

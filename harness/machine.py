@@ -1,0 +1,115 @@
+"""What this machine gives us, and whether it has run out: cores, memory and disk space.
+
+In a container or a service, the limits are those of our control group and of the groups above it.
+"""
+
+import errno
+import math
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_PROC = Path("/proc")
+_ROOM_BYTES = 256 << 10  # With less than this left, a disk counts as full.
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def cpu_quota() -> float | None:
+    """How many cores' worth of time we may use, if there is a quota."""
+    quotas = []
+    for group in _control_groups("cpu"):
+        words = _words(group / "cpu.max") or [
+            *_words(group / "cpu.cfs_quota_us"),
+            *_words(group / "cpu.cfs_period_us"),
+        ]
+        # No quota is written as `max` in version 2, and as -1 in version 1.
+        if len(words) == 2 and words[0].isdigit():
+            quotas.append(int(words[0]) / int(words[1]))
+    return min(quotas, default=None)
+
+
+def available_cores() -> int:
+    """The cores in our affinity mask, or fewer under a CPU quota."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _within_quota(count or 1)
+
+
+def memory_per_core() -> int:
+    """The bytes that the machine, or our control group, has for each core that it can keep busy."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for group in _control_groups("memory"):
+        words = _words(group / "memory.max") + _words(group / "memory.limit_in_bytes")
+        sizes += map(int, filter(str.isdigit, words))
+    return min(sizes) // _within_quota(os.cpu_count() or 1)
+
+
+def out_of_memory_kills() -> int:
+    """How many of our group's processes, or else the machine's, the kernel has ended for memory."""
+    names = ("memory.events", "memory.oom_control")
+    own = [group / name for group in _control_groups("memory") for name in names]
+    for words in map(_words, [*own, _PROC / "vmstat"]):
+        if "oom_kill" in words:
+            return int(words[words.index("oom_kill") + 1])
+    return 0
+
+
+def lack_of_room(folder: str | Path) -> str | None:
+    """Why nothing more fits into this folder, if that is so. Only writing reveals a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(_ROOM_BYTES))
+    except OSError as error:
+        return os.strerror(error.errno) if error.errno in _NO_ROOM else None
+    return None
+
+
+def full_disks() -> list[str]:
+    """Where the file systems are mounted that can be written to, but have no space left."""
+    import psutil
+
+    full = []
+    for disk in psutil.disk_partitions(all=True):
+        with suppress(OSError):
+            usage = os.statvfs(disk.mountpoint)
+            if usage.f_blocks and not usage.f_bavail and not usage.f_flag & os.ST_RDONLY:
+                full.append(disk.mountpoint)
+    return full
+
+
+def _within_quota(cores: int) -> int:
+    return min(cores, math.ceil(cpu_quota() or cores))
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folder of our group for that controller, then those above it, in cgroup v1 or v2."""
+    own: dict[str, Path] = {}
+    for line in _text(_PROC / "self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        own |= dict.fromkeys(controllers.split(","), Path(path))
+    for line in _text(_PROC / "self/mountinfo").splitlines():
+        mount, _, source = line.partition(" - ")
+        kind, *_, options = source.split()
+        if kind == "cgroup2" or (kind == "cgroup" and controller in options.split(",")):
+            root, top = (Path(_unescaped(word)) for word in mount.split()[3:5])
+            group = own.get("" if kind == "cgroup2" else controller, root)
+            # A container sees only its own part of the tree.
+            inner = group.relative_to(root) if group.is_relative_to(root) else Path()
+            yield from (top / path for path in (inner, *inner.parents))
+
+
+def _unescaped(word: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), word)
+
+
+def _text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes())
+    except OSError:
+        return ""
+
+
+def _words(path: Path) -> list[str]:
+    return _text(path).split()

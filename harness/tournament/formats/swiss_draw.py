@@ -1,0 +1,145 @@
+"""Draws a Swiss round's tables: neighbors in the standings, with as few rematches as can be.
+
+Tables are first filled from the top, each with the nearest bots that have not met. That can strand
+old opponents together at the bottom. Then the lowest tables are drawn again as a whole, and more
+of them each time, until no rematch is left or the whole field has been tried.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations, filterfalse, product
+
+from harness.results.rows import Table
+
+Meetings = Mapping[int, Counter[int]]  # For every bot: how often it has met each other one.
+
+# Tables of three or more have no fast exact method, so their search is cut off. Counting steps,
+# and not time, keeps the draw the same on every machine.
+_SEARCH_STEPS = 200_000
+_LIKELY_FILLERS = 10
+
+
+def draw(order: Sequence[int], seats: int, met: Meetings) -> tuple[list[Table], Table]:
+    """The groups, and the bots that fill out the last one if it is short. `order` is best first."""
+    drawing = _Drawing(order, seats, met)
+    groups, redrawn = drawing.from_the_top(), 1
+    while drawing.rematches(groups) and redrawn < len(groups):
+        redrawn *= 2
+        if drawing.rematches(groups[-redrawn:]):
+            groups[-redrawn:] = drawing.improved(groups[-redrawn:])
+    return groups, drawing.fillers(groups[-1])
+
+
+class _Drawing:
+    def __init__(self, order: Sequence[int], seats: int, met: Meetings) -> None:
+        self._order, self._seats, self._met = order, seats, met
+        self._place = {bot: place for place, bot in enumerate(order)}
+        self._costs: dict[Table, int] = {}
+        self._steps_left = 0
+
+    def from_the_top(self) -> list[Table]:
+        waiting, groups = list(self._order), []
+        while waiting:
+            group = (waiting.pop(0),)
+            added = self._companions(group, waiting)
+            waiting = [bot for bot in waiting if bot not in added]
+            groups.append(group + added)
+        return groups
+
+    def fillers(self, group: Table) -> Table:
+        if len(group) == self._seats:
+            return ()
+        others = [bot for bot in reversed(self._order) if bot not in group]
+        lowest = self._companions(group, others)
+        likely = sorted(others, key=partial(self._met_at, group))[:_LIKELY_FILLERS]
+        choices = [lowest, *combinations(likely, len(lowest))]
+        return min(choices, key=lambda fillers: self._met_among(group + fillers))
+
+    def rematches(self, groups: Sequence[Table]) -> int:
+        return sum(map(self._cost, groups))
+
+    def improved(self, groups: list[Table]) -> list[Table]:
+        bots = sorted((bot for group in groups for bot in group), key=self._place.__getitem__)
+        if self._seats == 2:
+            better = self._pairs(bots)
+        else:
+            better = self._after_swaps(groups)
+            self._steps_left = _SEARCH_STEPS
+            better = self._search(bots, self.rematches(better)) or better
+        if self.rematches(better) >= self.rematches(groups):
+            return groups
+        return sorted(
+            better, key=lambda group: (-len(group), min(map(self._place.__getitem__, group)))
+        )
+
+    def _companions(self, group: Table, candidates: Sequence[int]) -> Table:
+        """The first candidates that add the fewest rematches, until the table is full."""
+        table = group
+        while len(table) < min(self._seats, len(group) + len(candidates)):
+            others = [bot for bot in candidates if bot not in table]
+            rematches = partial(self._met_at, table)
+            stranger = next(filterfalse(rematches, others), None)
+            table += (min(others, key=rematches) if stranger is None else stranger,)
+        return table[len(group) :]
+
+    def _met_at(self, table: Table, bot: int) -> int:
+        return sum([self._met[bot][other] for other in table])
+
+    def _met_among(self, table: Table) -> int:
+        return sum([self._met[a][b] for a, b in combinations(table, 2)])
+
+    def _cost(self, group: Table) -> int:
+        if group not in self._costs:
+            self._costs[group] = self._met_among(group + self.fillers(group))
+        return self._costs[group]
+
+    def _pairs(self, bots: list[int]) -> list[Table]:
+        """The fewest rematches, and then the closest pairs, by a minimum-weight matching."""
+        import networkx
+
+        count, graph = len(bots), networkx.Graph()
+        # With an odd number, whoever is matched with the place after the last plays a filler.
+        for a, b in combinations(range(count + count % 2), 2):
+            rematches = self._cost((bots[a], *bots[b : b + 1]))
+            graph.add_edge(a, b, weight=rematches * count**3 + (b - a) ** 2)
+        pairs = map(sorted, networkx.min_weight_matching(graph))
+        return [(bots[a], *bots[b : b + 1]) for a, b in pairs]
+
+    def _after_swaps(self, groups: list[Table]) -> list[Table]:
+        """Swap bots between tables for as long as that saves a rematch."""
+        groups, before = groups[:], None
+        while (rematches := self.rematches(groups)) and rematches != before:
+            before = rematches
+            for one in (index for index, group in enumerate(groups) if self._cost(group)):
+                for other in sorted(range(len(groups)), key=lambda index: abs(index - one))[1:]:
+                    if self._cost(groups[one]):
+                        swaps = _swaps(groups[one], groups[other])
+                        groups[one], groups[other] = min(swaps, key=self.rematches)
+        return groups
+
+    def _search(self, bots: list[int], to_beat: int) -> list[Table] | None:
+        """The best draw of these bots, if it has fewer rematches than that."""
+        if not bots:
+            return [] if to_beat > 0 else None
+        best = None
+        for size in filter(
+            None, (self._seats * (len(bots) >= self._seats), len(bots) % self._seats)
+        ):
+            for others in combinations(bots[1:], size - 1):
+                self._steps_left -= 1
+                if to_beat <= 0 or self._steps_left < 0:
+                    return best
+                if (cost := self._cost(group := (bots[0], *others))) < to_beat:
+                    rest = self._search([bot for bot in bots if bot not in group], to_beat - cost)
+                    if rest is not None:
+                        best = [group, *rest]
+                        to_beat = self.rematches(best)
+        return best
+
+
+def _swaps(one: Table, other: Table) -> Iterator[tuple[Table, Table]]:
+    """The two tables as they are, and then with each pair of their bots exchanged."""
+    yield one, other
+    for a, b in product(range(len(one)), range(len(other))):
+        yield (*one[:a], other[b], *one[a + 1 :]), (*other[:b], one[a], *other[b + 1 :])

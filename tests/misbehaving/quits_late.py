@@ -1,0 +1,5 @@
+import sys
+
+from plain import play
+
+play(lambda message: message["id"] == 8 and sys.exit(1))
