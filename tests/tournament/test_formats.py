@@ -156,7 +156,7 @@ def test_all_in_a_gauntlet_meet_the_same_deals(tmp_path, seats, bots):
     matches = league.matches()
     deals = {match.seed for match in matches}
     blocks = len({match.block for match in matches})
-    assert (len(deals) > blocks) == (bots - 2 > seats - 1 > 1)
+    assert (len(deals) > blocks) == (bots >= 8)  # Where a part of a block seats everyone.
     for bot in league.bots:
         assert {match.seed for match in matches if bot in match.bots} == deals
     faced = [
