@@ -6,18 +6,16 @@ deals, and set beside tests of fixed length that have the same error rates.
 
 import random
 from collections import Counter
-from pathlib import Path
 from statistics import fmean, variance
 
 import click
 
-from harness.cli.settings import MatchSettings
-from harness.config.bots import parse_bot
-from harness.inference.sequential import SequentialTest, fixed_length
-from harness.running.dispatcher import Dispatcher
-from harness.terminal.progress import Console
-from harness.tournament.compare import Question, paired_deals
-from harness.tournament.venue import Venue
+from harness.analysis.inference.sequential import SequentialTest, fixed_length
+from harness.api.playing import prepare_comparison
+from harness.authoring.compare import paired_deals
+from harness.execution.dispatcher import Dispatcher
+from harness.execution.executor import Executor
+from harness.reporter import Reporter
 
 MARGIN, ALPHA, PLAYERS, RESAMPLES = 0.02, 0.05, 4, 200
 # Game, new and old. The opponents are the default: copies of the old bot.
@@ -31,16 +29,14 @@ PAIRS = [
 
 
 def play_series(game: str, new: str, old: str, deals: int) -> list[tuple[list[float], list[float]]]:
-    settings, venue = MatchSettings(), Venue()
-    roster = settings.roster(
-        [parse_bot(f"builtin:{name}", Path.cwd()) for name in (new, old)], game
+    bots, given = (f"builtin:{new}", f"builtin:{old}"), {"seed": "compare cost"}
+    budget = 2 * PLAYERS * deals
+    run, settings, lineup, executor = prepare_comparison(
+        *bots, game, PLAYERS, (), MARGIN, budget, Executor(), given
     )
-    conditions = settings.conditions(game, PLAYERS)
-    question = Question(new, old, [old], conditions, "compare cost", MARGIN, 2 * PLAYERS * deals)
-    console = Console()
-    with venue.open(roster, roster.prepare(console.tell), settings.allowance(), console) as pool:
-        results = filter(None, Dispatcher(pool, print).play(paired_deals(question, roster)))
-        sides = [deal.showings(matches) for deal, matches in results]
+    with settings.pool(lineup, executor, Reporter(), reuse=True) as pool:
+        results = filter(None, Dispatcher(pool, print).play(paired_deals(run.spec)))
+        sides = [deal.summaries(matches) for deal, matches in results]
     return [([s.place_score for s in new], [s.place_score for s in old]) for new, old in sides]
 
 

@@ -16,7 +16,7 @@ from benchmarks.measuring import (
     tournament_seconds,
     write_config,
 )
-from harness.results.store import read_store
+from harness.storage.store import read_store
 from tests.support.matches import house, play
 
 MATCHES, MOVES = 3000, 68

@@ -18,11 +18,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.packing import PackedMatch, pack
-from harness.results.rows import Entrant, StoredDivision
-from harness.results.store import Store, read_store
-from harness.results.tally import Tally
-from harness.results.writer import Writer, write_store
+from harness.analysis.ratings import Tally
+from harness.match.records import PackedMatch, pack
+from harness.storage.rows import Entrant, StoredDivision
+from harness.storage.store import Store, read_store
+from harness.storage.writer import Writer, write_store
 
 HARNESS = [sys.executable, "-m", "harness"]
 DIVISIONS = [
@@ -75,7 +75,7 @@ def repeat(writer: Writer, played: StoredDivision, deals: list[Deal], matches: i
     for number in range(bots):
         entrant = Entrant(number, f"bot-{number:02}", "1")
         rated.reset(entrant)
-        writer.save_entrant(division, entrant, {})
+        writer.save_entrant(division, entrant)
         copies[played.entrants[number % len(played.entrants)].bot].append(entrant)
     players = division.conditions.players
     for position in range(matches // players):

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
-from harness.results.store import read_store
+from harness.storage.store import read_store
 
 
 def watched(config: Path) -> tuple[float, int, float]:

@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.measuring import HARNESS, Figure, write_config
 from harness.processes.tree import adopt_orphans
-from harness.results.store import read_store
+from harness.storage.store import read_store
 from tests.support.cli import match_result
 from tests.support.processes import misbehaving, workers_of
 

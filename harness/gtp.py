@@ -16,7 +16,8 @@ class Engine:
     def ask(self, command: str, optional: bool = False) -> str:
         """If the engine fails, so does this bot, with the reason last in its log."""
         process = self._process
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         response: list[str] = []
         try:
             print(command, file=process.stdin, flush=True)

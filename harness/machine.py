@@ -7,9 +7,10 @@ import errno
 import math
 import os
 import re
+import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 _PROC = Path("/proc")
@@ -113,3 +114,24 @@ def _text(path: Path) -> str:
 
 def _words(path: Path) -> list[str]:
     return _text(path).split()
+
+
+def claim_cores(count: int, claims: ExitStack) -> list[int]:
+    """Cores that no other worker holds, until `claims` closes. Empty if there are too few."""
+    # A quota means a machine shared with other containers, which cannot see our claims.
+    if not hasattr(os, "sched_getaffinity") or cpu_quota():
+        return []
+    claimed = []
+    with ExitStack() as attempt:
+        for core in sorted(os.sched_getaffinity(0)):
+            # An abstract socket's name is a machine-wide lock that needs no file or clean-up.
+            try:
+                lock = attempt.enter_context(socket.socket(socket.AF_UNIX))
+                lock.bind(f"\0tabletop-harness/core/{core}")
+            except OSError:
+                continue
+            claimed.append(core)
+            if len(claimed) == count:
+                claims.push(attempt.pop_all())
+                return claimed
+    return []

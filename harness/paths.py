@@ -1,17 +1,42 @@
-"""The harness's own files on disk."""
+"""The harness's own files on disk, and safe ways to share them between runs."""
 
+import fcntl
 import os
+import re
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from harness.errors import HarnessError
 
 # SQLite's application id, at a fixed place in the header of every results database.
 DATABASE_MARK = b"TTHN"
 _MARK_AT = 68
 REPORT_LIST = ".harness-report"  # In a report's folder: the files that the report wrote.
+STORE_MARK = ".harness-bots"  # In the folder that holds the files of stored versions.
 _DATABASE_COMPANIONS = ("-wal", "-shm", "-journal", "-lock")
 
 
 def database_files(database: Path) -> list[Path]:
     return [database, *(Path(f"{database}{suffix}") for suffix in _DATABASE_COMPANIONS)]
+
+
+def bots_folder(database: Path) -> Path:
+    """The folder beside a database that holds the files of its bots' versions."""
+    return Path(f"{database}-bots")
+
+
+def holds_results(folder: Path) -> bool:
+    """Whether it is a report's folder, or one of stored versions."""
+    return any(os.path.exists(folder / mark) for mark in (REPORT_LIST, STORE_MARK))
+
+
+def is_installed(path: Path) -> bool:
+    """Whether it is one of the system's own programs, which belong to no bot."""
+    return str(path.parent) in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
 
 def is_database_file(path: Path) -> bool:
@@ -38,4 +63,47 @@ def home() -> Path:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache") / "tabletop-harness"
+    """The user's cache, or a temporary folder if that cannot be written or named in a shell."""
+    from platformdirs import user_cache_dir
+
+    spare = os.path.join(tempfile.gettempdir(), f"tabletop-harness-{os.getuid()}")
+    for name in (user_cache_dir("tabletop-harness"), spare):
+        folder = Path(os.path.realpath(name))
+        if os.path.isabs(name) and re.fullmatch(r"[\w/.@+-]+", str(folder)):
+            with suppress(OSError):
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                if folder.stat().st_uid == os.getuid() and os.access(folder, os.W_OK):
+                    return folder
+    raise HarnessError("there is nowhere to copy the bots to; set XDG_CACHE_HOME to a folder")
+
+
+@contextmanager
+def locked(folder: Path, kind: int, wait: bool = True) -> Iterator[Path]:
+    """Make a folder, and hold a lock on it. Without `wait`, failing to get it is an OSError."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(*[OSError] * wait):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, kind if wait else kind | fcntl.LOCK_NB)
+        yield folder
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft to write, which then takes the file's place in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, target, follow_symlinks=False)

@@ -24,10 +24,12 @@ def test_an_engine_plays_all_four_variants_and_takes_their_exports(tmp_path):
         engine.clear_board()
         for color, move in re.findall(r";(\w)\[(.*?)]", text):
             engine.play(color, move)
-        assert not engine.state.to_act() and engine.state.scores() == match["scores"]
+        assert not engine.state.to_act()
+        assert engine.state.scores() == match["scores"]
     assert variants == set(gtp_engine.VARIANTS)
 
 
 def test_an_engine_that_dies_is_a_crash_with_the_reason():
     (fault,) = match_result("blokus", f"{ENGINE} dies", "builtin:random")["faults"]
-    assert fault["kind"] == "crash" and "status 7, during: genmove 1" in fault["stderr"]
+    assert fault["kind"] == "crash"
+    assert "status 7, during: genmove 1" in fault["stderr"]

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import machine
-from harness.processes.cores import claim_cores
+from harness.machine import claim_cores
 from tests.support.cli import harness
 
 GB = 1 << 30

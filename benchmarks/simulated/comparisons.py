@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.simulated.model import ALWAYS_CRASHES, Game, generator
-from harness.inference.outcomes import Floats
-from harness.inference.sequential import SequentialTest, fixed_length
+from harness.analysis.inference.sequential import SequentialTest, fixed_length
+from harness.match.outcomes import Floats
 
 RUNS = 1000
 MOST_ERRORS = 65

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.simulated.model import ALWAYS_CRASHES, Game, generator, round_robin
-from harness.inference.outcomes import Floats, Outcomes
-from harness.inference.plackett_luce import fit
-from harness.inference.uncertainty import assess
+from harness.analysis.inference.plackett_luce import fit
+from harness.analysis.inference.uncertainty import assess
+from harness.match.outcomes import Floats, Outcomes
 
 LEAST_COVERED = 0.93
 MOST_COVERED = 0.97

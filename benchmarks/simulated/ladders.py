@@ -21,9 +21,9 @@ from benchmarks.simulated.model import (
     no_matches,
     round_robin,
 )
-from harness.inference.ladder import next_tables
-from harness.inference.outcomes import Floats, Outcomes
-from harness.inference.plackett_luce import fit
+from harness.analysis.inference.ladder import next_seatings
+from harness.analysis.inference.plackett_luce import fit
+from harness.match.outcomes import Floats, Outcomes
 
 BOTS = 30
 _RELIABLY = 0.9
@@ -113,7 +113,7 @@ def climb(
     """Play a ladder until it stops or `budget` deals are spent."""
     outcomes = no_matches(len(strengths), game.seats)
     seed, active = str(random.integers(2**63)), range(len(strengths))
-    while tables := next_tables(
+    while tables := next_seatings(
         outcomes, active, game.seats, budget - outcomes.matches // game.seats, seed, top
     ):
         seated = random.permuted(np.array(tables), axis=1)

@@ -12,7 +12,7 @@ from math import lcm
 import numpy as np
 from numpy.random import Generator
 
-from harness.inference.outcomes import Floats, Ints, Outcomes
+from harness.match.outcomes import Floats, Ints, Outcomes
 from harness.seeds import derive
 
 ALWAYS_CRASHES = -np.inf

@@ -1,14 +1,66 @@
-"""The checks of `harness check-bot`, in order."""
+"""The checks of `harness check-bot`, in order, and how to fix what each of them finds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from harness.authoring import advice
-from harness.authoring.scenarios import Scenario
-from harness.authoring.surprises import Surprise
-from harness.authoring.trials import Examiner, Trial
-from harness.records import Fault, MatchRecord
+from harness.authoring.trials import Examiner, Scenario, Surprise, Trial
+from harness.match.records import Fault, MatchRecord
 from harness.text import counted, quote
+
+_FOR_FAULT = {
+    "timeout": "Flush stdout after each reply, and answer within `move_ms`. If the bot is meant "
+    "to think for longer, give --move-time.",
+    "crash": "Keep reading lines until stdin ends. Its stderr should say where it broke.",
+    "malformed": 'Answer each message that has an "id" with one line of JSON that has the same '
+    '"id", and an "action" for an `act`. Print everything else to stderr.',
+    "illegal": "Choose from `legal`: any entry can be sent back as it is.",
+    "memory": "Hold less, or cap the runtime's heap. If the bot may have more, give --memory.",
+}
+_FOR_FAULT_AT_START = _FOR_FAULT | {
+    "timeout": 'Answer `start` with its "id" as soon as that line comes, and flush stdout. If the '
+    "bot needs longer to load, give --startup-time.",
+}
+_UNCLAIMED = "If it does not play this game, give --game, or list its `games` in a bot.yaml."
+
+FOR_SURPRISE = {
+    Surprise.FORFEIT: 'Expect {"type":"forfeit","seat":N} among the events of any game, and play '
+    "on: a stand-in has that seat.",
+    Surprise.FIELDS: "Read the fields that you need by name, and ignore the others, whatever they "
+    "hold. A strict decoder may have to be told to.",
+    Surprise.EVENTS: 'Look at an event\'s "type" first, and skip those that you do not know.',
+    Surprise.NOTICES: 'Write nothing for a message with no "id", and read on. Only `end` ends a '
+    "match.",
+    Surprise.QUESTIONS: 'Answer a message whose "type" you do not know with its "id" alone, such '
+    'as {"id":7}.',
+}
+FOR_ALL_SURPRISES = (
+    "Each passed by itself, so the fault may come by chance. Ignore whatever you do not know, and "
+    "see that the bot draws its randomness from `seed`."
+)
+FOR_REUSE = (
+    "After `end`, write nothing and read on. Set everything up afresh at each `start`, and copy "
+    'each "id", as they go on counting. Or leave "reuse" out.'
+)
+FOR_LEFTOVERS = (
+    'Set everything up afresh at each `start`, the random generator too, or leave "reuse" out. '
+    "Otherwise results depend on which process gets a match."
+)
+FOR_CHANCE = (
+    "Draw all randomness from the `seed` in `start`, and beware of the order of hashed sets. A "
+    "search that stops by the clock also varies; that is allowed, but its matches cannot be "
+    "repeated."
+)
+FOR_LINGERING = "Leave the loop when stdin ends, stop any threads, and exit within a second."
+FOR_BAD_EXIT = "Treat the end of stdin as the normal way to finish, and exit with status 0."
+FOR_OVERRUN = "Aim to answer well within `move_ms`: a busier machine could use up the bank."
+FOR_SLOW_START = "Load less before answering `start`: a busier machine could run out of time."
+FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --seed."
+
+
+def for_fault(fault: Fault, first_of_game: bool) -> str:
+    advice = (_FOR_FAULT if fault.decision else _FOR_FAULT_AT_START)[fault.kind]
+    return f"{advice} {_UNCLAIMED}" if first_of_game else advice
+
 
 _MOST_EXTRA_MATCHES = 8
 
@@ -55,7 +107,7 @@ class Checklist:
                 self._passed.append(trial)
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
                 continue
-            fix = advice.for_fault(trial.fault, first_of_game=len(trials) == 1)
+            fix = for_fault(trial.fault, first_of_game=len(trials) == 1)
             yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
             if len(trials) == 1:  # The rest would only say the same.
                 break
@@ -65,7 +117,7 @@ class Checklist:
         self._sound_games.append(trials)
         title = f"{game}: every kind of decision"
         if unreached := _unreached(trials):
-            yield Finding("warn", title, f"never met {', '.join(unreached)}", advice.FOR_UNREACHED)
+            yield Finding("warn", title, f"never met {', '.join(unreached)}", FOR_UNREACHED)
         elif asked := {kind for trial in trials for kind in trial.asked}:
             yield Finding("ok", title, counted(len(asked), "kind"))
         yield self._check_determinism(game, trials[0])
@@ -74,11 +126,11 @@ class Checklist:
     def _check_determinism(self, game: str, first: Trial) -> Finding:
         title, again = f"{game}: deterministic", self._examiner.play(first.scenario, first.deal)
         if again.fault:
-            fix = advice.for_fault(again.fault, first_of_game=False)
+            fix = for_fault(again.fault, first_of_game=False)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
         if difference := _difference(first, again):
             self._varying_games.add(game)
-            return Finding("warn", title, difference, advice.FOR_CHANCE)
+            return Finding("warn", title, difference, FOR_CHANCE)
         return Finding("ok", title)
 
     def _check_surprises(self, game: str, plain: Trial) -> Iterator[Finding]:
@@ -91,12 +143,12 @@ class Checklist:
                 fault := self._examiner.play(plain.scenario, plain.deal, [surprise]).fault
             ):
                 explained = True
-                yield Finding("FAIL", title, "", advice.FOR_SURPRISE[surprise], fault)
+                yield Finding("FAIL", title, "", FOR_SURPRISE[surprise], fault)
             else:
                 yield Finding("ok", title)
         if together and not explained:
             title = f"{game}: those five at once"
-            yield Finding("FAIL", title, "", advice.FOR_ALL_SURPRISES, together)
+            yield Finding("FAIL", title, "", FOR_ALL_SURPRISES, together)
 
     def _check_reuse(self) -> Finding:
         games = [trials for trials in self._sound_games if trials[0].offers_reuse]
@@ -110,25 +162,23 @@ class Checklist:
                 game = trial.scenario.conditions.game
                 place = f"match {number} of one process, {game}: {trial.scenario.title}"
                 if trial.fault:
-                    return Finding("FAIL", "reuse", place, advice.FOR_REUSE, trial.fault)
+                    return Finding("FAIL", "reuse", place, FOR_REUSE, trial.fault)
                 if game not in self._varying_games and (difference := _difference(fresh, trial)):
-                    finding = Finding(
-                        "warn", "reuse", f"{place}; {difference}", advice.FOR_LEFTOVERS
-                    )
+                    finding = Finding("warn", "reuse", f"{place}; {difference}", FOR_LEFTOVERS)
                 if not trial.offers_reuse:
                     break
         return finding
 
     def _check_exit(self) -> Finding:
         title = "exit at the end of input"
-        exits = [remains for remains in self._examiner.exits if remains is not None]
+        exits = [exit_info for exit_info in self._examiner.exits if exit_info is not None]
         if not exits:
-            return Finding("FAIL", title, "still running a second later", advice.FOR_LINGERING)
+            return Finding("FAIL", title, "still running a second later", FOR_LINGERING)
         status, signal, stderr = exits[0]
         if status or signal:
             cause = f"ended by {signal}" if signal else f"status {status}"
             detail = ": ".join([cause, *stderr.splitlines()[-1:]])
-            return Finding("warn", title, detail, advice.FOR_BAD_EXIT)
+            return Finding("warn", title, detail, FOR_BAD_EXIT)
         return Finding("ok", title)
 
     def _check_time(self) -> Iterator[Finding]:
@@ -136,7 +186,7 @@ class Checklist:
         startup_ms = max(trial.startup_micros for trial in self._passed) / 1000
         detail = f"at most {startup_ms:,.0f} ms of {clocks.startup_ms:,}"
         if startup_ms > clocks.startup_ms / 2:
-            yield Finding("warn", "start-up time", detail, advice.FOR_SLOW_START)
+            yield Finding("warn", "start-up time", detail, FOR_SLOW_START)
         else:
             yield Finding("ok", "start-up time", detail)
         by_match = [[micros / 1000 for _, micros in trial.decisions()] for trial in self._passed]
@@ -146,7 +196,7 @@ class Checklist:
         detail = f"mean {mean:,.1f} ms, at most {max(times):,.1f} ms of {clocks.move_ms:,}"
         if drawn := max(sum(max(0, ms - clocks.move_ms) for ms in match) for match in by_match):
             detail += f"; up to {drawn:,.0f} ms of the bank's {clocks.bank_ms:,}"
-            yield Finding("warn", "move time", detail, advice.FOR_OVERRUN)
+            yield Finding("warn", "move time", detail, FOR_OVERRUN)
         else:
             yield Finding("ok", "move time", detail)
 

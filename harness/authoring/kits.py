@@ -5,14 +5,16 @@ from pathlib import Path
 
 from harness.config.bots import parse_bot
 from harness.errors import UsageError
-from harness.roster.files import source_files
+from harness.roster.files import BotFiles, Claims
 from harness.roster.startable import check_startable
 
 
 def kit_files(language: str) -> dict[Path, Path]:
     """Each file of the kit by its place in a new bot, without what builds and installers leave."""
     kit = parse_bot(".", Path(str(files("harness.bots")), "kits", language))
-    return {path.relative_to(kit.folder): path for path in source_files(kit, ())}
+    return {
+        path.relative_to(kit.folder): path for path in BotFiles(kit, Claims([kit], ())).counted()
+    }
 
 
 def file_to_edit(language: str) -> Path:

@@ -8,8 +8,7 @@ import msgspec
 
 from harness.config.keys import CONFIG, MANIFEST
 from harness.games import Game, find_game, game_names
-from harness.protocol.messages import Act, End, ForfeitEvent, Start
-from harness.protocol.replies import WellFormedReply
+from harness.match.protocol import Act, End, ForfeitEvent, Start, WellFormedReply
 
 Schema = dict[str, Any]
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"

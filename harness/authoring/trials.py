@@ -1,28 +1,137 @@
-"""Plays a bot before the real referee, and watches what passes between them."""
+"""The trial matches of `harness check-bot`: their settings, opponents and surprises.
+
+A trial plays the bot before the real referee, and watches what passes between them.
+"""
 
 import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from enum import Enum
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import json
+from msgspec import Raw
 from msgspec.structs import replace
 
-from harness.authoring.scenarios import Scenario
-from harness.authoring.sparring import SparringPartner, kinds_of_decision
-from harness.authoring.surprises import Surprise, unknown_message, with_surprises
 from harness.errors import UsageError
-from harness.games import Action
-from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess
-from harness.processes.cores import claim_cores
-from harness.processes.program import Program
+from harness.games import Action, Option, find_game
+from harness.machine import claim_cores
+from harness.match.players import Answer, ExitInfo
+from harness.match.protocol import (
+    AnyAct,
+    AnyEnd,
+    AnyStart,
+    BotFault,
+    Reply,
+    Start,
+    as_plain,
+    encode,
+    read_any_reply,
+    read_reply,
+)
+from harness.match.records import Conditions, Fault, MatchRecord, MatchSpec
+from harness.match.referee import Referee, play
+from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program
 from harness.processes.supervisor import Supervisor
-from harness.protocol.replies import BotFault, read_reply
-from harness.records import Fault, MatchRecord, MatchSpec
-from harness.referee.channel import Channel, Remains
-from harness.referee.match import Referee
-from harness.seeds import derive
+from harness.seeds import Stream, derive
+
+
+class Scenario(NamedTuple):
+    title: str
+    conditions: Conditions
+    seat: int
+
+
+def scenarios_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Scenario]:
+    """Every table size, then each option that is not `fixed` changed by itself."""
+    game = find_game(usual.game)
+    scenarios = [
+        Scenario(f"{players} players", replace(usual, players=players), players - 1)
+        for players in game.table_sizes(usual.options)
+    ]
+    for name, option in game.options.items():
+        for value in () if name in fixed else _other_values(option):
+            options = usual.options | {name: value}
+            players = game.default_players(options)
+            conditions = replace(usual, players=players, options=options)
+            scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
+    return scenarios
+
+
+def _other_values(option: Option) -> list[int | str]:
+    values = option.values
+    if isinstance(values, range):
+        return [*sorted({values[len(values) // 5], values[-1]} - {values[0]})]
+    return list(values[1:])
+
+
+class Surprise(Enum):
+    FORFEIT = "a forfeit event"
+    FIELDS = "unknown fields"
+    EVENTS = "unknown events"
+    NOTICES = "unknown messages without an id"
+    QUESTIONS = "unknown messages with an id"
+
+
+_UNKNOWN = "from_the_future"
+# Raw, to keep the line ASCII as the protocol promises.
+_CONTENT = Raw(rb'{"text":"caf\u00e9 \"1\\2\"\n","list":[-1,true,null,[],{}]}')
+_HAVE_FIELDS = ("facts", "turn", "view")
+
+
+def unknown_message(**fields: int) -> bytes:
+    return encode({"type": _UNKNOWN, **fields, _UNKNOWN: _CONTENT})
+
+
+def with_surprises(message: dict[str, Any], surprises: Collection[Surprise]) -> bytes:
+    """The line for a message, after any line that is to come before it."""
+    message = dict(message)
+    if Surprise.FIELDS in surprises:
+        message |= {name: _widened(message[name]) for name in _HAVE_FIELDS if name in message}
+        if "events" in message:
+            message["events"] = list(map(_widened, message["events"]))
+        message = _widened(message)
+    if Surprise.EVENTS in surprises and "events" in message:
+        message["events"] = [{"type": _UNKNOWN}, *message["events"], {"type": _UNKNOWN}]
+    if Surprise.NOTICES in surprises and message["type"] != "start":
+        return unknown_message() + encode(message)
+    return encode(message)
+
+
+def _widened(fields: dict[str, Any]) -> dict[str, Any]:
+    """With one more field, and still with `type` and `id` first and `legal` last."""
+    first = {name: fields[name] for name in ("type", "id") if name in fields}
+    return first | {_UNKNOWN: _CONTENT} | fields
+
+
+def kinds_of_decision(message: AnyAct) -> set[str]:
+    """The words in a `turn`, such as its phase. Its numbers need not come from a fixed set."""
+    return {value for value in message.turn.values() if isinstance(value, str)}
+
+
+class SparringPartner:
+    """An opponent that needs no process. It plays at random, or forfeits when first asked."""
+
+    def __init__(self, forfeits: bool) -> None:
+        self._forfeits = forfeits
+        self.asked: set[str] = set()
+
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        if isinstance(message, Start):
+            self._game, self._stream = find_game(message.game), Stream(message.seed)
+            return Answer(Reply(message.id, omit=["events", "view"]))
+        if self._forfeits:
+            raise BotFault("crash", "gave up, as part of the check")
+        self.asked |= kinds_of_decision(message)
+        assert isinstance(message.legal, list)
+        return Answer(Reply(message.id, self._game.sparring_action(message.legal, self._stream)))
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        pass
+
+    def stop(self) -> ExitInfo:
+        return ExitInfo()
+
 
 # A busy machine may slow one exit down, but waiting for every one would make the check slow.
 _CHANCES_TO_EXIT = 2
@@ -56,54 +165,37 @@ class Trial(NamedTuple):
 
 
 class _Watched:
-    """The bot's channel for one match."""
+    """The bot's player for one match. It adds the surprises, and notes what the bot meets."""
 
     def __init__(self, process: BotProcess, surprises: Collection[Surprise]) -> None:
         self._process, self._surprises = process, surprises
-        self.last_id = process.last_id
         self.startup_micros = 0
         self.offers_reuse = False
         self.asked: set[str] = set()
-        self.remains = Remains()
-        self._failed_start: BotFault | None = None
 
-    def connect(self) -> Channel:
-        # The referee would give a reused process that fails a fresh start, and hide the failure.
-        if self._failed_start:
-            raise self._failed_start
-        return self
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        process = self._process
+        message.id = process.last_id = process.last_id + 1
+        line, micros = process.exchange(self._disguised(message), limit_micros)
+        if isinstance(message, Start):
+            self.startup_micros = micros
+        else:
+            self.asked |= kinds_of_decision(message)
+            if Surprise.QUESTIONS in self._surprises:
+                process.last_id += 1
+                reply, _ = process.exchange(unknown_message(id=process.last_id), limit_micros)
+                read_any_reply(reply, process.last_id, needs_action=False)
+        return Answer(read_reply(line, message), micros, line)
 
-    def exchange(self, line: bytes, limit_micros: int) -> tuple[bytes, int]:
-        message = json.decode(line)
-        self.asked |= kinds_of_decision(message)
-        if message["type"] == "start":
-            return self._start(self._disguised(line), limit_micros)
-        answer = self._process.exchange(self._disguised(line), limit_micros)
-        if Surprise.QUESTIONS in self._surprises:
-            self.last_id += 1
-            reply, _ = self._process.exchange(unknown_message(id=self.last_id), limit_micros)
-            read_reply(reply, self.last_id, needs_action=False)
-        return answer
+    def _disguised(self, message: object) -> bytes:
+        return with_surprises(as_plain(message), self._surprises)
 
-    def _start(self, line: bytes, limit_micros: int) -> tuple[bytes, int]:
-        try:
-            reply, self.startup_micros = self._process.exchange(line, limit_micros)
-            read_reply(reply, self.last_id, needs_action=False)
-        except BotFault as fault:
-            self._failed_start = fault
-            raise
-        return reply, self.startup_micros
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        self.offers_reuse = reuse
+        self._process.send_last(self._disguised(message), reuse)
 
-    def _disguised(self, line: bytes) -> bytes:
-        return with_surprises(json.decode(line), self._surprises) if self._surprises else line
-
-    def finish(self, line: bytes, reuse: bool) -> None:
-        self.offers_reuse, self._process.last_id = reuse, self.last_id
-        self._process.finish(self._disguised(line), reuse)
-
-    def stop(self) -> Remains:
-        self.remains = self._process.stop()
-        return self.remains
+    def stop(self) -> ExitInfo:
+        return self._process.stop()
 
 
 class Examiner:
@@ -111,7 +203,7 @@ class Examiner:
         self._program, self._version = program, version
         self._supervisor, self._seed = supervisor, seed
         # How each process took the end of its input: None if it went on running.
-        self.exits: list[Remains | None] = []
+        self.exits: list[ExitInfo | None] = []
 
     def play(self, scenario: Scenario, deal: int, surprises: Collection[Surprise] = ()) -> Trial:
         with self.new_process() as process:
@@ -146,14 +238,14 @@ class Examiner:
             tuple("sparring" if seat in rivals else self._version for seat in seats),
             derive(self._seed, deal),
         )
-        record = Referee(spec, lambda seat: rivals.get(seat) or bot.connect()).run()
+        record = play(Referee(spec), lambda seat: rivals.get(seat) or bot)
         record.play.logs.extend("" if s in rivals else process.pipes.log.take() for s in seats)
         fault = next((fault for fault in record.result.faults if fault.seat == scenario.seat), None)
         return Trial(
             scenario,
             deal,
             record,
-            fault and replace(fault, stderr=bot.remains.stderr),
+            fault,
             bot.offers_reuse,
             bot.startup_micros,
             bot.asked,

@@ -13,44 +13,50 @@ import click
 import harness
 from harness.cli.streams import make_outputs_safe
 from harness.errors import HarnessError
+from harness.games.registry import own_errors
 
-# The tour that `harness --help` gives: each command with its module.
+# The tour that `harness --help` gives. Each command is in the module of its name.
 _TOUR = {
-    "Write a bot": {
-        "games": "starting",
-        "new-bot": "kits",
-        "check-bot": "checking",
-        "match": "playing",
-        "play": "playing",
-    },
-    "Make it better": {"replay": "inspecting", "debug": "inspecting", "compare": "running"},
-    "Run a tournament": {"init": "starting", "tournament": "running", "schema": "starting"},
-    "Read the results": {
-        "leaderboard": "results",
-        "stats": "results",
-        "matches": "results",
-        "export": "results",
-        "report": "web",
-        "serve": "web",
-    },
+    "Write a bot": ["games", "new-bot", "check-bot", "match", "play"],
+    "Make it better": ["replay", "debug", "compare"],
+    "Run a tournament": ["init", "tournament", "versions", "schema"],
+    "Read the results": ["leaderboard", "stats", "matches", "export", "report", "serve"],
 }
-_MODULES = {name: module for group in _TOUR.values() for name, module in group.items()}
+_COMMANDS = [name for group in _TOUR.values() for name in group]
 INTERRUPTED = 130
+
+
+def _be_verbose(context: click.Context, parameter: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted:
+        from harness.cli.output.progress import show_log
+
+        show_log()
+
+
+_VERBOSE = click.Option(
+    ["--verbose", "-v"],
+    is_flag=True,
+    expose_value=False,
+    callback=_be_verbose,
+    help="Log what the harness is doing, to stderr.",
+)
 
 
 class _Harness(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             if not ctx.resilient_parsing:
                 from harness.errors import suggest
 
-                ctx.fail(f"there is no command {cmd_name!a}; {suggest(cmd_name, _MODULES)}")
+                ctx.fail(f"there is no command {cmd_name!a}; {suggest(cmd_name, _COMMANDS)}")
             return None
-        module = import_module(f"{__name__}.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        if _VERBOSE not in command.params:
+            command.params.append(_VERBOSE)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -63,22 +69,12 @@ class _Harness(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with own_errors():
+                return super().invoke(ctx)
         except HarnessError as error:
             _fail(f"Error: {error}", error.exit_status)
         except (KeyboardInterrupt, click.Abort) as interrupt:
             _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), INTERRUPTED)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except Exception as error:
-            from harness.games.registry import describe_failure, is_games_failure
-
-            if is_games_failure(error):
-                _fail(f"Error: the game failed. No bot is charged.\n{describe_failure(error)}", 1)
-            if not isinstance(error, OSError):
-                raise
-            place = f"{error.filename}: " if error.filename else ""
-            _fail(f"Error: {place}{error.strerror or error}", 1)
 
 
 def _fail(message: str, status: int) -> None:
@@ -90,10 +86,12 @@ def _fail(message: str, status: int) -> None:
 
 @click.group(
     cls=_Harness,
+    params=[_VERBOSE],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="""\b
 A BOT is builtin:NAME, gtp:COMMAND, a folder with a bot.yaml, a program,
-a .py or .js file, or a command line. To begin:
+a .py or .js file, or a command line. PATH@REVISION is a bot as git has it.
+To begin:
   harness new-bot mybot --language python
   harness match blokus mybot builtin:greedy""",
 )

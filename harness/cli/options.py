@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
+from click.core import ParameterSource
 
 from harness import limits
+from harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from harness.api.results import Results
+    from harness.api.settings import MatchOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -44,8 +50,21 @@ config = together(click.argument("config_path", metavar="CONFIG", type=FILE), da
 division = click.option("--division", metavar="NAME", help="Only this division.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 sandbox = click.option("--sandbox", is_flag=True, help="Run the bots under bubblewrap.")
+save = click.option("--save", type=NEW_FILE, help="Write a record for `harness replay`.")
+stored_match = together(
+    click.argument("source", metavar="CONFIG|RECORD", type=FILE),
+    click.argument("match_id", metavar="[ID]", type=int, required=False),
+    database,
+)
+secrets = together(
+    click.option("--show-seed", is_flag=True, help="Show the seeds, which give away every deal."),
+    click.option("--show-logs", is_flag=True, help="Show what the bots wrote to stderr."),
+)
 
-# These arrive as keyword arguments, for `MatchSettings`.
+# These arrive as keyword arguments, for `match_options`.
+bots_config = click.option(
+    "--config", type=FILE, help="Take bots' names, stored versions and limits from this config."
+)
 bot_limits = together(
     click.option("--move-time", metavar="T", help="For each decision.  [default: 1s]"),
     click.option("--bank", metavar="T", help="For overruns, in each match.  [default: 5s]"),
@@ -59,6 +78,7 @@ bot_limits = together(
         help="For each match.  [default: 1]",
     ),
     sandbox,
+    bots_config,
 )
 match_settings = together(
     click.option("--seed", metavar="N", help="Repeat a run. By default, a secret one is drawn."),
@@ -66,7 +86,7 @@ match_settings = together(
     bot_limits,
 )
 
-venue = together(
+executor = together(
     click.option(
         "--jobs",
         "-j",
@@ -77,3 +97,28 @@ venue = together(
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--insecure", is_flag=True, help="Allow a remote scheduler without TLS."),
 )
+
+
+def match_options(flags: dict[str, Any]) -> "MatchOptions":
+    """Turn a command's flags into the library's keyword arguments."""
+    given: Any = {key: value for key, value in flags.items() if key != "option"}
+    given["options"] = {}
+    for setting in flags.get("option", ()):
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise UsageError(f"--option {setting}: write it as KEY=VALUE")
+        given["options"][key] = value
+    if click.get_current_context().get_parameter_source("cores") == ParameterSource.DEFAULT:
+        del given["cores"]  # So that a config's applies.
+    return cast("MatchOptions", given)
+
+
+def results(path: Path, database: Path | None) -> "Results":
+    """Open what a command was pointed at, and say so if nothing has been played there."""
+    from harness.api.results import open_results
+    from harness.cli.output.terminal import show
+
+    opened = open_results(path, database=database)
+    if not opened.database.exists():
+        show([f"There are no results yet: run `harness tournament {path}`"], err=True)
+    return opened

@@ -1,28 +1,106 @@
 """Turns a BOT, or a bot's entry in a config, into a BotSpec."""
 
 import os
+import re
+import shutil
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from harness.config.document import read_document
+from harness.config.document import Problems, read_document
 from harness.config.keys import MANIFEST
-from harness.config.problems import Problems
 from harness.config.shapes import Entries
 from harness.config.values import parse_whole
 from harness.errors import UsageError, suggest
 from harness.house import ANY_GAME, HOUSE_BOTS
 from harness.roster.commands import SHELL, is_script, split_command, words_of
-from harness.roster.spec import BotSpec
+from harness.roster.revisions import check_out
+from harness.roster.spec import IN_COPY, BotSpec
+from harness.storage.versions import no_such_version, stored_bot
 from harness.text import name_key
 
 MANIFEST_NAME = "bot.yaml"
 
 
-def parse_bot(bot: str | list[str], folder: Path, name: str | None = None) -> BotSpec:
-    """Paths are relative to `folder`. Without a name, the bot is named after what it runs."""
+class KnownBots(NamedTuple):
+    """A config's bots, and the database that holds their versions."""
+
+    bots: Mapping[str, BotSpec]
+    database: Path
+
+
+def parse_bot(
+    bot: str | list[str], folder: Path, name: str | None = None, known: KnownBots | None = None
+) -> BotSpec:
+    """Read a BOT whose paths are from `folder`. Without a name, it is named after what it runs."""
+    is_versioned = isinstance(bot, str) and "@" in bot
+    # A path or a program keeps its meaning, whatever its name holds.
+    if (
+        isinstance(bot, str)
+        and is_versioned
+        and not (_existing(bot.strip(), folder) or shutil.which(bot))
+    ):
+        for at in re.finditer("@", text := bot.strip()):
+            base, version = text[: at.start()], text[at.end() :]
+            if base and version and (past := _past_version(base, version, folder, known)):
+                return replace(past, name=name or f"{past.name}@{version}")
+    return _present_bot(bot, folder, name)
+
+
+def _past_version(base: str, version: str, folder: Path, known: KnownBots | None) -> BotSpec | None:
+    """Find a stored version or a git revision. None if this is neither, but part of a command."""
+    present = known.bots.get(base) if known else None
+    if known and (stored := stored_bot(known.database, base, version)):
+        # The project may have moved since, unless the command itself says where it is.
+        can_move = present and IN_COPY not in "".join(stored.command + stored.build)
+        home = present.folder if present and can_move else stored.folder
+        return replace(stored, name=base, former_name=base, folder=home)
+    path = _existing(base, folder)
+    if len(re.sub(r"\{.*\}", "", version).split()) > 1 or not (present or path):
+        return None
+    try:
+        return _at_revision(present or path or folder, version, folder, base)
+    except UsageError as error:
+        if known and present:
+            raise UsageError(
+                f"{no_such_version(known.database, base, version)} ({error})"
+            ) from None
+        raise
+
+
+def _at_revision(bot: BotSpec | Path, revision: str, folder: Path, text: str) -> BotSpec:
+    """Make the bot that a config's bot, or a path, was at a git revision."""
+    if isinstance(bot, BotSpec):
+        checkout = check_out(Path(bot.folder), revision, whole=True)
+        if not bot.self_described:
+            return replace(bot, is_past=True, checkout=checkout)
+        # The config's own settings for it are kept. Those of its bot.yaml are the revision's.
+        manifest = Path(bot.folder, MANIFEST_NAME)
+        now, then = (_manifest_at(top, manifest, revision) for top in ("", checkout))
+        own = {key: value for key, value in asdict(bot).items() if value != getattr(now, key)}
+        return replace(then, **own | {"folder": bot.folder, "is_past": True, "checkout": checkout})
+    path = bot.parent.resolve() / bot.name if bot.is_file() else bot.resolve()
+    if path.is_dir() or path.name == MANIFEST_NAME:
+        home = path if path.is_dir() else path.parent
+        checkout = check_out(home, revision, whole=True)
+        then = _manifest_at(checkout, home / MANIFEST_NAME, revision)
+        return replace(then, folder=str(home), is_past=True, checkout=checkout)
+    checkout = check_out(path.parent, revision, whole=False)
+    if not os.path.lexists(f"{checkout}{path}"):
+        raise UsageError(f"there is no {text} at the revision {revision}")
+    return replace(_present_bot(text, folder, None), is_past=True, checkout=checkout)
+
+
+def _manifest_at(checkout: str, path: Path, revision: str) -> BotSpec:
+    if not os.path.isfile(f"{checkout}{path}"):
+        raise UsageError(f"{path.parent} has no {MANIFEST_NAME} at the revision {revision}")
+    return _from_manifest(Path(f"{checkout}{path}"), None)
+
+
+def _present_bot(bot: str | list[str], folder: Path, name: str | None) -> BotSpec:
     if isinstance(bot, str) and (path := _existing(bot.strip(), folder)):
         if path.name == MANIFEST_NAME:
             return _from_manifest(path, name)
@@ -35,9 +113,9 @@ def parse_bot(bot: str | list[str], folder: Path, name: str | None = None) -> Bo
     return _from_command(bot, folder, name)
 
 
-def bot_from_entry(name: str, entry: Any, folder: Path) -> BotSpec:
+def bot_from_entry(name: str, entry: Any, folder: Path, known: KnownBots) -> BotSpec:
     if not isinstance(entry, Entries):
-        return parse_bot(entry, folder, name)
+        return parse_bot(entry, folder, name, known)
     if "dir" in entry:
         own = _existing(entry["dir"], folder)
         if own is None or not own.is_dir():
@@ -45,7 +123,17 @@ def bot_from_entry(name: str, entry: Any, folder: Path) -> BotSpec:
         folder = own.resolve()
     elif "command" not in entry:
         raise UsageError(f"add a command, or a dir that holds a {MANIFEST_NAME}")
-    bot = parse_bot(entry.get("command", "."), folder, name)
+    command = entry.get("command", ".")
+    # What a build is going to write may have an @ in its name.
+    bot = (
+        _present_bot(command, folder, name)
+        if "build" in entry
+        else parse_bot(command, folder, name, known)
+    )
+    if bot.snapshot.label and (settings := entry.keys() - {"command", "games"}):
+        raise UsageError(
+            f"a stored version plays as it was; leave out {', '.join(sorted(settings))}"
+        )
     return _with_settings(replace(bot, owns_folder=bot.owns_folder or "dir" in entry), entry)
 
 
@@ -89,6 +177,7 @@ def _with_settings(bot: BotSpec, entries: Entries) -> BotSpec:
         env=env,
         games=games,
         files=tuple(entries.get("files", bot.files)),
+        ignore=(*bot.ignore, *entries.get("ignore", ())),
         version=entries.get("version", bot.version),
     )
 

@@ -1,21 +1,77 @@
-"""YAML as a tree of raw text with line numbers.
+"""Reads YAML as a tree of raw text with line numbers, and collects every problem found in it.
 
 PyYAML's own loaders would let a duplicate key win, read `no` as false and `1.10` as 1.1, and
 expand an alias bomb, so only its parser is used.
 """
 
 import codecs
+import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
 from harness import limits
-from harness.config.problems import Place, Problems
 from harness.errors import UsageError
+from harness.text import printable, shorten
+
+_MOST_SHOWN = 100
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class ConfigError(UsageError):
+    def __init__(self, problems: list[tuple[Place, str]]) -> None:
+        self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem[0])
+        lines = [
+            f"{printable(str(place))}: {printable(shorten(message, 500))}"
+            for place, message in self.problems[:_MOST_SHOWN]
+        ]
+        if len(self.problems) > _MOST_SHOWN:
+            lines.append(f"and {len(self.problems) - _MOST_SHOWN:,} more")
+        if len(lines) > 1:
+            lines.insert(0, f"{len(self.problems):,} problems:")
+        super().__init__("\n".join(lines))
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._found: list[tuple[Place, str]] = []
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, place: Place, message: str) -> None:
+        self._found.append((place, message))
+
+    @contextmanager
+    def at(self, place: Place, subject: str = "") -> Iterator[None]:
+        """Note a UsageError from the block, and go on after it."""
+        try:
+            yield
+        except ConfigError as error:
+            self._found += error.problems
+        except UsageError as error:
+            self.add(place, f"{subject}: {error}" if subject else str(error))
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            raise self.error()
+
+    def error(self) -> ConfigError:
+        return ConfigError(self._found)
+
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _BYTE_ORDER_MARKS = (
@@ -52,13 +108,28 @@ class Pairs(NamedTuple):
 
 
 def read_document(path: Path, problems: Problems) -> Node:
-    """Raises if the file cannot be read to its end. Lesser errors go into `problems`."""
+    """Read a YAML file. It raises if it cannot get to the end; lesser errors go into `problems`."""
     try:
         with path.open("rb") as file:
             data = file.read(limits.CONFIG_BYTES + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     return _Reader(str(path), problems).read(data)
+
+
+def as_document(value: Any, depth: int = 0) -> Node:
+    """Take Python values as if they had been read from YAML."""
+    place = Place("the config", 0)
+    if depth > limits.CONFIG_DEPTH:
+        raise UsageError(f"{place} is nested deeper than the limit of {limits.CONFIG_DEPTH} levels")
+    if isinstance(value, Mapping):
+        items = [(Node(place, str(key)), as_document(value[key], depth + 1)) for key in value]
+        return Node(place, Pairs(items, []))
+    if isinstance(value, list | tuple):
+        return Node(place, [as_document(item, depth + 1) for item in value])
+    if value is None or isinstance(value, str | Real | os.PathLike):
+        return Node(place, "" if value is None else str(value), quoted=value is not None)
+    raise UsageError(f"{place} holds {value!r}; it takes only what YAML can, and no classes")
 
 
 class _Reader:
@@ -111,7 +182,8 @@ class _Reader:
         return "\n".join(lines) + "\n"
 
     def _node(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Node:
-        assert isinstance(event, yaml.NodeEvent) and event.start_mark
+        assert isinstance(event, yaml.NodeEvent)
+        assert event.start_mark
         place = Place(self._file, event.start_mark.line + 1)
         if depth > limits.CONFIG_DEPTH:
             self._fail(place.line, f"nested deeper than the limit of {limits.CONFIG_DEPTH} levels")

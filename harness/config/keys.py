@@ -2,7 +2,6 @@
 
 from harness import limits
 from harness.config import values
-from harness.config.model import FORMATS, RATINGS
 from harness.config.shapes import (
     FLAG,
     NAME,
@@ -19,11 +18,14 @@ from harness.config.shapes import (
     whole,
 )
 from harness.games import find_game
+from harness.tournament.formats import FORMATS
+from harness.tournament.settings import RATINGS
 
 _GAME = Value(lambda text: find_game(text).name, type="string")
 _TIME = Value(values.parse_time, type="string")
 _BANK = Value(lambda text: values.parse_time(text, least_ms=0), type=["string", "integer"])
 _COMMAND = Either(TEXT, ListOf(TEXT, "a list of words"))
+_PATTERN = Value(values.parse_pattern, type="string")
 _BOT_NAMES = OneOrMore(NAME, "a list of bots' names")
 
 _CLOCKS = Fields(
@@ -41,6 +43,7 @@ _BOT_KEYS = {
     "env": Key(MapOf(TEXT, "a mapping of variables"), "variables to add to its environment"),
     "games": Key(OneOrMore(_GAME, "a list of games"), "the games that it plays"),
     "files": Key(OneOrMore(TEXT, "a list of paths"), "the files that make up its version"),
+    "ignore": Key(OneOrMore(_PATTERN, "a list of patterns"), "files that do not count"),
     "version": Key(NAME, "a label that stands in for the fingerprint of its files"),
 }
 

@@ -1,38 +1,43 @@
 """Reads a config, and checks what no single key can tell."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from harness import limits
-from harness.config.bots import bot_from_entry
-from harness.config.document import read_document
+from harness.config.bots import KnownBots, bot_from_entry
+from harness.config.document import Problems, as_document, read_document
 from harness.config.keys import CONFIG
-from harness.config.model import Config, Division
-from harness.config.problems import Problems
 from harness.config.shapes import Entries
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
-from harness.processes.program import Allowance
-from harness.records import Clocks, Conditions, TrueSkillSettings
+from harness.match.records import Clocks, Conditions, TrueSkillSettings
+from harness.processes.bot_process import ResourceLimits
 from harness.roster.spec import BotSpec
 from harness.roster.startable import check_startable
-
-_FORMAT_OF_KEY = {
-    "challengers": "gauntlet",
-    "rounds": "swiss",
-    "advance": "knockout",
-    "top": "ladder",
-}
+from harness.tournament.formats import FORMATS
+from harness.tournament.settings import Config, Division
 
 
 def load_config(
-    path: Path, *, database: Path | None = None, need_bots: bool = True, run_here: bool = True
+    source: Path | Mapping[str, Any],
+    *,
+    database: Path | None = None,
+    need_bots: bool = True,
+    run_here: bool = True,
 ) -> Config:
-    """Results can be read without the bots, and a cluster's toolchains need not be here."""
+    """Read a config from a file, or from a mapping whose paths are from the working folder.
+
+    Results can be read without `need_bots`, and unless it is to `run_here`, no toolchain is needed.
+    """
     problems = Problems()
-    document = read_document(path, problems)
+    if isinstance(source, Path):
+        path, document = source, read_document(source, problems)
+    else:
+        path, document = Path("tournament.yaml"), as_document(source)
     top = Entries(document.place)
     with problems.at(document.place):
         top = CONFIG.read(document, problems)
@@ -45,7 +50,16 @@ def load_config(
         problems.add(top.where("divisions"), f"divisions: past the limit of {limits.DIVISIONS}")
         raise problems.error()
 
-    bots = _read_bots(entries, folder, problems if need_bots else Problems(), run_here)
+    if database is None:
+        given = top.get("database", "").replace("\\", "/")
+        database = folder / (os.path.expanduser(given) or path.with_suffix(".db").name)
+    if os.path.realpath(database) == os.path.realpath(path):
+        raise UsageError(f"the database cannot be the config itself, {path}; name another file")
+    database = Path(os.path.realpath(database))
+
+    bots = _read_bots(
+        entries, folder, database, problems if need_bots else Problems(), run_here and need_bots
+    )
     games = {name: bots[name].games if name in bots else () for name in entries.places}
     clocks = _clocks(top, Clocks())
     divisions: dict[str, Division] = {}
@@ -57,37 +71,34 @@ def load_config(
             divisions[division.name] = division
     problems.raise_if_any()
 
-    if database is None:
-        given = top.get("database", "").replace("\\", "/")
-        database = folder / (os.path.expanduser(given) or path.with_suffix(".db").name)
-    if os.path.realpath(database) == os.path.realpath(path):
-        raise UsageError(f"the database cannot be the config itself, {path}; name another file")
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
     return Config(
         path=path,
         name=top.get("name", path.stem),
-        database=Path(os.path.realpath(database)),
+        database=database,
+        clocks=clocks,
         bots=bots,
         divisions=tuple(divisions.values()),
-        allowance=Allowance(**{key: top[key] for key in ("memory", "cores") if key in top}),
+        resources=ResourceLimits(**{key: top[key] for key in ("memory", "cores") if key in top}),
         trueskill=TrueSkillSettings(**top.get("trueskill", {})) if by_trueskill else None,
         **{key: top[key] for key in ("seed", "sandbox", "bench_after") if key in top},
     )
 
 
 def _read_bots(
-    entries: Entries, folder: Path, problems: Problems, run_here: bool
+    entries: Entries, folder: Path, database: Path, problems: Problems, run_here: bool
 ) -> dict[str, BotSpec]:
-    bots = {}
-    for name, entry in entries.items():
+    bots: dict[str, BotSpec] = {}
+    # Those that may be a version of another come last.
+    for name, entry in sorted(entries.items(), key=lambda item: "@" in str(item[1])):
         if isinstance(entry, Entries) and any(map(entry.is_wrong, ("command", "dir", "build"))):
             continue
         place = entry.where("command") if isinstance(entry, Entries) else entries.where(name)
         with problems.at(place, f"bot {name}"):
-            bots[name] = bot_from_entry(name, entry, folder)
-            if run_here:
+            bots[name] = bot_from_entry(name, entry, folder, KnownBots(bots, database))
+            if run_here and not bots[name].is_past:
                 check_startable(bots[name], built=False)
-    return bots
+    return {name: bots[name] for name in entries if name in bots}
 
 
 def _clocks(entries: Entries, inherited: Clocks) -> Clocks:
@@ -111,16 +122,7 @@ def _read_division(
     bots = _chosen(entry, "bots", bots, problems)
     challengers = _chosen(entry, "challengers", bots, problems)
     chosen_format = entry.get("format", "round_robin")
-    for key, needed in _FORMAT_OF_KEY.items():
-        if key in entry and chosen_format != needed and not entry.is_wrong("format"):
-            problems.add(entry.where(key), f"{key}: this goes with `format: {needed}`")
-    if entry.get("advance", 0) >= players:
-        problems.add(entry.where("advance"), f"advance: use fewer than the {players} seats")
-    if chosen_format != "round_robin" and len(bots) == 1:
-        problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
-    elif "challengers" in entry and bots and len(challengers) == len(bots):
-        problems.add(entry.where("challengers"), "challengers: leave some bot out, to be faced")
-    return Division(
+    division = Division(
         name=entry.get("name", f"{game.name}-{players}p"),
         conditions=Conditions(
             game.name, players, options, game.rules_version, _clocks(entry, clocks)
@@ -130,6 +132,15 @@ def _read_division(
         challengers=tuple(challengers if "challengers" in entry else bots[:1]),
         **{k: entry[k] for k in ("matches_per_bot", "rounds", "advance", "top") if k in entry},
     )
+    for name, other in FORMATS.items():
+        for key in other.own_keys:
+            if key in entry and name != chosen_format and not entry.is_wrong("format"):
+                problems.add(entry.where(key), f"{key}: this goes with `format: {name}`")
+    if 0 < len(bots) < FORMATS[chosen_format].least_bots:
+        problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
+    for key, problem in FORMATS[chosen_format].problems(division):
+        problems.add(entry.where(key), problem)
+    return division
 
 
 def _read_options(entry: Entries, game: Game, problems: Problems) -> Options:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from harness.config import values
-from harness.config.document import Node, Pairs
-from harness.config.problems import Place, Problems
+from harness.config.document import Node, Pairs, Place, Problems
 from harness.errors import UsageError, suggest
 from harness.text import name_key, shorten
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from pathspec import GitIgnoreSpec
+
 from harness import limits
 from harness.errors import UsageError
 from harness.text import shorten
@@ -107,6 +109,15 @@ def parse_text(text: str) -> str:
         raise UsageError("it holds a NUL, or bytes that are not UTF-8; remove them")
     if text.startswith(("“", "‘", "„")) and text.endswith(("”", "’", "“")):
         raise UsageError(f'{shorten(text)} is in curly quotes; use straight ones (")')
+    return text
+
+
+def parse_pattern(text: str) -> str:
+    """Check a gitignore pattern."""
+    try:
+        GitIgnoreSpec.from_lines([parse_text(text)])
+    except (ValueError, re.error):
+        raise UsageError(f"{shorten(text)} is not a gitignore pattern") from None
     return text
 
 

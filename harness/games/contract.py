@@ -113,6 +113,14 @@ class Game(ABC):
         """The numbers of players that these options allow."""
         return self.players
 
+    def advice_on_repeats(self, options: Options) -> str:
+        """What to change when deterministic bots play the same match again and again."""
+        return ""
+
+    def sparring_action(self, legal: Sequence[Action], stream: Stream) -> Action:
+        """Choose at random for an opponent in `check-bot`, so that the bot meets all there is."""
+        return stream.choice(legal)
+
     def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
         """How a match is shown to people. Bots never need it, so it is imported late."""
         from harness.games.presenter import Presenter

@@ -5,12 +5,9 @@ This class shows any game as JSON. A game may extend it.
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from harness.games.contract import Action, Event, State
-
-if TYPE_CHECKING:
-    from harness.records import Result
 
 
 class Span(NamedTuple):
@@ -35,6 +32,14 @@ class Measures(NamedTuple):
     payments: dict[tuple[int, int], int]  # From one seat to another.
 
 
+class Outcome(NamedTuple):
+    """How a match ended, by seat."""
+
+    scores: Sequence[int]
+    ranks: Sequence[int]
+    faults: Mapping[int, str]  # The kind of fault, for the seats that forfeited.
+
+
 def seat_names(bots: Sequence[str]) -> list[str]:
     """Copies of a bot are told apart by seat."""
     return [f"{name}#{seat}" if bots.count(name) > 1 else name for seat, name in enumerate(bots)]
@@ -56,7 +61,7 @@ class Presenter:
             return f"{self.names[event['seat']]} forfeits, and a stand-in takes the seat"
         return json.dumps(event)
 
-    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+    def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         """What these seats see between them, just after those events."""
         return [f"{self.names[seat]}: {json.dumps(view)}" for seat, view in views.items()]
 
@@ -78,7 +83,7 @@ class Presenter:
         """From all of a match's events."""
         return Measures([{} for _ in self.names], {})
 
-    def export(self, format_name: str, events: Sequence[Event], result: "Result") -> str | None:
+    def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
         """The match in another program's format, or None if that is not one of this game's."""
         return None
 

@@ -1,6 +1,8 @@
 """Finds games by name: the folders beside this file, and other packages' entry points."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import cast
@@ -40,6 +42,21 @@ def find_game(name: str) -> Game:
             message = f"the game {key} cannot be loaded.\n{describe_failure(error)}"
             raise HarnessError(message) from None
     raise UsageError(f"there is no game {name}; {suggest(key, game_names())}")
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    """Raise a game's failure, or the system's, as a HarnessError that explains it."""
+    try:
+        yield
+    except Exception as error:
+        if is_games_failure(error):
+            message = f"the game failed. No bot is charged.\n{describe_failure(error)}"
+            raise HarnessError(message) from error
+        if isinstance(error, OSError):
+            place = f"{error.filename}: " if error.filename else ""
+            raise HarnessError(f"{place}{error.strerror or error}") from error
+        raise
 
 
 def is_games_failure(error: BaseException) -> bool:

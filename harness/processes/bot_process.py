@@ -1,6 +1,7 @@
-"""One running bot, as a channel for the referee."""
+"""One running bot, as a player for the referee."""
 
 import errno
+import logging
 import os
 import re
 import select
@@ -8,16 +9,44 @@ import signal
 import subprocess
 from contextlib import suppress
 from time import monotonic, monotonic_ns
-from typing import Protocol
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from harness import limits
 from harness.errors import HarnessError
+from harness.match.players import Answer, ExitInfo, StaleProcess
+from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Start, encode, read_reply
+from harness.match.records import Fault
 from harness.processes import sandbox, tree
 from harness.processes.pipes import Pipes
-from harness.processes.program import Program
-from harness.protocol.replies import BotFault
-from harness.records import Fault
-from harness.referee.channel import Remains
+
+if TYPE_CHECKING:
+    from harness.processes.supervisor import Supervisor
+
+TRACE_LOGGER = "harness.trace"
+TRACE = 5  # The level at which it gets every line to and from the bots.
+_log, _trace = logging.getLogger(__name__), logging.getLogger(TRACE_LOGGER)
+
+
+class Program(Struct, frozen=True):
+    """What it takes to start a bot on this machine."""
+
+    name: str
+    argv: tuple[str, ...]  # With the sandbox's, if there is one.
+    cwd: str
+    env: dict[str, str] = {}  # Added to the user's.
+    sandboxed: bool = False
+    folder: str = ""  # The bot's own, where it may write through links.
+
+
+class ResourceLimits(Struct, frozen=True):
+    """What each match may use."""
+
+    memory: int | None = 1 << 30  # Bytes, for each bot's whole process tree.
+    cores: int = 1
+    reuse: bool = True  # Whether a process that offers to may go on to another match.
+
 
 EXIT_GRACE_SECONDS = 1.0
 _QUICK_MS = 3  # A decision that lasts longer gets the cores to itself.
@@ -30,20 +59,9 @@ _SMALL_READ = 448  # Few replies are longer, and Python allocates this much fast
 _BROKEN_PROGRAM = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR)
 
 
-class Warden(Protocol):
-    """What a process needs of whoever looks after it and its neighbors."""
-
-    next_patrol: int  # In the time of `monotonic_ns`.
-
-    def patrol(self) -> None: ...
-    def pause_others(self, process: "BotProcess") -> None: ...
-    def wake_twins(self, process: "BotProcess") -> None: ...
-    def forget(self, process: "BotProcess") -> None: ...
-
-
 class BotProcess:
-    def __init__(self, program: Program, warden: Warden) -> None:
-        self.program, self._warden = program, warden
+    def __init__(self, program: Program, supervisor: "Supervisor") -> None:
+        self.program, self._supervisor = program, supervisor
         self.last_id = 0
         self.deals_seen: set[str] = set()
         self.matches = 0  # Those that it has been seated in.
@@ -55,10 +73,43 @@ class BotProcess:
         self._over_limit: BotFault | None = None
         self._process = _launch(program)
         self.pid = self._process.pid
+        _log.debug("started %s as process %d: %s", program.name, self.pid, program.argv[-8:])
+        self._is_traced, self._seat = _trace.isEnabledFor(TRACE), 0
         self.pipes = Pipes(self._process)
         self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
 
-    def exchange(self, line: bytes, limit_micros: int) -> tuple[bytes, int]:
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        # A reused process's ids go on counting from its earlier matches.
+        message.id = self.last_id = self.last_id + 1
+        starting = isinstance(message, Start)
+        if isinstance(message, Start):
+            self._seat = message.seat
+        sent = encode(message)
+        if self._is_traced:
+            self._trace_line("→", sent)
+        try:
+            line, micros = self.exchange(sent, limit_micros, starting)
+            if self._is_traced:
+                self._trace_line("←", line)
+            return Answer(read_reply(line, message), micros, line)
+        except BotFault:
+            if starting and self.matches > 1:
+                self.end()
+                raise StaleProcess from None
+            raise
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        line = encode(message)
+        if self._is_traced:
+            self._trace_line("→", line)
+        self.send_last(line, reuse)
+
+    def _trace_line(self, arrow: str, line: bytes) -> None:
+        text = line.decode(errors="backslashreplace").rstrip()
+        _trace.log(TRACE, "%s (seat %d) %s %s", self.program.name, self._seat, arrow, text)
+
+    def exchange(self, line: bytes, limit_micros: int, starting: bool = False) -> tuple[bytes, int]:
+        """Send a line, and return the answer with its time in microseconds, or raise BotFault."""
         if self.paused:
             self.resume()
         pipes = self.pipes
@@ -76,14 +127,14 @@ class BotProcess:
                 data.find(b"\n") == len(data) - 1 > 4
                 and data[0] == 0x7B
                 and micros <= limit_micros
-                and now < self._warden.next_patrol
+                and now < self._supervisor.next_patrol
             ):
                 return data, micros
             pipes.received += data
-        return self._await_reply(started, limit_micros, line.startswith(b'{"type":"start"'))
+        return self._await_reply(started, limit_micros, starting)
 
     def _await_reply(self, started: int, limit_micros: int, starting: bool) -> tuple[bytes, int]:
-        pipes, warden = self.pipes, self._warden
+        pipes, supervisor = self.pipes, self._supervisor
         woke, stalls, exited = started, 0, False
         starved_before: int | None = None
         while True:
@@ -93,8 +144,8 @@ class BotProcess:
                 started += overslept
                 stalls += 1
             micros = (woke - started) // 1000
-            if woke >= warden.next_patrol:
-                warden.patrol()
+            if woke >= supervisor.next_patrol:
+                supervisor.patrol()
             if self._over_limit:
                 raise self._over_limit
             if micros > limit_micros:
@@ -107,10 +158,10 @@ class BotProcess:
             if pipes.stdin_broken and micros > EXIT_GRACE_SECONDS * 1e6:
                 raise self._crash("closed its stdin")
             if starved_before is None and micros >= _QUICK_MS * 1000:
-                warden.pause_others(self)
+                supervisor.pause_others(self)
                 starved_before = self._starved()
             if starting and micros > _SLOW_START_MICROS:
-                warden.wake_twins(self)
+                supervisor.wake_twins(self)
                 starting = False
             longest_ms = _QUICK_MS if starved_before is None else _TICK_MS
             if not pipes.pump(min(longest_ms, (limit_micros - micros) / 1000)):
@@ -138,7 +189,7 @@ class BotProcess:
         self.await_exit(monotonic() + EXIT_GRACE_SECONDS)
         if self._over_limit:
             return self._over_limit
-        status, signal_name, _ = self._remains()
+        status, signal_name, _ = self._exit_info()
         if signal_name:
             cause = f"was ended by {signal_name}"
         else:
@@ -148,7 +199,8 @@ class BotProcess:
     def _partial(self) -> bytes | None:
         return bytes(self.pipes.received[:2000]).strip().partition(b"\n")[0] or None
 
-    def finish(self, line: bytes, reuse: bool) -> None:
+    def send_last(self, line: bytes, reuse: bool) -> None:
+        """Send a match's last line, which gets no answer."""
         if self.paused:
             self.resume()
         pipes = self.pipes
@@ -160,20 +212,20 @@ class BotProcess:
         self.match_is_over = True
         self.reusable = reuse and not (pipes.unsent or pipes.stdin_broken or self._over_limit)
 
-    def stop(self) -> Remains:
-        remains = Remains() if self._over_limit else self._remains()
+    def stop(self) -> ExitInfo:
+        exit_info = ExitInfo() if self._over_limit else self._exit_info()
         self.end()
-        return remains._replace(stderr=self.pipes.log.tail())
+        return exit_info._replace(stderr=self.pipes.log.tail())
 
-    def _remains(self) -> Remains:
+    def _exit_info(self) -> ExitInfo:
         status = self._process.returncode
         if status is None:
-            return Remains()
+            return ExitInfo()
         # The sandbox reports a signal the way that a shell does.
         number = status - 128 if self.program.sandboxed and status > 128 else -status
         with suppress(ValueError):
-            return Remains(signal=signal.Signals(number).name)
-        return Remains(signal=f"signal {-status}") if status < 0 else Remains(exit_status=status)
+            return ExitInfo(signal=signal.Signals(number).name)
+        return ExitInfo(signal=f"signal {-status}") if status < 0 else ExitInfo(exit_status=status)
 
     def pause(self) -> None:
         if self._process.returncode is None:
@@ -209,8 +261,8 @@ class BotProcess:
         """Wait, in the time of `monotonic`, keeping its log. Returns whether it has exited."""
         wait_ms = 0.25
         while self._process.poll() is None and monotonic() < deadline:
-            if monotonic_ns() >= self._warden.next_patrol:
-                self._warden.patrol()
+            if monotonic_ns() >= self._supervisor.next_patrol:
+                self._supervisor.patrol()
             if self.pipes.any_open:
                 self.pipes.pump(_TICK_MS)
             else:
@@ -228,7 +280,7 @@ class BotProcess:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         self._process.wait()
-        self._warden.forget(self)
+        self._supervisor.forget(self)
         self.pipes.close()
 
 

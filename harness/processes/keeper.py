@@ -5,20 +5,22 @@ and it holds a pipe, the lifeline, which closes even if the asker is ended by SI
 """
 
 import os
+import select
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 
 from harness.processes import tree
 
 PYTHON_MODULE = (sys.executable, "-P", "-m")  # -P keeps the working folder off the import path.
 
 
-class Kept:
-    """The asker's end. The command's stdin and stdout are `process`'s."""
+class GuardedProcess:
+    """A command under a keeper. Its stdin and stdout are those of `process`."""
 
     def __init__(
         self,
@@ -58,8 +60,32 @@ class Kept:
                     pipe.close()
 
 
+def run_build(argv: Sequence[str], folder: str) -> str | None:
+    """Run a bot's build. If it fails, returns how, with its output."""
+    # Imported here, since a keeper is started for every worker and must be quick about it.
+    from harness.limits import BUILD_SECONDS
+    from harness.processes.pipes import CappedLog
+
+    output, deadline = CappedLog(), monotonic() + BUILD_SECONDS
+    build = GuardedProcess(argv, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+    assert build.process.stdout
+    pipe = build.process.stdout.fileno()
+    problem = f"took longer than the limit of {BUILD_SECONDS // 60} minutes"
+    try:
+        while (left := deadline - monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
+            if not (data := os.read(pipe, 1 << 16)):
+                if not (status := build.process.wait()):
+                    return None
+                problem = f"failed with status {status}"
+                break
+            output.add(data)
+    finally:
+        build.end()
+    return f"{problem}\n{output.take()}".rstrip()
+
+
 def go_on_under_keeper() -> None:
-    """For a command that needs the terminal, and so runs its bots itself.
+    """Put this process under a keeper, for a command that runs its bots itself.
 
     The caller goes on as a child, and its parent stays behind as the keeper.
     """

@@ -1,14 +1,48 @@
-"""A child's three pipes, none of which can block the harness or fill its memory."""
+"""A child's three pipes and its log, none of which can block the harness or fill its memory."""
 
 import os
 import re
 import select
+from collections.abc import Callable
 from contextlib import suppress
 from subprocess import Popen
 
 from harness import limits
-from harness.processes.log import CappedLog
-from harness.protocol.replies import BYTE_ORDER_MARK, BotFault
+from harness.match.protocol import BYTE_ORDER_MARK, BotFault
+
+_HEAD_BYTES = limits.LOG_BYTES // 4
+_TAIL_BYTES = limits.LOG_BYTES - _HEAD_BYTES
+
+
+class CappedLog:
+    """Keeps the start and the end, which say how a bot was set up and how it failed."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._dropped = 0
+        self.listener: Callable[[bytes], None] | None = None  # Hears all of it, as it comes.
+
+    def add(self, data: bytes) -> None:
+        if self.listener:
+            self.listener(data)
+        self._kept += data
+        excess = len(self._kept) - limits.LOG_BYTES
+        if excess > 0:
+            del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
+            self._dropped += excess
+
+    def tail(self, lines: int = 20, size: int = 2000) -> str:
+        return "\n".join(self._kept[-size:].decode(errors="replace").splitlines()[-lines:])
+
+    def take(self) -> str:
+        """The text so far. The log then starts afresh."""
+        if self._dropped:
+            notice = f"\n[log capped: {self._dropped:,} bytes left out here]\n"
+            self._kept[_HEAD_BYTES:_HEAD_BYTES] = notice.encode()
+        text = self._kept.decode(errors="replace")
+        self._kept, self._dropped = bytearray(), 0
+        return text
+
 
 _CHUNK_BYTES = 1 << 16
 _BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
@@ -16,7 +50,9 @@ _BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
 
 class Pipes:
     def __init__(self, process: Popen[bytes]) -> None:
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
         self._files = [process.stdin, process.stdout, process.stderr]
         self.stdin, self.stdout = process.stdin.fileno(), process.stdout.fileno()
         self._poller = select.poll()

@@ -12,13 +12,16 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
+import harness
 from harness.errors import UsageError
-from harness.paths import home, is_database_file
+from harness.paths import holds_results, home, is_database_file
 
 SCRATCH_BYTES = 256 << 20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = ("alternatives", "ld.so.*", "java*", "python3*", "localtime", "crypto-policies")
+_SDK = "/run/sdk"  # On the PYTHONPATH, for a bot in a virtual environment of its own.
 _OWN_PROCESSES = 2  # bubblewrap itself, and the first process inside.
 _MOST_THREADS = 2048
 _REMEDIES = """It needs user namespaces, which some systems forbid.
@@ -41,7 +44,7 @@ def find_bubblewrap() -> str:
     path = shutil.which("bwrap")
     if not path:
         raise UsageError(f"{refusal} bubblewrap (bwrap) is missing: apt install bubblewrap")
-    trial = [path, *_isolation(path), *_Mounts(_system_paths(), ()).arguments, "/bin/sh", "-c", ":"]
+    trial = [path, *_isolation(path), *_binds(_system_paths()), "/bin/sh", "-c", ":"]
     result = subprocess.run(trial, capture_output=True, text=True, errors="replace")
     if result.returncode:
         remedy = (
@@ -69,33 +72,175 @@ def bytes_in_memory_files(members: Sequence[int]) -> int:
     return total
 
 
-def confine(
-    argv: Sequence[str],
-    *,
-    cwd: Path,
-    env: Mapping[str, str],
-    visible: Iterable[Path],
-    hidden: Collection[Path],
-    tools: Iterable[str],
-    writable: Path | None = None,
-) -> tuple[str, ...]:
-    """`tools` are the programs whose installations the command needs."""
-    installations = [path for tool in tools for path in _installation(tool)]
-    mounts = _Mounts([*_system_paths(), *_harness_paths(), *installations, *visible], hidden, cwd)
-    arguments = [
-        find_bubblewrap(),
-        *_isolation(find_bubblewrap(), bool(writable)),
-        *mounts.arguments,
-    ]
-    if writable:
-        arguments += ["--bind", str(writable), str(writable)]
-    for folder in [*mounts.made, "/dev", "/"]:
-        arguments += ["--remount-ro", folder]
-    for name, value in (_environment(mounts.roots) | dict(env)).items():
-        arguments += ["--setenv", name, value]
-    if len(arguments) > _MOST_ARGUMENTS:
-        raise UsageError(f"{cwd} holds too much to sandbox; give each bot a folder of its own")
-    return (*arguments, "--chdir", str(cwd), "--", *_thread_limit(), *argv)
+class View(NamedTuple):
+    """What one sandboxed command sees."""
+
+    arguments: list[str]
+    prefix: str  # What is put before the usual path of each of the bot's files.
+    mounted: list[Path]  # The originals that are shown beside its copy.
+
+    def command(self, argv: Sequence[str], folder: str, env: Mapping[str, str]) -> tuple[str, ...]:
+        variables = _environment(self.mounted) | dict(env)
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), _SDK]))
+        settings = [word for variable in variables.items() for word in ("--setenv", *variable)]
+        if len(self.arguments) + len(settings) > _MOST_ARGUMENTS:
+            raise UsageError(
+                f"{folder} holds too much to sandbox; give each bot a folder of its own"
+            )
+        return (
+            *self.arguments,
+            *settings,
+            "--chdir",
+            self.prefix + folder,
+            "--",
+            *_thread_limit(),
+            *argv,
+        )
+
+
+class Sandbox:
+    """Works out what a run's bots are shown: their copy, their tools, and what lies around them.
+
+    A folder that holds something `hidden` is never shown whole, but entry by entry. A mask over
+    the hidden file would still show its name, and would miss files that appear later.
+    """
+
+    def __init__(self, hidden: Collection[Path]) -> None:
+        self._bubblewrap, self._hidden = find_bubblewrap(), hidden
+        self._holds_hidden = {folder for path in hidden for folder in path.parents}
+        # Many bots ask about the same folders, and this keeps the work linear in their number.
+        self._safe_entries = cache(self._list_safe_entries)
+        self._installation = cache(_installation)
+        self._always = [*_system_paths(), *_harness_paths()]
+
+    def surroundings(self, root: Path, homes: Iterable[Path]) -> list[Path]:
+        """What lies in a bot's folders that its copy below `root` lacks, and is nobody else's."""
+        found: set[Path] = set()
+        for top in _outermost(each for each in homes if not _is_too_wide(each)):
+            copied = (Path(name.removeprefix(str(root))) for name, _, _ in os.walk(f"{root}{top}"))
+            for folder in {top, *copied}:
+                found.update(self._safe_entries(folder, True))
+        return _outermost(
+            p for p in found if _is_free(root, p) and not os.path.lexists(f"{root}{p}")
+        )
+
+    def view(
+        self,
+        root: Path,
+        folders: Iterable[Path],
+        surroundings: Sequence[Path],
+        tools: Iterable[str],
+        *,
+        writable: bool,
+        is_built: bool,
+    ) -> View:
+        """Show these `folders` of the copy below `root`, and the installations of the `tools`."""
+        installed = [*self._always, *(path for tool in tools for path in self._installation(tool))]
+        parts = [p for top in _outermost(installed) for p in self._safe_parts(top)]
+        tops = _outermost(folders)
+        # A copy goes in its usual place, for the sake of absolute paths. But it must not cover
+        # what the sandbox needs. A bot that is built has only ever had a place of its own.
+        needed = (*_SYSTEM, "/usr/bin", "/tmp", "/dev", "/proc", "/etc", _SDK)
+        covers = any(Path(path).is_relative_to(top) for path in needed for top in tops)
+        prefix = "/bot" if covers or is_built else ""
+        inside = [] if prefix else [p for p in parts if any(map(p.is_relative_to, tops))]
+        inside = [p for p in inside if _is_free(root, p) and not _is_copied_file(root, p)]
+        arguments = [self._bubblewrap, *_isolation(self._bubblewrap, writable)]
+        for part in (p for p in parts if prefix or not any(map(p.is_relative_to, tops))):
+            arguments += _binds([part]) if part in installed else _mount(part, "")
+        for top in tops:
+            os.makedirs(f"{root}{top}", exist_ok=True)
+            arguments += ["--bind" if writable else "--ro-bind", f"{root}{top}", f"{prefix}{top}"]
+        over = _outermost([*inside, *surroundings])
+        for path in over:
+            arguments += _mount_over(root, path, prefix, any(map(path.is_relative_to, tops)))
+        arguments += ["--symlink", harness.__path__[0], f"{_SDK}/harness"]
+        arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
+        return View(arguments, prefix, [*over, *installed])
+
+    def _safe_parts(self, tool: Path) -> list[Path]:
+        if not tool.exists():
+            return []
+        if tool.resolve() in self._holds_hidden:
+            return self._safe_entries(tool, str(tool) not in _SYSTEM)
+        return [tool]
+
+    def _list_safe_entries(self, folder: Path, thorough: bool) -> list[Path]:
+        """The largest parts of a folder with no secret in them. `thorough` searches all."""
+        return self._search(folder, folder.resolve(), thorough)[0]
+
+    def _search(self, folder: Path, real: Path, thorough: bool) -> tuple[list[Path], bool]:
+        """A folder's safe parts, and whether they are all of it."""
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            return [], False
+        parts, is_whole = [], True
+        for entry in entries:
+            path = folder / entry.name
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if real / entry.name in self._hidden or _gives_secrets_away(entry, is_folder):
+                is_whole = False
+                continue
+            inner, is_safe = [path], True
+            is_searched = thorough and not (
+                entry.name == "node_modules" or os.path.exists(path / "pyvenv.cfg")
+            )
+            if is_folder and (is_searched or real / entry.name in self._holds_hidden):
+                inner, is_safe = self._search(path, real / entry.name, thorough)
+            parts += [path] if is_safe else inner
+            is_whole &= is_safe
+        return parts, is_whole
+
+
+def _gives_secrets_away(entry: os.DirEntry[str], is_folder: bool) -> bool:
+    """Whether it holds results, or would let a bot out: a repository, a database or a socket."""
+    if is_folder:
+        return entry.name == ".git" or holds_results(Path(entry))
+    return not entry.is_symlink() and (not entry.is_file() or is_database_file(Path(entry)))
+
+
+def _is_free(root: Path, path: Path) -> bool:
+    """Whether no link leads to that place in a copy, as one that a stranger's build made might."""
+    return os.path.realpath(f"{root}{path}") == f"{root}{path}"
+
+
+def _is_copied_file(root: Path, path: Path) -> bool:
+    return os.path.isfile(f"{root}{path}") and os.path.getsize(f"{root}{path}") > 0
+
+
+def _mount_over(root: Path, path: Path, prefix: str, is_in_copy: bool) -> list[str]:
+    if not is_in_copy:
+        return _mount(path, prefix)
+    # The copy is mounted read-only, so the places to mount on have to be made beforehand.
+    place = Path(f"{root}{path}")
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_symlink():
+        if not os.path.lexists(place):
+            place.symlink_to(path.readlink())
+        return []
+    if not place.exists():
+        place.mkdir() if path.is_dir() else place.touch()
+    return _mount(path, prefix)
+
+
+def _mount(path: Path, prefix: str) -> list[str]:
+    """Show one path. A link stays a link, so that it leads only to what is shown anyway."""
+    if path.is_symlink():
+        return ["--symlink", os.readlink(path), f"{prefix}{path}"]
+    return ["--ro-bind-try", str(path), f"{prefix}{path}"]
+
+
+def _binds(paths: Iterable[Path]) -> list[str]:
+    return [word for path in paths for word in ("--ro-bind-try", str(path), str(path))]
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    kept: list[Path] = []
+    for path in sorted(set(paths)):
+        if not (kept and path.is_relative_to(kept[-1])):
+            kept.append(path)
+    return kept
 
 
 def _isolation(bubblewrap: str, is_build: bool = False) -> list[str]:
@@ -139,9 +284,6 @@ def _environment(roots: list[Path]) -> dict[str, str]:
     }
     if _rustup_home() in roots:
         environment["RUSTUP_HOME"] = str(_rustup_home())
-    package = Path(__file__).parents[1]
-    if not package.is_relative_to(sys.prefix):
-        environment["PYTHONPATH"] = str(package.parent)
     return environment
 
 
@@ -169,62 +311,13 @@ def _installation(tool: str) -> list[Path]:
     for program in (Path(found).absolute(), Path(found).resolve()):
         prefix = program.parents[1] if program.parent.name in ("bin", "shims") else program
         # These hold the user's own files and credentials beside the programs.
-        personal = is_too_wide(prefix) or prefix.name in (".local", ".cargo")
+        personal = _is_too_wide(prefix) or prefix.name in (".local", ".cargo")
         paths.append(program if personal else prefix)
         if program.with_name("rustup").exists():
             paths += [program.parent, _rustup_home()]
     return paths
 
 
-def is_too_wide(folder: Path) -> bool:
+def _is_too_wide(folder: Path) -> bool:
     """Whether showing the folder would show much that is no bot's."""
     return home().is_relative_to(folder) or folder == Path("/tmp")
-
-
-class _Mounts:
-    """Read-only mounts of the visible paths, without the hidden ones.
-
-    A folder that holds something hidden is rebuilt entry by entry. A mask over the hidden file
-    would still show its name, and would miss files that appear later, such as a database's log.
-    """
-
-    def __init__(
-        self, visible: Iterable[Path], hidden: Collection[Path], cwd: Path | None = None
-    ) -> None:
-        self._hidden = set(hidden)
-        self._holds_hidden = {folder for path in hidden for folder in path.parents}
-        self.arguments: list[str] = []
-        self.made: list[str] = []
-        self.roots: list[Path] = []
-        wanted = sorted({path for path in visible if path.exists()} - self._hidden)
-        if cwd and not any(map(cwd.is_relative_to, wanted)):
-            self._make(cwd)
-        for path in wanted:
-            if not self._is_shown(path):
-                self.roots.append(path)
-                self._show(path)
-
-    def _is_shown(self, path: Path) -> bool:
-        nearest = next((p for p in path.parents if p in self.roots or p in self._hidden), None)
-        return nearest in self.roots
-
-    def _make(self, folder: Path) -> None:
-        if folder in (Path("/"), Path("/tmp")):
-            return
-        self.arguments += ["--tmpfs", str(folder)]
-        self.made.append(str(folder))
-
-    def _show(self, path: Path) -> None:
-        real = path.resolve()
-        if real not in self._holds_hidden:
-            self.arguments += ["--ro-bind-try", str(path), str(path)]
-            return
-        self._make(path)
-        for entry in sorted(path.iterdir()):
-            # A repository or an older database would give away what is hidden.
-            if real / entry.name in self._hidden or entry.name == ".git" or is_database_file(entry):
-                continue
-            if entry.is_symlink():
-                self.arguments += ["--symlink", os.readlink(entry), str(entry)]
-            elif entry.is_dir() or entry.is_file():
-                self._show(entry)

@@ -1,4 +1,17 @@
-"""Looks after all the bot processes of one worker: reuse, memory, pausing and clean-up."""
+"""Looks after all the bot processes of one worker: reuse, memory, pausing and clean-up.
+
+A process is seated while it has a match, and idle while it waits for another. `seat` gives out an
+idle one if it can, and `release` takes a match's processes back, ending those that are not worth
+keeping. Idle ones are ended too, the longest unused first, when they grow too many or too large.
+
+There is no thread. A process that is waiting for a reply calls `patrol` every 20 ms or so, which
+measures the seated processes against their limits. Once a decision has lasted a few milliseconds,
+it also calls `pause_others`, so that no rival can use its core. Pausing costs more than a quick
+decision, so it is put off until then, and a paused process is woken only when it is next asked.
+
+The supervisor adopts whatever a bot leaves behind, and ends any child that it did not start.
+So it must run in a process that starts no others.
+"""
 
 import resource
 from collections import defaultdict
@@ -8,8 +21,7 @@ from typing import Self
 
 from harness import machine
 from harness.processes import tree
-from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess
-from harness.processes.program import Allowance, Program
+from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program, ResourceLimits
 
 _PATROL_NANOS = 20_000_000
 _MOST_IDLE = 256
@@ -21,14 +33,12 @@ class Dismissed(BaseException):
 
 
 class Supervisor:
-    """It ends any child that it did not start, so its process must start no others."""
-
-    def __init__(self, allowance: Allowance, is_dismissed: Callable[[], bool] = bool) -> None:
+    def __init__(self, resources: ResourceLimits, is_dismissed: Callable[[], bool] = bool) -> None:
         tree.adopt_orphans()
         self._is_dismissed = is_dismissed
         self._warnings: list[str] = []
         self._out_of_memory_kills = machine.out_of_memory_kills()
-        self._memory_limit, self._reuse = allowance.memory, allowance.reuse
+        self._memory_limit, self._reuse = resources.memory, resources.reuse
         self.next_patrol = 0
         self._alive: dict[int, BotProcess] = {}
         self._seated: set[BotProcess] = set()
@@ -89,7 +99,7 @@ class Supervisor:
         self._retire(list(self._idle_by_bot[program.name]))
 
     def release(self, processes: Iterable[BotProcess]) -> None:
-        """The match is over: keep those that can play again, and end the others."""
+        """Take back a match's processes: keep those that can play again, and end the others."""
         self._idle_awake |= self._woken
         self._woken.clear()
         done = []
@@ -154,7 +164,7 @@ class Supervisor:
         self.next_patrol = now + max(_PATROL_NANOS, min(20 * (now - started), 10 * _PATROL_NANOS))
 
     def wake_twins(self, process: BotProcess) -> None:
-        """One that was paused as it dealt with `end` may hold a lock that this one waits for."""
+        """Wake the bot's idle processes, since one may hold a lock that this one waits for."""
         for other in self._idle:
             if other.program.argv == process.program.argv:
                 other.resume()

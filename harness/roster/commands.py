@@ -1,5 +1,6 @@
 """Command lines: how they are split, and what they run."""
 
+import glob
 import os
 import re
 import shlex
@@ -92,6 +93,21 @@ def _unwrapped(words: Sequence[str]) -> list[str]:
 
 def words_of(command: Sequence[str]) -> list[str]:
     return [word for call in calls_of(command) for word in call.words]
+
+
+def named_paths(command: Sequence[str], folder: str) -> Iterator[str]:
+    """The paths, from that folder, of all that a command may be naming as a file."""
+    for words, inside, _ in calls_of(command):
+        for last, word in zip(["", *words], words, strict=False):
+            module = glob.escape(word.replace(".", "/"))
+            patterns = (
+                [f"{module}.py", f"{module}/**/*.py"] if last == "-m" else [word] * ("*" in word)
+            )
+            root = os.path.join(folder, inside)
+            names = [n for each in patterns for n in glob.glob(each, root_dir=root, recursive=True)]
+            if not (patterns or is_interpreter(word)):
+                names = [word, word.partition("=")[2]]
+            yield from (os.path.join(inside, name) for name in names if name)
 
 
 def as_typed(command: Sequence[str]) -> str:

@@ -1,171 +1,273 @@
-"""Which files make up a bot's version, and which it needs in order to run elsewhere."""
+"""Decides which files are a bot's.
+
+They are its `files:`, else its folder, else the files that its commands name. Left out are what
+the ignore list names, what is another bot's or the harness's own, and what a build writes.
+"""
 
 import glob
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from pathlib import Path
+
+from msgspec import json
+from msgspec.structs import replace
+from pathspec import GitIgnoreSpec
 
 from harness import limits
 from harness.errors import UsageError
-from harness.paths import REPORT_LIST, is_database_file
-from harness.roster import stamps
-from harness.roster.commands import calls_of, is_binary_program, is_interpreter, words_of
+from harness.paths import first_bytes, holds_results, is_database_file, is_installed
+from harness.roster.commands import calls_of, is_binary_program, named_paths, words_of
 from harness.roster.spec import BotSpec
 
-_SCRATCH_FOLDERS = frozenset(["cache", "caches", "log", "logs", "tmp"])
-_BUILD_FOLDERS = frozenset(["build", "dist", "target"])
-_MARKS_OF_A_TOOLS_FOLDER = ("pyvenv.cfg", "CACHEDIR.TAG", REPORT_LIST)
-_LITTER = re.compile(
-    r".*\.(log(\.\d+)?|pyc|o|tmp|pid|swp|bak|cache)|(.*[-_.])?logs?[-_.\d]*\.(txt|jsonl?|csv)"
-    r"|.*~|core(\.\d+)?|nohup\.out|logs?",
-    re.IGNORECASE,
-)
+# The default ignore list, as gitignore patterns. Letter case does not matter, and {a,b} is either.
+# A bot needs none of these in order to play:
+DISPOSABLE = """
+    .git __pycache__/ core core.[0-9]* !core/ *.{pyc,o,tmp,pid,swp,bak,cache} *~ nohup.out
+    *.log *.log.[0-9]* {,*[-_.]}log{,s}{,[0-9]*,[-_.][0-9]*}.{txt,json,jsonl,csv}
+"""
+# It may need these, but they do not make it another version:
+UNCOUNTED = """
+    .* node_modules/ /{build,dist,target}/ /{docs,tests}/
+    /{readme,licence,license,copying}{,.md,.rst,.txt}
+"""
+# These are disposable too, unless code lies directly in them:
+_SCRATCH = ("cache", "caches", "log", "logs", "tmp")
+_BUILD_FOLDERS = ("build", "dist", "target")
 _CODE = re.compile(
     r".*\.(py|[cm]?js|ts|c|cc|cpp|h|hpp|rs|java|go|rb|pl|lua|sh)|Makefile|package\.json"
 )
-
-
-def is_code(path: Path) -> bool:
-    return bool(_CODE.fullmatch(path.name))
-
-
-def is_litter(path: Path) -> bool:
-    return bool(_LITTER.fullmatch(path.name))
 
 
 def absolute(bot: BotSpec, *names: str) -> Path:
     return Path(os.path.normpath(os.path.join(bot.folder, *names)))
 
 
-def named_files(bot: BotSpec, by_build_too: bool = True) -> list[Path]:
+def named_files(bot: BotSpec) -> list[Path]:
     """The existing files that the bot's command and build name."""
-    commands = [bot.command, bot.build if by_build_too else ()] if bot.kind != "builtin" else []
-    paths: dict[Path, None] = {}
-    for words, folder, _ in (call for command in commands for call in calls_of(command)):
-        for last, word in zip(["", *words], words, strict=False):
-            if last == "-m":
-                module = glob.escape(word.replace(".", "/"))
-                names = _matches(bot, folder, f"{module}.py", f"{module}/**/*.py")
-            elif "*" in word:
-                names = _matches(bot, folder, word)
-            else:
-                names = [] if is_interpreter(word) else [word, word.partition("=")[2]]
-            paths |= dict.fromkeys(absolute(bot, folder, name) for name in names if name)
-    return [path for path in paths if os.path.isfile(path) and _is_within_reach(bot, path)]
+    commands = () if bot.kind == "builtin" else (bot.command, bot.build)
+    paths = {absolute(bot, name) for each in commands for name in named_paths(each, bot.folder)}
+    return sorted(path for path in paths if os.path.isfile(path) and _is_within_reach(bot, path))
 
 
-def _matches(bot: BotSpec, folder: str, *patterns: str) -> list[str]:
-    root = absolute(bot, folder)
-    return sorted(n for each in patterns for n in glob.glob(each, root_dir=root, recursive=True))
+def listed_paths(bot: BotSpec, strict: bool = True) -> list[Path]:
+    """The files and folders of its `files:` list, with patterns expanded."""
+    paths = []
+    for entry in bot.files:
+        pattern = glob.escape(entry) if os.path.exists(absolute(bot, entry)) else entry
+        if not (names := glob.glob(pattern, root_dir=bot.folder, recursive=True)) and strict:
+            raise UsageError(f"files: nothing in {bot.folder} matches {entry}")
+        paths += [absolute(bot, name) for name in sorted(names)]
+    return [path for path in paths if _is_within_reach(bot, path)]
 
 
 def _is_within_reach(bot: BotSpec, path: Path) -> bool:
     return not bot.self_described or Path(os.path.realpath(path)).is_relative_to(bot.folder)
 
 
-def listed_paths(bot: BotSpec) -> list[Path]:
-    """The files and folders of its `files:` list, patterns expanded."""
-    paths = []
-    for entry in bot.files:
-        names = [entry] if os.path.exists(absolute(bot, entry)) else _matches(bot, "", entry)
-        if not names:
-            raise UsageError(f"bot {bot.name}: files: nothing in {bot.folder} matches {entry}")
-        paths += [absolute(bot, name) for name in names]
-    return [path for path in paths if _is_within_reach(bot, path)]
+class Claims:
+    """Which paths are spoken for, where bots share a folder or one lies inside another."""
+
+    def __init__(self, bots: Iterable[BotSpec], private: Iterable[Path]) -> None:
+        """Note each bot's paths. The `private` ones, such as the config, are no bot's."""
+        self.private = {form for path in private for form in (path.absolute(), path.resolve())}
+        self.own: dict[str, set[Path]] = {}
+        self.homes: dict[str, set[Path]] = {}  # The folders that the sandbox shows a bot.
+        for bot in bots:
+            folders = [Path(bot.folder)] if bot.kind != "builtin" else []
+            paths = [
+                *named_files(bot),
+                *listed_paths(bot, strict=False),
+                *folders * bot.owns_folder,
+            ]
+            paths = [path for path in paths if not is_installed(path)]
+            self.own[bot.name] = {form for path in paths for form in (path, path.resolve())}
+            self.homes[bot.name] = {p if p.is_dir() else p.parent for p in paths or folders}
+        self.all = self.private.union(*self.own.values())
+        self._code: dict[Path, list[Path]] = {}
+
+    def hidden(self) -> set[Path]:
+        """What the sandbox keeps from all but its own bot. A `bin` folder holds tools too."""
+        return self.all | {
+            home for own in self.homes.values() for home in own if home.name != "bin"
+        }
+
+    def free_code(self, folder: Path) -> list[Path]:
+        """The source files in a folder that nobody claims. Many bots may ask about one folder."""
+        if folder not in self._code:
+            code = (folder / name for name in _names(folder) if _CODE.fullmatch(name))
+            self._code[folder] = [p for p in code if p not in self.all and p.is_file()]
+        return self._code[folder]
 
 
-def roots_of(bot: BotSpec) -> list[Path]:
-    """Its `files:`, else its own folder, else nothing."""
-    if bot.kind == "builtin":
-        return []
-    return listed_paths(bot) if bot.files else [Path(bot.folder)] if bot.owns_folder else []
+class BotFiles:
+    """One bot's files. `base` is put before every path where they are read from a checkout."""
 
-
-def source_files(bot: BotSpec, foreign: Collection[Path]) -> list[Path]:
-    """The files of its version."""
-    # A build folder counts where it is all that there is to run.
-    run_from = {Path(word).parts[0] for word in words_of(bot.command) if Path(word).parts}
-    skipped = {"node_modules", *(_BUILD_FOLDERS if bot.build else _BUILD_FOLDERS - run_from)}
-    found = _inputs(
-        bot,
-        foreign,
-        [] if bot.files else named_files(bot),
-        lambda path: path.name.startswith(".") or (path.name in skipped and path.is_dir()),
-    )
-    # A build such as `make` names nothing, and then only the code beside it can be meant.
-    return found or (_neighbors(bot, foreign, is_code) if bot.build else [])
-
-
-def build_inputs(bot: BotSpec, foreign: Collection[Path]) -> list[Path]:
-    """Its sources, and the code beside them that they may include."""
-    return sorted({*source_files(bot, foreign), *_neighbors(bot, foreign, is_code)})
-
-
-def travelling_files(bot: BotSpec, foreign: Collection[Path], with_data: bool) -> list[Path]:
-    """All that a copy of it needs. Of what lies beside a bot with no folder, that is a guess."""
-    found = _inputs(
-        bot, foreign, named_files(bot), lambda path: path.name in (".git", stamps.FILE_NAME)
-    )
-    beside = _neighbors(bot, foreign, lambda path: with_data or is_code(path))
-    return sorted({*found, *beside})
-
-
-def _inputs(
-    bot: BotSpec, foreign: Collection[Path], named: list[Path], skip: Callable[[Path], bool]
-) -> list[Path]:
-    found = {path for path in named if not is_litter(path)}
-    for root in roots_of(bot):
-        below = walk(bot, root, lambda path: path in foreign or is_litter(path) or skip(path))
-        found.update([root] if root.is_file() else below)
-    return _without_outputs(bot, found - set(foreign))
-
-
-def _neighbors(bot: BotSpec, foreign: Collection[Path], keep: Callable[[Path], bool]) -> list[Path]:
-    if bot.kind == "builtin" or bot.owns_folder or bot.files:
-        return []
-    folders = {path.parent for path in named_files(bot) if is_code(path)}
-    folders |= {absolute(bot, call.folder) for call in calls_of(bot.build)}
-    beside = (path for folder in folders if folder.is_dir() for path in folder.iterdir())
-    visible = (p for p in beside if not (p in foreign or p.name.startswith(".") or is_litter(p)))
-    return _without_outputs(bot, {path for path in visible if keep(path) and path.is_file()})
-
-
-def _without_outputs(bot: BotSpec, paths: set[Path]) -> list[Path]:
-    paths -= stamps.all_outputs(bot)
-    if bot.build:
-        # These may have been built before the harness first did.
-        programs = {absolute(bot, c.folder, c.words[0]) for c in calls_of(bot.command)}
-        paths = {p for p in paths if p.suffix != ".class"} - {*filter(is_binary_program, programs)}
-    return sorted(path for path in paths if not is_database_file(path))
-
-
-def walk(bot: BotSpec, root: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
-    """The files below a folder, but for those of tools, caches and logs."""
-    count, visited = 0, set()
-    for name, folders, names in os.walk(root, followlinks=True):
-        folder, real = Path(name), os.path.realpath(name)
-        if real in visited or (folder != root and _is_disposable(folder, names)):
-            folders.clear()
-            continue
-        visited.add(real)
-        count += len(names)
-        if count > limits.BOT_FILES:
-            raise UsageError(
-                f"bot {bot.name}: {root} holds more than the limit of {limits.BOT_FILES:,} files; "
-                "list the ones that matter under `files:`"
+    def __init__(self, bot: BotSpec, claims: Claims, base: str = "") -> None:
+        self._claims, self._base = claims, base
+        own = claims.own[bot.name]
+        self._mine = own.union(*(path.parents for path in own))
+        command, build = (
+            tuple(
+                base + word if os.path.isfile(base + word) and word[0] == "/" else word
+                for word in words
             )
-        wanted = [
-            path
-            for path in map(folder.joinpath, sorted(folders + names))
-            if (path.name in _SCRATCH_FOLDERS and path.is_dir()) or not skip(path)
-            if not path.is_symlink() or _is_within_reach(bot, path)
+            for words in (bot.command, bot.build)
+        )
+        self.bot = bot = replace(bot, folder=base + bot.folder, command=command, build=build)
+        self._folder = Path(bot.folder)
+        # A build folder counts where it is all that there is to run.
+        run_from = {Path(word).parts[0] for word in words_of(bot.command) if Path(word).parts}
+        needed = [] if bot.build else [f"!/{name}/" for name in run_from & {*_BUILD_FOLDERS}]
+        self._own_patterns = GitIgnoreSpec.from_lines([*needed, *bot.ignore])
+
+    @cached_property
+    def named(self) -> list[Path]:
+        named = (
+            p
+            for p in named_files(self.bot)
+            if os.access(p, os.X_OK) or not _listed(DISPOSABLE, p.name)
+        )
+        return self._sources(named)
+
+    def counted(self) -> list[Path]:
+        """The files that make up its version."""
+        found = self._sources(
+            [*(() if self.bot.files else self.named), *self._below(everything=False)]
+        )
+        # A build such as `make` names nothing, and then only the code beside it can be meant.
+        return found or (self._beside() if self.bot.build else [])
+
+    def companions(self, everything: bool) -> list[Path]:
+        """The files that are frozen with it although they do not count, such as a module beside it.
+
+        With `everything`, it is all that the bot may need where its own folder cannot be reached.
+        """
+        return [
+            *self.named,
+            *self._beside(),
+            *self._sources(self._below(True) if everything else ()),
         ]
-        folders[:] = [path.name for path in wanted if path.is_dir()]
-        yield from filter(Path.is_file, wanted)
+
+    def depends_on_folder(self) -> bool:
+        """Whether it reaches any of its files by a path from the folder that it runs in."""
+        elsewhere = replace(self.bot, folder="/dev/null")
+        return bool(
+            self.bot.owns_folder or self.bot.files or {*self.named} - {*named_files(elsewhere)}
+        )
+
+    def leaves_out(self, name: str) -> bool:
+        """Whether a file at this path from its folder would not count, if there were one."""
+        path = self._folder / name
+        folders = [self._folder / folder for folder in Path(name).parents[:-1]]
+        return self._is_left_out(path, False) or any(self._is_left_out(f, True) for f in folders)
+
+    def is_output(self, path: Path) -> bool:
+        """Whether a build wrote this file or folder, when it was run in the bot's own folder."""
+        return path in self._outputs or bool(self.bot.build and path.suffix in (".class", ".o"))
+
+    @cached_property
+    def _outputs(self) -> set[Path]:
+        bot = self.bot
+        outputs = {absolute(bot, name) for name in _noted_outputs(self._folder)}
+        if bot.build:
+            programs = {absolute(bot, call.folder, call.words[0]) for call in calls_of(bot.command)}
+            outputs |= {
+                *filter(is_binary_program, programs),
+                *map(self._folder.joinpath, _BUILD_FOLDERS),
+            }
+        return outputs
+
+    def _sources(self, paths: Iterable[Path]) -> list[Path]:
+        found = {path for path in paths if not (self.is_output(path) or self._is_foreign(path))}
+        return sorted(path for path in found if not is_database_file(path))
+
+    def _beside(self) -> list[Path]:
+        bot = self.bot
+        if bot.kind == "builtin" or bot.owns_folder or bot.files:
+            return []
+        folders = {path.parent for path in self.named if _CODE.fullmatch(path.name)}
+        folders |= {absolute(bot, call.folder) for call in calls_of(bot.build)}
+        beside = (path for folder in folders for path in self._claims.free_code(folder))
+        return self._sources(path for path in beside if not self._is_left_out(path, False))
+
+    def _below(self, everything: bool) -> Iterator[Path]:
+        bot, seen, count = self.bot, set(), 0
+        owned = [self._folder] if bot.owns_folder and bot.kind != "builtin" else []
+        roots = listed_paths(bot) or ([] if bot.files else owned)
+        yield from filter(Path.is_file, roots)
+        folders = list(filter(Path.is_dir, reversed(roots)))
+        while folders:
+            if (real := (folder := folders.pop()).resolve()) in seen:
+                continue
+            seen.add(real)
+            paths = [folder / name for name in _names(folder)]
+            if (count := count + len(paths)) > limits.BOT_FILES:
+                raise UsageError(
+                    f"its folder holds more than the limit of {limits.BOT_FILES:,} files; "
+                    "list the ones that matter under `files:`, or the others under `ignore:`"
+                )
+            reachable = (p for p in paths if not p.is_symlink() or _is_within_reach(bot, p))
+            kept = [p for p in reachable if not self._is_left_out(p, p.is_dir(), everything)]
+            folders += filter(Path.is_dir, reversed(kept))
+            yield from filter(Path.is_file, kept)
+
+    def _is_foreign(self, path: Path) -> bool:
+        usual = Path(str(path).removeprefix(self._base)) if self._base else path
+        return usual in self._claims.private or (
+            usual in self._claims.all and usual not in self._mine
+        )
+
+    def _is_left_out(self, path: Path, is_folder: bool, everything: bool = False) -> bool:
+        if self._is_foreign(path) or (is_folder and holds_results(path)):
+            return True
+        end, relative = "/" * is_folder, os.path.relpath(path, self._folder)
+        own, above = (
+            self._own_patterns.check_file(name).include
+            for name in (relative + end, os.path.dirname(relative) + "/")
+        )
+        # `!docs/` brings a folder back, but not the logs and caches in it.
+        if own is False and above is not False:
+            return False
+        name = f"{'' if path.parent == self._folder else '_/'}{path.name}{end}"
+        inside = _names(path) if is_folder else []
+        if (
+            _listed(DISPOSABLE, name)
+            or {"pyvenv.cfg", "CACHEDIR.TAG"} & {*inside}
+            or self.is_output(path)
+        ):
+            return True
+        if path.name in _SCRATCH and not any(map(_CODE.fullmatch, inside)):
+            return True
+        return not everything and bool(own or _listed(UNCOUNTED, name))
 
 
-def _is_disposable(folder: Path, names: list[str]) -> bool:
-    if folder.name in _SCRATCH_FOLDERS and not any(map(_CODE.fullmatch, names)):
-        return True
-    return folder.name == "__pycache__" or any(mark in names for mark in _MARKS_OF_A_TOOLS_FOLDER)
+def _names(folder: Path) -> list[str]:
+    return sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and folder.is_dir() else []
+
+
+def _listed(patterns: str, name: str) -> bool:
+    return _compiled(patterns).match_file(name.lower())
+
+
+@cache
+def _compiled(patterns: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(_expanded(patterns.split()))
+
+
+def _expanded(patterns: Sequence[str]) -> Iterator[str]:
+    for pattern in patterns:
+        if found := re.fullmatch(r"(.*?)\{(.*?)\}(.*)", pattern):
+            yield from _expanded([found[1] + choice + found[3] for choice in found[2].split(",")])
+        else:
+            yield pattern
+
+
+def _noted_outputs(folder: Path) -> list[str]:
+    """What a release that built bots in place noted as its builds' outputs."""
+    try:
+        notes = json.decode(first_bytes(folder / ".harness-builds.json", 16 * limits.MIB))
+        return [str(name) for note in notes.values() for name in note["outputs"]]
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return []

@@ -63,12 +63,15 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
     Whatever the program prints, even from C code or a child process, goes to its log.
     """
     responder = Responder(bot, **by_game)
-    encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
     with open(take_stdout(), "wb", closefd=False) as replies:
         for line in sys.stdin.buffer:
             if line.strip() and (reply := responder.respond(json.loads(line))) is not None:
-                replies.write(encode(reply).encode() + b"\n")
+                replies.write(encode_reply(reply))
                 replies.flush()
+
+
+def encode_reply(reply: Any) -> bytes:
+    return _encode(reply).encode() + b"\n"
 
 
 def _plain(value: Any) -> Any:
@@ -76,3 +79,6 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "item"):
         return value.item()
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode

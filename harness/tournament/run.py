@@ -1,91 +1,165 @@
-"""A tournament from its config to the last stored match."""
+"""A tournament, from its config to the last stored match."""
 
 import secrets
+import sqlite3
+from contextlib import suppress
+from time import monotonic
 
-from harness.config.model import Config
-from harness.errors import UsageError
-from harness.paths import database_files
+from harness.execution.dispatcher import Dispatcher
+from harness.execution.executor import Executor, warn_if_guessable
+from harness.paths import bots_folder
 from harness.processes.sandbox import find_bubblewrap
-from harness.results.database import set_aside, sole_writer
-from harness.results.store import read_store
-from harness.results.writer import Writer, write_store
-from harness.roster.prepare import Roster
-from harness.roster.watch import EditWatch
-from harness.running.audience import Audience
-from harness.running.dispatcher import Dispatcher
+from harness.reporter import Reporter
+from harness.roster.snapshot import FileStore, Roster
 from harness.seeds import derive
+from harness.storage.database import set_aside, sole_writer
+from harness.storage.store import Store, read_store
+from harness.storage.versions import keep_labels
+from harness.storage.writer import Writer, write_store
 from harness.text import counted
-from harness.tournament.director import Director
-from harness.tournament.enrolment import Version
-from harness.tournament.stages import set_stages
-from harness.tournament.venue import Venue
+from harness.tournament.division import DivisionPlan, DivisionRun
+from harness.tournament.settings import Config
+
+_SAVE_WAITING_SECONDS = 2.0
 
 
-def run_tournament(
-    config: Config, venue: Venue, audience: Audience, *, fresh: bool, benching: bool
-) -> None:
-    roster = _roster(config)
-    with sole_writer(config.database):
-        programs = venue.prepare(roster, config.seed, audience)
-        versions = _versions(roster)
-        # A cluster plays copies, which no edit can reach.
-        watch = EditWatch(roster, () if venue.scheduler else roster.playing)
-        with venue.open(roster, programs, config.allowance, audience) as pool:
-            if fresh and (aside := set_aside(config.database)):
-                audience.tell(f"The earlier results are now in {aside}")
-            with write_store(config.database, private=config.sandbox) as writer:
-                seed = _seed(config, writer, audience)
-                stages = set_stages(config, writer, versions, seed, benching, audience)
-                if not any(stage.expected for stage in stages):
-                    stored = counted(writer.last_match_id(), "match")
-                    audience.tell(f"Nothing left to play: {stored} in {config.database}")
-                elif writer.last_match_id():
-                    audience.tell(f"Resuming after {counted(writer.last_match_id(), 'match')}")
-                dispatcher = Dispatcher(pool, audience.warn, writer.waiting())
-                Director(config, writer, dispatcher, watch, audience, benching).play(
-                    stages, versions
-                )
-    _warn_of_changes(roster, versions, audience)
+class TournamentRun:
+    """Plays what a config has left to play: deals go out, and results are stored and reported."""
 
+    def __init__(
+        self, config: Config, reporter: Reporter, *, fresh: bool = False, benching: bool = True
+    ) -> None:
+        self._config, self._reporter = config, reporter
+        self._fresh, self._benching = fresh, benching
+        self._done = 0
+        self._next_save = 0.0
 
-def _warn_of_changes(roster: Roster, versions: dict[str, Version], audience: Audience) -> None:
-    for name, version in versions.items():
-        try:
-            unchanged = roster.version(name) == version.label
-        except UsageError:
-            unchanged = False
-        if not unchanged:
-            audience.warn(
-                f"{name}'s files changed during the run, so the next run will take it for a new "
-                "version; if it writes to its own folder, list its real files under `files:`"
+    def plan(self) -> list[DivisionPlan]:
+        """Work out what `play` would play. Nothing is built, started or stored."""
+        config = self._config
+        roster = self._freeze(travelling=False)
+        with read_store(None if self._fresh else config.database) as store:
+            seed = config.seed or store.setting("drawn_seed") or "undrawn"
+            return [division.plan for division in self._enrol(store, roster, seed)]
+
+    def play(self, executor: Executor) -> int:
+        """Play every division to its end, and return how many matches that took."""
+        config, reporter = self._config, self._reporter
+        with sole_writer(config.database):
+            warn_if_guessable(config.seed, config.sandbox, reporter)
+            roster = self._freeze(travelling=bool(executor.scheduler))
+            roster.store(FileStore(bots_folder(config.database)))
+            with executor.open(roster, config.resources, reporter) as pool:
+                if self._fresh and (aside := set_aside(config.database)):
+                    reporter.tell(f"The earlier results are now in {aside}")
+                with write_store(config.database, private=config.sandbox) as writer:
+                    self._writer = writer
+                    self._dispatcher = Dispatcher(pool, reporter.warn, writer.waiting())
+                    self._play_all(self._begin(roster))
+        for name in roster.self_changed():
+            reporter.warn(
+                f"{name} wrote to its own files, so the next run will take it for a new version; "
+                "if they should not count, list them under `ignore:`"
             )
+        return self._done
+
+    def _freeze(self, travelling: bool) -> Roster:
+        config = self._config
+        if config.sandbox and not travelling:
+            find_bubblewrap()
+        entered = {name for division in config.divisions for name in division.bots}
+        bots = list(config.bots.values())
+        return Roster(bots, config.private_files, config.sandbox, entered, travelling)
+
+    def _enrol(self, store: Store, roster: Roster, seed: str) -> list[DivisionRun]:
+        keep_labels(store, roster)
+        divisions = [
+            DivisionRun(division, self._config, store, roster, seed, self._benching)
+            for division in self._config.divisions
+        ]
+        for line in dict.fromkeys(line for division in divisions for line in division.news):
+            self._reporter.tell(line)
+        for line in dict.fromkeys(line for division in divisions for line in division.warnings):
+            self._reporter.warn(line)
+        return divisions
+
+    def _begin(self, roster: Roster) -> list[DivisionRun]:
+        config, writer, tell = self._config, self._writer, self._reporter.tell
+        divisions = self._enrol(writer, roster, _seed(config, writer, self._reporter))
+        for bot in roster.bots.values():
+            writer.save_version(bot)
+        for division in divisions:
+            division.begin(writer)
+            if division.plan.matches:
+                tell(str(division.plan))
+        writer.commit()
+        stored = counted(writer.last_match_id(), "match")
+        if not any(division.plan.matches for division in divisions):
+            tell(f"Nothing left to play: {stored} in {config.database}")
+        elif writer.last_match_id():
+            tell(f"Resuming after {stored}")
+        return divisions
+
+    def _play_all(self, divisions: list[DivisionRun]) -> None:
+        writer = self._writer
+        self._next_save = monotonic() + _SAVE_WAITING_SECONDS
+        try:
+            for index, division in enumerate(divisions):
+                later = sum(each.plan.matches for each in divisions[index + 1 :])
+                while self._play_upcoming(division, later):
+                    pass
+        except KeyboardInterrupt:
+            # The interruption may have come halfway through entering a deal.
+            writer.roll_back()
+            with suppress(sqlite3.Error):
+                writer.save_waiting(self._dispatcher.waiting())
+                writer.commit()
+            raise
+        writer.save_waiting({})
+        writer.commit()
+        if self._done:
+            self._reporter.progress(self._config.name, self._done, self._done)
+
+    def _play_upcoming(self, division: DivisionRun, later: int) -> bool:
+        """Play until the plan runs out or a bot is benched. Returns whether anything was played."""
+        before = self._done
+        for result in self._dispatcher.play(division.upcoming()):
+            if result is None:
+                self._catch_up(division.name, total=before + division.expected_matches() + later)
+                continue
+            deal, matches = result
+            first_id, benched = division.enter(deal, matches)
+            self._done += len(matches)
+            for number, match in enumerate(matches, first_id):
+                for fault in match.result.faults:
+                    self._reporter.fault(fault, f"match {number} ({division.name})")
+            for entrant in benched:
+                self._reporter.warn(
+                    f"{entrant.bot} is benched in {division.name} after faults in "
+                    f"{counted(entrant.faults_in_a_row, 'match')} in a row; "
+                    "mend it, or pass --no-bench"
+                )
+            if benched:
+                break
+        else:
+            division.save_standings()
+        self._writer.commit()
+        return self._done > before
+
+    def _catch_up(self, label: str, total: int) -> None:
+        waiting = self._dispatcher.waiting()
+        if monotonic() > self._next_save:
+            self._next_save = monotonic() + _SAVE_WAITING_SECONDS
+            self._writer.save_waiting(waiting)
+        self._writer.commit()
+        self._reporter.progress(label, self._done + len(waiting), total)
 
 
-def plan_tournament(config: Config, audience: Audience, *, fresh: bool, benching: bool) -> int:
-    """Say what a run would play, and return how many matches. Nothing is built or written."""
-    if config.sandbox:
-        find_bubblewrap()
-    with read_store(None if fresh else config.database) as store:
-        seed = config.seed or store.setting("drawn_seed") or "undrawn"
-        stages = set_stages(config, store, _versions(_roster(config)), seed, benching, audience)
-    return sum(stage.expected for stage in stages)
-
-
-def _roster(config: Config) -> Roster:
-    entered = {name for division in config.divisions for name in division.bots}
-    private = [config.path, *database_files(config.database)]
-    return Roster(list(config.bots.values()), private, config.sandbox, playing=entered)
-
-
-def _versions(roster: Roster) -> dict[str, Version]:
-    return {name: Version(*roster.identity(name)) for name in roster.playing}
-
-
-def _seed(config: Config, writer: Writer, audience: Audience) -> str:
+def _seed(config: Config, writer: Writer, reporter: Reporter) -> str:
     seed = config.seed or writer.setting("drawn_seed") or secrets.token_hex(16)
     if config.seed is None:
         writer.save_setting("drawn_seed", seed)
     if writer.setting("seed_digest") not in (None, derive(seed)):
-        audience.tell("The seed has changed: it applies to new matches; --fresh starts over")
+        reporter.tell("The seed has changed: it applies to new matches; --fresh starts over")
     writer.save_setting("seed_digest", derive(seed))
     return seed

@@ -1,4 +1,16 @@
-"""A division's deals, from wherever the store has got to."""
+"""Works out a division's next deals, from wherever the store has got to.
+
+A format plans a block at a time: a list of seatings. Each seating is played as one deal, in every
+rotation of its seats. The store only ever holds whole deals, in this order, together with the block
+that each belongs to. So a schedule keeps no state between runs. It reads the last stored block,
+finishes what is left of it, and asks the format for the next.
+
+A format that is not adaptive is asked ahead of the results, and is told how many matches each bot
+will have had by then. An adaptive one is asked only when all earlier deals are stored.
+
+A seating with a benched or removed bot is skipped, and later blocks are planned without that bot.
+An edited bot is a new entrant, so this one rule covers benching, removing, adding and editing.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,14 +18,14 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from harness.config.model import Division
-from harness.records import Conditions, MatchSpec
-from harness.results.rows import Block, Contest, Entrant, StoredDivision, Table
-from harness.results.store import Store
+from harness.match.records import Conditions, MatchSpec
 from harness.seeds import derive
-from harness.tournament.formats import FORMAT_BY_NAME
-from harness.tournament.formats.contract import Situation
+from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
+from harness.storage.store import Store
+from harness.tournament.formats import FORMATS
+from harness.tournament.formats.base import PlanningContext
 from harness.tournament.seating import rotated
+from harness.tournament.settings import Division
 
 _NO_BLOCK = Block(-1, "", [], [], 0)
 
@@ -21,28 +33,28 @@ _NO_BLOCK = Block(-1, "", [], [], 0)
 class Deal(NamedTuple):
     block: Block
     position: int
-    seatings: list[Table]  # By rotation, like the specs.
+    by_rotation: list[Seating]  # By rotation, like the specs.
     specs: list[MatchSpec]
 
 
 class Schedule:
     def __init__(self, division: Division, stored: StoredDivision, store: Store, seed: str) -> None:
         self._division, self._stored, self._store = division, stored, store
-        self._format = FORMAT_BY_NAME[division.format]
+        self._format = FORMATS[division.format]
         self._seed = derive(seed, division.name, _as_seed(division.conditions))
         current = {entrant.bot: entrant for entrant in stored.entrants if entrant.current}
         self.entered: list[Entrant] = [current[name] for name in division.bots]
         field = [entrant.number for entrant in self.entered]
         self._contest_key = derive(
             division.format,
-            *(field if division.format == "knockout" else sorted(field)),
+            *(field if self._format.seeded else sorted(field)),
             repr((division.matches_per_bot, division.rounds, division.advance)),
         )
         self._dealt = 0
         self._expected = 0
 
     def upcoming(self) -> Iterator[Deal]:
-        """As far as can be planned without more results. Nothing, once the division is finished.
+        """Yield the deals that can be planned without more results: none, once it is finished.
 
         Call it again when all have been stored, or when a bot is benched.
         """
@@ -55,21 +67,21 @@ class Schedule:
         if block.groups and not self.continues_contest():
             first = block.length
         while True:
-            cycle = len(block.tables)
+            cycle = len(block.seatings)
             # By index in the block's tables: how many times each is still to be played.
             times = {
                 index: len(range(index, block.length, cycle)) - len(range(index, first, cycle))
-                for index, table in enumerate(block.tables)
-                if active.issuperset(table)
+                for index, seating in enumerate(block.seatings)
+                if active.issuperset(seating)
             }
             for index, count in times.items():
-                table = block.tables[index]
-                matches.update(dict.fromkeys(table, count * len(table)))
+                seating = block.seatings[index]
+                matches.update(dict.fromkeys(seating, count * len(seating)))
             left = sum(times.values())
             # Planning one block ahead tells how much is to come.
             must_wait = self._format.adaptive and left
-            plan = None if must_wait else self._format.plan(self._situation(block, matches))
-            to_go = left + (plan.tables_to_go if plan else 0)
+            plan = None if must_wait else self._format.plan(self._context(block, matches))
+            to_go = left + (plan.deals_to_go if plan else 0)
             self._expected = max(self._dealt + to_go, self._expected if must_wait else 0)
             shared_seeds = self._shared_seeds(block) if left else {}
             for position in range(first, block.length) if left else ():
@@ -78,8 +90,8 @@ class Schedule:
                     yield self._deal(block, position, shared_seeds.get(position))
             if plan is None:
                 return
-            groups, length = list(plan.groups), plan.length or len(plan.tables)
-            block = Block(block.number + 1, self._contest_key, groups, plan.tables, length)
+            groups, length = list(plan.groups), plan.length or len(plan.seatings)
+            block = Block(block.number + 1, self._contest_key, groups, plan.seatings, length)
             first = 0
 
     def continues_contest(self) -> bool:
@@ -96,11 +108,11 @@ class Schedule:
         next(self.upcoming(), None)
         return self.expected_matches()
 
-    def standings(self) -> Contest | None:
-        return self._format.standings(self._situation(_NO_BLOCK, Counter()))
+    def standings(self) -> FormatStandings | None:
+        return self._format.standings(self._context(_NO_BLOCK, Counter()))
 
-    def _situation(self, previous: Block, matches: Counter[int]) -> Situation:
-        return Situation(
+    def _context(self, previous: Block, matches: Counter[int]) -> PlanningContext:
+        return PlanningContext(
             self._division,
             self._stored,
             self._store,
@@ -113,33 +125,33 @@ class Schedule:
 
     def _shared_seeds(self, block: Block) -> dict[int, str]:
         seeds: dict[int, str] = {}
-        for positions in self._format.shared_deals(block.tables):
-            everyone = [bot for position in positions for bot in block.tables[position]]
+        for positions in self._format.shared_deals(block.seatings):
+            everyone = [bot for position in positions for bot in block.seatings[position]]
             seeds |= dict.fromkeys(positions, self._deal_seed(block, positions[0], everyone))
         return seeds
 
     def _deal_seed(self, block: Block, position: int, numbers: Sequence[int]) -> str:
-        """It depends on every version that meets the deal, so an edited bot gets new ones."""
+        """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
         entrants = [self._stored.entrants[number] for number in numbers]
         bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
         return derive(self._seed, block.number, position, *bots, *versions)
 
     def _deal(self, block: Block, position: int, shared_seed: str | None) -> Deal:
-        table = block.tables[position % len(block.tables)]
-        entrants = [self._stored.entrants[number] for number in table]
+        seating = block.seatings[position % len(block.seatings)]
+        entrants = [self._stored.entrants[number] for number in seating]
         bots = tuple([entrant.bot for entrant in entrants])
         versions = tuple([entrant.version for entrant in entrants])
-        seed = shared_seed or self._deal_seed(block, position, table)
-        rotations = range(len(table))
+        seed = shared_seed or self._deal_seed(block, position, seating)
+        rotations = range(len(seating))
         specs = [
             MatchSpec(self._division.conditions, rotated(bots, r), rotated(versions, r), seed, r)
             for r in rotations
         ]
-        return Deal(block, position, [rotated(table, r) for r in rotations], specs)
+        return Deal(block, position, [rotated(seating, r) for r in rotations], specs)
 
 
 def _as_seed(conditions: Conditions) -> str:
-    """The fields are named one by one, so that adding another changes nobody's deals."""
+    """Write conditions out field by field, so that adding a field changes nobody's deals."""
     clocks = conditions.clocks
     fields = {
         key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")

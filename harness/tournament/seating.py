@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 from itertools import combinations, permutations
 from typing import TypeVar
 
-from harness.results.rows import Table
 from harness.seeds import Stream
+from harness.storage.rows import Seating
 
 # A block lists every combination of bots, unless that gives each more matches than this.
 _LARGEST_FULL_BLOCK = 40
@@ -22,7 +22,7 @@ _TRIES = 6
 T = TypeVar("T")
 
 
-def balanced_block(bots: Sequence[int], seats: int, number: int, seed: str) -> list[Table]:
+def balanced_block(bots: Sequence[int], seats: int, number: int, seed: str) -> list[Seating]:
     """Block `number` of an endless round robin, in which all bots have equally many tables."""
     count = len(bots)
     stream = Stream(seed, "tables", number)
@@ -30,33 +30,33 @@ def balanced_block(bots: Sequence[int], seats: int, number: int, seed: str) -> l
         cycle, step = divmod(number, count - 1)
         bots = Stream(seed, "ring", cycle).shuffled(bots)
         offsets = _ring_patterns(count, seats).get(step)
-        tables = [tuple((first + offset) % count for offset in offsets) for first in range(count)]
+        seatings = [tuple((first + offset) % count for offset in offsets) for first in range(count)]
     elif seats > _MOST_SEATS_TO_LIST_ORDERS:
-        tables = [tuple(stream.shuffled(company)) for company in _companies(count, seats)]
+        seatings = [tuple(stream.shuffled(company)) for company in _companies(count, seats)]
     else:
         blocks = _full_blocks(count, seats)
-        tables = blocks[number % len(blocks)]
+        seatings = blocks[number % len(blocks)]
     # Ratings are biased by runs of the same bots, so tables are mixed.
-    return stream.shuffled([tuple(bots[index] for index in table) for table in tables])
+    return stream.shuffled([tuple(bots[index] for index in seating) for seating in seatings])
 
 
-def rotated(table: tuple[T, ...], steps: int) -> tuple[T, ...]:
-    steps %= len(table)
-    return table[steps:] + table[:steps]
+def rotated(seating: tuple[T, ...], steps: int) -> tuple[T, ...]:
+    steps %= len(seating)
+    return seating[steps:] + seating[:steps]
 
 
-def neighbors(table: Table) -> Iterator[tuple[int, int]]:
+def neighbors(seating: Seating) -> Iterator[tuple[int, int]]:
     """Each bot with the one that plays after it."""
-    return zip(table, rotated(table, 1), strict=True)
+    return zip(seating, rotated(seating, 1), strict=True)
 
 
-def _companies(count: int, seats: int) -> list[Table]:
+def _companies(count: int, seats: int) -> list[Seating]:
     """Every way to fill the seats, with copies spread as evenly as they go."""
     everyone = tuple(range(count)) * (seats // count)
     return [everyone + extra for extra in combinations(range(count), seats % count)]
 
 
-def _circular_orders(seats: int) -> list[Table]:
+def _circular_orders(seats: int) -> list[Seating]:
     """All of them, with those next to each other that together give every neighbor once."""
     strides = [stride for stride in range(1, seats + 1) if math.gcd(stride, seats) == 1]
     orders = (
@@ -68,7 +68,7 @@ def _circular_orders(seats: int) -> list[Table]:
 
 
 @cache
-def _full_blocks(count: int, seats: int) -> list[list[Table]]:
+def _full_blocks(count: int, seats: int) -> list[list[Seating]]:
     """A cycle of blocks that seats each company in every order, least-met neighbors first."""
     orders = _circular_orders(seats)
     unused = [
@@ -76,13 +76,13 @@ def _full_blocks(count: int, seats: int) -> list[list[Table]]:
         for company in _companies(count, seats)
     ]
     followed: Counter[tuple[int, int]] = Counter()
-    blocks: list[list[Table]] = [[] for _ in orders]
+    blocks: list[list[Seating]] = [[] for _ in orders]
     for block in blocks:
         for choices in unused:
-            table = min(choices, key=lambda table: sum(followed[p] for p in neighbors(table)))
-            choices.remove(table)
-            followed.update(neighbors(table))
-            block.append(table)
+            seating = min(choices, key=lambda seating: sum(followed[p] for p in neighbors(seating)))
+            choices.remove(seating)
+            followed.update(neighbors(seating))
+            block.append(seating)
     return blocks
 
 
@@ -98,9 +98,9 @@ class _RingPatterns:
         self._stream = Stream("patterns", count, seats)
         self._met = [0] * count
         self._followed = [0] * count
-        self._patterns: list[Table] = []
+        self._patterns: list[Seating] = []
 
-    def get(self, step: int) -> Table:
+    def get(self, step: int) -> Seating:
         while len(self._patterns) <= step:
             # With two seats there is one order and nothing to search for.
             companies = [self._company() for _ in range(_TRIES if self._seats > 2 else 1)]
@@ -115,7 +115,7 @@ class _RingPatterns:
             self._patterns.append(pattern)
         return self._patterns[step]
 
-    def _company(self) -> Table:
+    def _company(self) -> Seating:
         # The first block links each bot to the next, so that all can be compared.
         company = [0] if self._patterns or self._seats == 1 else [0, 1]
         while len(company) < self._seats:
@@ -132,7 +132,7 @@ class _RingPatterns:
     def _distances(self, company: Sequence[int]) -> list[int]:
         return [(one - other) % self._count for one, other in permutations(company, 2)]
 
-    def _steps(self, pattern: Table) -> list[int]:
+    def _steps(self, pattern: Seating) -> list[int]:
         return [(after - one) % self._count for one, after in neighbors(pattern)]
 
 

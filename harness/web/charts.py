@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from harness.results.leaderboard import Leaderboard, Standing
+from harness.analysis.leaderboard import Leaderboard, Standing
 
 _TICKS = 5
 

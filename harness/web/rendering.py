@@ -2,13 +2,13 @@
 
 import json
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.games import find_game
-from harness.records import Conditions
+from harness.match.records import Conditions
 from harness.text import counted, printable, printable_lines
 from harness.web import addresses, charts
 
@@ -74,3 +74,8 @@ def _environment() -> Environment:
         script_data=_script_data,
     )
     return environment
+
+
+class Disclosure(NamedTuple):
+    seed: bool = False  # The tournament's and each match's.
+    logs: bool = False  # The bots' stderr.

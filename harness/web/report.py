@@ -1,29 +1,32 @@
-"""Builds the static site."""
+"""Builds the static site, touching only the files that an earlier report wrote in its folder."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from harness.config.model import Config
-from harness.referee.replay import ReplayError
-from harness.results.rows import StoredMatch
-from harness.results.store import read_store
+from harness.api.results import Results
+from harness.errors import UsageError
+from harness.match.replay import ReplayError
+from harness.paths import REPORT_LIST
+from harness.storage.rows import StoredMatch
+from harness.storage.store import read_store
 from harness.text import counted
 from harness.web import addresses
 from harness.web.assets import site_files
-from harness.web.disclosure import Disclosure
-from harness.web.folder import replace_report
-from harness.web.results import Results
+from harness.web.data import SiteData
+from harness.web.rendering import Disclosure
 from harness.web.site import Site
 
 # Long notes and logs make a replay many times its usual size; then fewer are included.
 _MEAN_BYTES_OF_A_REPLAY = 100_000
 
 
-def write_report(config: Config, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
+def write_report(source: Results, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
     """Returns a sentence on which replays it holds."""
-    with read_store(config.database) as store:
-        results = Results(config, store, cache={}, highlighted=most_replays)
+    with read_store(source.database) as store:
+        results = SiteData(source, store, cache={}, highlighted=most_replays)
         site = Site(results, disclosure, live=False)
         pages = _replay_pages(site, most_replays)
         site.about_replays = _about_replays(len(pages), results.match_count())
@@ -58,7 +61,7 @@ def _replay_pages(site: Site, most: int) -> dict[str, str]:
     return pages
 
 
-def _candidates(results: Results) -> Iterator[tuple[str, StoredMatch]]:
+def _candidates(results: SiteData) -> Iterator[tuple[str, StoredMatch]]:
     """Each division and each reason takes its turn."""
     queues = []
     for division in results.divisions.values():
@@ -77,3 +80,44 @@ def _about_replays(included: int, matches: int) -> str:
         f"This report has replays of {included:,} of {counted(matches, 'match')}: each division's "
         "latest, its greatest upsets and its faults. The ratings count every match."
     )
+
+
+# The inventory is a file that anyone may have changed, and must not lead out of the folder.
+_OWN_PATH = re.compile(r"index\.html|(assets|bots|divisions|matches)/[\w-]+\.(html|css|js)")
+
+
+def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
+    earlier = _read_inventory(folder)
+    for name in files.keys() - earlier:
+        if os.path.lexists(folder / name):
+            raise UsageError(
+                f"{folder / name} was not written by an earlier report, and is left as it is; "
+                "move it, or choose another --output"
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    # Listed first, so that a report that is cut short can be written again.
+    _write_inventory(folder, earlier | files.keys())
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        _write(folder / name, content)
+    for name in earlier - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    _write_inventory(folder, files)
+
+
+def _read_inventory(folder: Path) -> set[str]:
+    try:
+        lines = (folder / REPORT_LIST).read_text(encoding="utf-8", errors="replace").splitlines()
+    except FileNotFoundError:
+        return set()
+    return {line for line in lines if _OWN_PATH.fullmatch(line)}
+
+
+def _write_inventory(folder: Path, names: Iterable[str]) -> None:
+    _write(folder / REPORT_LIST, "".join(f"{name}\n" for name in sorted(names)).encode())
+
+
+def _write(path: Path, content: bytes) -> None:
+    if path.is_symlink():
+        path.unlink()
+    path.write_bytes(content)

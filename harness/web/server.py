@@ -1,21 +1,155 @@
-"""Opens the live site's socket."""
+"""The live site: its routes and its socket. Every request reads the store afresh."""
 
 import logging
 import socket
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from ipaddress import ip_address
+from itertools import islice
+from urllib.parse import urlsplit
 
+from flask import Flask, Response, abort, request
+from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from harness.config.model import Config
+from harness.api.results import Results
 from harness.errors import HarnessError, UsageError
-from harness.web.app import create_app
-from harness.web.disclosure import Disclosure
+from harness.storage.store import read_store
+from harness.web.addresses import key_of
+from harness.web.assets import site_files
+from harness.web.data import Cache, SiteData
+from harness.web.rendering import Disclosure
+from harness.web.site import Site
+
+MATCHES_ON_A_PAGE = 100
+
+
+def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] | None) -> Flask:
+    """`hosts` are the names by which it may be reached, or None for any."""
+    app = Flask(__name__, static_folder=None)
+    cache: Cache = {}
+    _guard(app, hosts)
+
+    @contextmanager
+    def snapshot() -> Iterator[Site]:
+        with read_store(source.database) as store:
+            yield Site(SiteData(source, store, cache), disclosure, live=True)
+
+    @app.get("/")
+    @app.get("/index.html")
+    def home() -> str:
+        with snapshot() as site:
+            return site.home()
+
+    @app.get("/stamp")
+    def stamp() -> Response:
+        with snapshot() as site:
+            return _plain(site.results.stamp)
+
+    @app.get("/divisions/<key>.html")
+    def division(key: str) -> str:
+        with snapshot() as site:
+            return site.division(site.results.divisions[_named(key, site.results.divisions)])
+
+    @app.get("/bots/<key>.html")
+    def bot(key: str) -> str:
+        with snapshot() as site:
+            return site.bot(_named(key, site.results.bots))
+
+    @app.get("/matches/index.html")
+    def matches() -> str:
+        with snapshot() as site:
+            return _match_list(site)
+
+    @app.get("/matches/<int:number>.html")
+    def match(number: int) -> str:
+        with snapshot() as site:
+            try:
+                stored = site.results.store.match(number)
+            except UsageError as error:
+                abort(404, str(error))
+            return site.match(stored)
+
+    @app.get("/assets/<name>")
+    def asset(name: str) -> Response:
+        with snapshot() as site:
+            games = {each.conditions.game for each in site.results.store.divisions}
+        path = site_files(games).get(name) or abort(404)
+        kind = "text/css" if path.suffix == ".css" else "text/javascript"
+        return Response(path.read_bytes(), mimetype=kind)
+
+    return app
+
+
+def _guard(app: Flask, hosts: Collection[str] | None) -> None:
+    @app.before_request
+    def refuse_strangers() -> None:
+        if request.method != "GET":
+            abort(405, ["GET"])
+        # A page from elsewhere can point its own name at 127.0.0.1, and then read ours.
+        if hosts is not None and _host_name(request.headers.get("Host", "")) not in hosts:
+            abort(403, "This server answers only to its own address; see --host.")
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = Site.policy(live=True)
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Cache-Control"] = "no-store"
+        return response
+
+    @app.errorhandler(HTTPException)
+    def explain_refusal(error: HTTPException) -> Response:
+        response = _plain(f"{error.name}: {error.description}", error.code or 500)
+        response.allow.add("GET")
+        return response
+
+    @app.errorhandler(HarnessError)
+    @app.errorhandler(OSError)  # As when `--fresh` moves the database in mid-request.
+    def explain_failure(error: Exception) -> Response:
+        return _plain(f"Error: {error}", 500)
+
+
+def _host_name(header: str) -> str | None:
+    try:
+        return urlsplit(f"//{header}").hostname
+    except ValueError:
+        return None
+
+
+def _plain(text: str, status: int = 200) -> Response:
+    return Response(text, status, mimetype="text/plain")
+
+
+def _named(key: str, names: Iterable[str]) -> str:
+    return next((name for name in names if key_of(name) == key), None) or abort(404)
+
+
+def _match_list(site: Site) -> str:
+    results, query = site.results, request.args
+    bot = _named(query["bot"], results.bots) if "bot" in query else None
+    name = _named(query["division"], results.divisions) if "division" in query else None
+    faulted, before = "faults" in query, query.get("before", type=int)
+    shown = {division.id for division in results.divisions.values()}
+    fitting = (
+        match
+        for match in results.store.matches(
+            results.divisions[name] if name else None, faulted=faulted, latest_first=True
+        )
+        if (before is None or match.id < before)
+        and match.division.id in shown
+        and (bot is None or bot in ([f.bot for f in match.faults] if faulted else match.bots))
+    )
+    page = list(islice(fitting, MATCHES_ON_A_PAGE))
+    older = query.to_dict() | {"before": page[-1].id} if next(fitting, None) else None
+    filters = [each for each in (name, bot, "with a fault" if faulted else None) if each]
+    return site.match_list(page, filters, older)
+
 
 _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 
 
 def listen(
-    config: Config, host: str, port: int, disclosure: Disclosure
+    source: Results, host: str, port: int, disclosure: Disclosure
 ) -> tuple[BaseWSGIServer, str]:
     """The server, ready to run, and the address to open."""
     if not host.strip():  # To a socket, that would mean every interface.
@@ -33,7 +167,7 @@ def listen(
         address, port = listener.getsockname()[:2]
         is_private = ip_address(address).is_loopback
         hosts = _LOOPBACK_NAMES | {host.lower(), address} if is_private else None
-        app = create_app(config, disclosure, hosts)
+        app = create_app(source, disclosure, hosts)
         server = make_server(address, port, app, threaded=True, fd=listener.fileno())
     # Open pages ask for news every second or two; a line for each would bury everything else.
     logging.getLogger("werkzeug").setLevel(logging.WARNING)

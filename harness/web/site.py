@@ -3,25 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from harness.results.rows import StoredDivision, StoredMatch
+from harness.storage.rows import StoredDivision, StoredMatch
 from harness.web import assets
-from harness.web.disclosure import Disclosure
-from harness.web.profile import profile_of
-from harness.web.rendering import content_policy, render
-from harness.web.replay_data import replay_data
-from harness.web.results import LISTED_MATCHES, Results
+from harness.web.data import LISTED_MATCHES, SiteData, profile_of
+from harness.web.rendering import Disclosure, content_policy, render
+from harness.web.replay import replay_data
 
 
 class Site:
-    def __init__(self, results: Results, disclosure: Disclosure, live: bool) -> None:
+    def __init__(self, results: SiteData, disclosure: Disclosure, live: bool) -> None:
         self.results, self.disclosure, self.live = results, disclosure, live
-        self.name = results.config.name
+        self.name = results.source.name
         # A report holds only some replays: by match, why each was chosen.
         self.replays: dict[int, str] = {}
         self.about_replays = ""
         self.seed = None
         if disclosure.seed:
-            self.seed = results.config.seed or results.store.setting("drawn_seed")
+            self.seed = results.source.seed(results.store)
 
     def has_replay(self, match: StoredMatch) -> bool:
         return self.live or match.id in self.replays

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.authoring.kits import kit_files
-from harness.cli.kits import LANGUAGES
+from harness.cli.new_bot import LANGUAGES
 from harness.config.bots import parse_bot
 from harness.roster.commands import launch_argv
 from tests.support.cli import ROOT, harness, match_result, needs
@@ -45,6 +45,7 @@ def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, la
     bot = parse_bot(".", folder)
     if bot.build:
         assert "warning" not in log.read_text().lower()
+        subprocess.run(bot.build, cwd=folder, check=True)  # The harness built only a copy.
 
     # A kit sends an id back as it came, which takes any value through its reader and writer.
     message = {"type": "echo", "id": AWKWARD}

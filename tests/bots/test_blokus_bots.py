@@ -9,7 +9,7 @@ from harness.bots.blokus.evaluation import Appraisal, stakes
 from harness.bots.blokus.search import Search
 from harness.bots.blokus.strong import Strong
 from harness.bots.blokus.weights import weights_for
-from harness.records import Clocks
+from harness.match.records import Clocks
 from harness.sdk.blokus import BlokusState
 from tests.support.matches import house, play
 

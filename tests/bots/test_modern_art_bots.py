@@ -15,7 +15,7 @@ from harness.bots.modern_art.leanings import Leanings
 from harness.bots.modern_art.rivals import Appraisal, Spender
 from harness.bots.modern_art.selling import Seller
 from harness.bots.modern_art.table import Table
-from harness.records import Clocks
+from harness.match.records import Clocks
 from harness.sdk import Decision
 from harness.sdk.modern_art import ARTISTS, Card
 from tests.support.matches import house, play

@@ -82,7 +82,8 @@ def test_the_machine_readable_fields(league):
 def test_no_escape_sequence_gets_out(league, command):
     name, *flags = command.split()
     output = harness(name, league, *flags).stdout
-    assert output and not {"\x1b", "\u202e"} & set(output)
+    assert output
+    assert not {"\x1b", "\u202e"} & set(output)
 
 
 def test_names_stay_text_in_csv_and_markdown(league):
@@ -90,7 +91,8 @@ def test_names_stay_text_in_csv_and_markdown(league):
         rows = list(csv.reader(io.StringIO(harness(command, league, "--format", "csv").stdout)))
         assert len({len(row) for row in rows}) == 1
         names = [cell for row in rows for cell in row if "1+1" in cell]
-        assert names and all(cell.startswith("'=1+1;'@x") for cell in names)
+        assert names
+        assert all(cell.startswith("'=1+1;'@x") for cell in names)
     markdown = harness("leaderboard", league, "--format", "markdown").stdout
     assert r"=1+1;\@x\|&lt;b&gt;\*\_\\x1b\[31m\[link\](u)" in markdown
 
@@ -134,7 +136,8 @@ def test_matches_are_filtered(league):
 
 def test_a_replay_shows_all_or_only_what_one_seat_saw(league):
     whole = harness("replay", league, 20).stdout
-    assert whole.count("is dealt") == 12 and "Round 4 ends" in whole
+    assert whole.count("is dealt") == 12
+    assert "Round 4 ends" in whole
     assert harness("replay", league, 20, "--seat", 1).stdout.count("is dealt") == 4
     stepped = harness("replay", league, 1, "--step", input="\n\nb\n9\nq\n").stdout
     assert [f"Decision {n} of" in stepped for n in (0, 2, 3, 9)] == [True, True, False, True]
@@ -162,7 +165,8 @@ def test_debug_finds_where_a_bot_now_differs(league):
     assert "same choice in all" in same
     seat = exported(league, "--match", 20)[0]["bots"].index("greedy")
     other = harness("debug", league, 20, "--seat", seat, "--bot", "builtin:cautious", "--until", 40)
-    assert "differs" in other.stdout and "decision 41" not in other.stdout
+    assert "differs" in other.stdout
+    assert "decision 41" not in other.stdout
     faulted = next(match["id"] for match in exported(league) if match["faults"])
     assert "illegal" in harness("debug", league, faulted, status=1).stdout
     crash = harness(
@@ -177,7 +181,8 @@ def test_debug_finds_where_a_bot_now_differs(league):
         1,
         status=None,
     )
-    assert crash.stderr.endswith("the end") and "\x1b" not in crash.stderr
+    assert crash.stderr.endswith("the end")
+    assert "\x1b" not in crash.stderr
 
 
 def test_debug_writes_the_very_bytes_that_the_seat_got(tmp_path):
@@ -201,9 +206,11 @@ def test_a_person_plays_modern_art_and_is_asked_again(tmp_path):
     output = harness(
         "play", "modern_art", *bots, "--save", tmp_path / "m.json", input="9999\n\n1\n0\n" * 900
     ).stdout
-    assert "Illegal: the least is" in output and "Round 4 ends" in output
+    assert "Illegal: the least is" in output
+    assert "Round 4 ends" in output
     assert output.count("is dealt") == output.count("human is dealt") == 4
-    assert "greedy: money" not in output and "human: money" in output
+    assert "greedy: money" not in output
+    assert "human: money" in output
     assert json.loads((tmp_path / "m.json").read_text())["result"]["faults"] == []
 
 
@@ -226,7 +233,9 @@ def test_a_person_picks_blokus_moves_by_sight():
     ).stdout
     for text in ("must cover e10", "The pieces that fit", "No legal placement", "Placement 2 of"):
         assert text in output
-    assert "I2 at e10,e11" in output and "blue is out" in output and "illegal" not in output
+    assert "I2 at e10,e11" in output
+    assert "blue is out" in output
+    assert "illegal" not in output
     harness("play", "blokus", "builtin:random", input="", status=130)
 
 
@@ -250,7 +259,8 @@ def test_a_wrong_command_exits_2_with_advice(command, advice):
 def test_a_seed_repeats_a_match_and_without_one_it_is_too_long_to_search():
     table = ["modern_art", "builtin:random", "builtin:greedy", "builtin:random"]
     drawn = match_result(*table)
-    assert len(drawn["seed"]) == 32 and drawn["bots"] == ["random", "greedy", "random"]
+    assert len(drawn["seed"]) == 32
+    assert drawn["bots"] == ["random", "greedy", "random"]
     assert match_result(*table, "--seed", drawn["seed"]) == drawn != match_result(*table)
 
 
@@ -258,7 +268,8 @@ def test_deterministic_bots_that_repeat_a_match_are_warned_of(tmp_path):
     bots = {"a": misbehaving("plain", "reuse"), "b": misbehaving("plain", "reuse")}
     config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 40}])
     assert "38 of 40 matches repeat" in (output := harness("tournament", config).stdout)
-    assert "`opening`" in output and "cannot be told apart" in output
+    assert "`opening`" in output
+    assert "cannot be told apart" in output
 
 
 @pytest.mark.parametrize("closed", [["stdout"], ["stderr"], ["stdout", "stderr"]])
@@ -328,7 +339,8 @@ def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):
     run.kill()
     run.communicate()
     os.close(screen)
-    assert "━".encode() in shown and b"of 1,000,000 matches" in shown
+    assert "━".encode() in shown
+    assert b"of 1,000,000 matches" in shown
 
 
 def test_init_writes_a_config_that_runs_and_never_overwrites(tmp_path):
@@ -350,4 +362,17 @@ def test_help_is_a_tour_that_loads_nothing_heavy():
 def test_on_windows_it_points_to_wsl():
     code = "import sys, harness.cli; sys.platform = 'win32'; harness.cli.main()"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.returncode == 2 and "WSL" in result.stderr
+    assert result.returncode == 2
+    assert "WSL" in result.stderr
+
+
+def test_trace_shows_every_line_and_verbose_the_log(tmp_path):
+    spy = f"tee in.log | {sys.executable} {misbehaving('plain')} | tee out.log"
+    said = harness("match", "blokus", "builtin:random", spy, "--trace", cwd=tmp_path).stderr
+    for arrow, name in (("→", "in.log"), ("←", "out.log")):
+        traced = [line.partition(f"(seat 1) {arrow} ")[2] for line in said.splitlines()]
+        assert list(filter(None, traced)) == (tmp_path / name).read_text().splitlines()
+    for flags in (["--verbose", "match"], ["match", "--verbose"]):
+        said = harness(*flags, "blokus", "builtin:random", "builtin:random").stderr
+        assert "started random as process" in said
+        assert "→" not in said

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.authoring.schemas import all_schemas
+from harness.config.document import ConfigError
 from harness.config.load import load_config
-from harness.config.problems import ConfigError
 from harness.config.values import parse_memory, parse_time, parse_whole
 from harness.errors import UsageError
-from harness.records import Clocks
+from harness.match.records import Clocks
 from tests.support.cli import ROOT, harness
 from tests.support.fuzzing import SEEDED, json_values
 
@@ -79,7 +79,7 @@ def test_as_people_type_and_save_it(load, content):
 def test_the_clean_one(load, tmp_path):
     config = load(CLEAN)
     (division,) = config.divisions
-    assert (config.name, config.seed, config.allowance.memory) == ("Лига 围棋", "7", 2**30)
+    assert (config.name, config.seed, config.resources.memory) == ("Лига 围棋", "7", 2**30)
     assert config.database == tmp_path.resolve() / "league.db"
     assert (division.name, division.matches_per_bot) == ("modern_art-3p", 1000)
     assert division.conditions.clocks == Clocks(500, 5000, 10_000)
@@ -205,7 +205,8 @@ def loads_or_explains(folder, data):
     try:
         assert load_config(path).divisions
     except ConfigError as error:
-        assert error.problems and "fuzz.yaml:" in str(error)
+        assert error.problems
+        assert "fuzz.yaml:" in str(error)
 
 
 @settings(SEEDED, max_examples=600)

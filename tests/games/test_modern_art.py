@@ -206,7 +206,8 @@ def test_cards_and_money_are_accounted_for(name, players, options):
             seen = len(state.log)
             cards = played + list(state.deck) + [each for hand in state.hands for each in hand]
             assert sorted(cards) == sorted(full_deck(options["deck"]))
-            assert sum(state.money) == from_bank and min(state.money) >= 0
+            assert sum(state.money) == from_bank
+            assert min(state.money) >= 0
 
 
 class Watcher:

@@ -8,10 +8,11 @@ import pytest
 from harness.games import Stream
 from harness.games.modern_art.cards import DEALT, full_deck
 from harness.games.modern_art.state import ModernArtState
-from harness.records import Clocks
-from harness.referee.match import Referee
+from harness.match.records import Clocks
+from harness.match.referee import Referee
+from harness.match.referee import play as play_between
 from tests.support.conformance import every_setting, random_action
-from tests.support.matches import FakeChannel, house, play, spec_for
+from tests.support.matches import FakePlayer, house, play, spec_for
 
 
 class Cut(Exception):
@@ -28,14 +29,14 @@ def lines_to(seat, spec, deck, decide):
                 return {"id": message["id"], "action": decide(referee.state, asked)}
             return {"id": message.get("id")}
 
-        return FakeChannel(respond, micros=1_100_000 if asked == seat else 7)
+        return FakePlayer(respond, micros=1_100_000 if asked == seat else 7)
 
     channels = [answer(each) for each in range(players)]
-    referee = Referee(spec, channels.__getitem__)
+    referee = Referee(spec)
     referee.state = ModernArtState(players, spec.conditions.options, deck)
     referee.state.start_round(0)
     with pytest.raises(Cut):
-        referee.run()
+        play_between(referee, channels.__getitem__)
     return channels[seat].lines, referee
 
 
@@ -97,7 +98,8 @@ def test_hands_the_deck_and_sealed_bids_stay_secret(name, players, options, seed
 
     other_deck = redeal(deck, first.state, seat, rng)
     other_lines, second = lines_to(seat, spec, other_deck, as_before)
-    assert other_deck != deck and second.state.hands[seat] == first.state.hands[seat]
+    assert other_deck != deck
+    assert second.state.hands[seat] == first.state.hands[seat]
     assert other_lines == lines
 
 
@@ -105,6 +107,8 @@ def test_the_match_seed_and_the_names_are_never_sent():
     channels = [house("greedy") for _ in range(3)]
     play("modern_art", channels, seed="31337424242")
     sent = b"".join(line for channel in channels for line in channel.lines)
-    assert b"31337424242" not in sent and b"bot0" not in sent
+    assert b"31337424242" not in sent
+    assert b"bot0" not in sent
     seeds = {channel.messages[0]["seed"] for channel in channels}
-    assert len(seeds) == 3 and all(0 <= seed < 2**31 for seed in seeds)
+    assert len(seeds) == 3
+    assert all(0 <= seed < 2**31 for seed in seeds)

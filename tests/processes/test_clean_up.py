@@ -10,8 +10,8 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from harness.processes import cores
-from harness.processes.cores import claim_cores
+from harness import machine as cores
+from harness.machine import claim_cores
 from tests.support.cli import exported, harness, start_harness, wait_until, write_config
 from tests.support.processes import (
     is_running,
@@ -39,7 +39,8 @@ def league(folder, seconds_a_move):
 def test_after_a_normal_end(tmp_path):
     config, ids = league(tmp_path, 0)
     harness("tournament", config, "--fail-on-fault")
-    assert noted_ids(ids) and not any(map(is_running, noted_ids(ids)))
+    assert noted_ids(ids)
+    assert not any(map(is_running, noted_ids(ids)))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -52,7 +53,8 @@ def test_after_a_signal_to_the_coordinators_group(number, tmp_path):
     os.killpg(run.pid, number)
     _, stderr = run.communicate(timeout=20)
     if number != signal.SIGKILL:
-        assert run.returncode == 130 and "run the same command to resume" in stderr
+        assert run.returncode == 130
+        assert "run the same command to resume" in stderr
         assert not any(map(is_running, family))
     wait_until_gone(family)
     assert exported(config) == []
@@ -67,7 +69,8 @@ def test_after_a_workers_death_the_run_goes_on_and_no_bot_is_blamed(victim, tmp_
     (worker if victim == "worker" else worker.parent()).kill()
     _, stderr = run.communicate(timeout=120)
     assert run.returncode == 0, stderr
-    assert len(noted_ids(ids)) > len(first) and not any(map(is_running, noted_ids(ids)))
+    assert len(noted_ids(ids)) > len(first)
+    assert not any(map(is_running, noted_ids(ids)))
     assert [match["id"] for match in exported(config)] == [1, 2, 3, 4]
 
 

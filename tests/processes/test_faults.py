@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from harness.processes.log import CappedLog
+from harness.processes.pipes import CappedLog
 from tests.support.cli import (
     HARNESS,
     exported,
@@ -87,7 +87,9 @@ def test_a_flood_of_stderr_is_capped_and_says_so(tmp_path):
     saved = tmp_path / "match.json"
     assert against_a_sound_bot(misbehaving("floods_stderr"), "--save", saved)["faults"] == []
     log = json.loads(saved.read_text())["play"]["logs"][0]
-    assert len(log) < 66_000 and "log capped" in log and log.endswith("the end")
+    assert len(log) < 66_000
+    assert "log capped" in log
+    assert log.endswith("the end")
     assert "\x1b" not in harness("replay", saved).stdout
 
 
@@ -96,8 +98,10 @@ def test_the_log_keeps_its_start_and_its_end():
     for number in range(30_000):
         log.add(b"%09d\n" % number)
     text = log.take()
-    assert text.startswith("000000000\n") and text.endswith("000029999\n")
-    assert f"{300_000 - 65_536:,} bytes left out" in text and log.take() == ""
+    assert text.startswith("000000000\n")
+    assert text.endswith("000029999\n")
+    assert f"{300_000 - 65_536:,} bytes left out" in text
+    assert log.take() == ""
 
 
 def test_a_bot_that_never_reads_cannot_block_the_harness(tmp_path):
@@ -111,12 +115,14 @@ def test_a_bot_that_never_reads_cannot_block_the_harness(tmp_path):
     (tmp_path / "replies").write_text("".join(json.dumps(reply) + "\n" for reply in replies))
     bot = misbehaving("never_reads", tmp_path / "replies")
     (fault,) = match_result("blokus", bot, bots[1], "--seed", 1, *SHORT_CLOCK)["faults"]
-    assert fault["kind"] == "timeout" and "not reading its stdin" in fault["message"]
+    assert fault["kind"] == "timeout"
+    assert "not reading its stdin" in fault["message"]
 
 
 def test_the_report_has_the_tail_of_stderr():
     report = harness("match", "blokus", misbehaving("raises"), "builtin:random").stdout
-    assert "crash: raises, seat 0, decision 1" in report and "ZeroDivisionError" in report
+    assert "crash: raises, seat 0, decision 1" in report
+    assert "ZeroDivisionError" in report
 
 
 @pytest.mark.parametrize("bot", ["dies_after_end", "chatters_after_end", "hangs_after_end"])
@@ -141,7 +147,8 @@ def test_a_late_reply_never_reaches_the_next_match(tmp_path):
     result = harness("tournament", config, "--jobs", 1, "--fail-on-fault", status=1)
     faults = [(f["bot"], f["kind"]) for match in exported(config) for f in match["faults"]]
     assert faults == [("late", "timeout")] * 4
-    assert re.search(r"late +timeout +4", result.stderr) and "match 1 (blokus-2p)" in result.stderr
+    assert re.search(r"late +timeout +4", result.stderr)
+    assert "match 1 (blokus-2p)" in result.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -255,8 +262,10 @@ def test_a_bot_that_fails_on_a_full_disk_is_not_charged(tmp_path, log):
     bots = {"logger": {"command": command, "dir": "own", "version": 1}, "greedy": "builtin:greedy"}
     config = write_config(tmp_path, bots, [ONE_DUO_DIVISION])
     small_disk = ["--size", "1000000", "--tmpfs", (tmp_path / "own" / log).resolve().parent]
+    # The log exists before the run, so the bot writes straight to it.
+    script = ["sh", "-c", f'touch {tmp_path}/own/{log}; exec "$@"', "-", *HARNESS]
     run = subprocess.run(
-        ["bwrap", "--dev-bind", "/", "/", *small_disk, *HARNESS, "tournament", config, "-j", "1"],
+        ["bwrap", "--dev-bind", "/", "/", *small_disk, *script, "tournament", config, "-j", "1"],
         capture_output=True,
         text=True,
     )

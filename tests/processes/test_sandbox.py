@@ -5,10 +5,16 @@ import os
 import shutil
 import socket
 import venv
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from harness.config.bots import parse_bot
+from harness.reporter import Reporter
+from harness.roster.snapshot import Roster
+from harness.roster.workspace import Workspace
+from tests.support.bots import league, noting, write
 from tests.support.cli import (
     ROOT,
     exported,
@@ -78,7 +84,9 @@ def test_a_bot_sees_only_its_own_even_in_a_shared_folder(tmp_path, env):
         "theirs": {"command": "bot.py", "dir": "others/theirs", "env": env},
     }
     open_run = findings(write_config(tmp_path, bots, [DUO | {"bots": ["mine"]}]), "mine")[0]
-    assert open_run["network"] and open_run["writes_own_folder"] and open_run["secret"]
+    assert open_run["network"]
+    assert open_run["writes_own_folder"]
+    assert open_run["secret"]
     assert {"league.yaml", "league.db", "rival.py"} <= set(open_run["files"])
     for litter in tmp_path.glob("*.log"):
         litter.unlink()
@@ -169,7 +177,8 @@ def test_it_never_falls_back(tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
     refusal = harness("tournament", config, env={"PATH": str(tmp_path)}, status=2).stderr
-    assert "no namespaces" in refusal and not (tmp_path / "league.db").exists()
+    assert "no namespaces" in refusal
+    assert not (tmp_path / "league.db").exists()
 
 
 @pytest.mark.parametrize("seed, warned", [(2026, True), (None, False)])
@@ -222,3 +231,63 @@ def test_a_refusal_of_user_namespaces_comes_with_the_remedies(tmp_path):
 def test_only_its_owner_can_read_the_database(tmp_path):
     harness("tournament", write_config(tmp_path, {"a": "builtin:random"}, [DUO], sandbox=True))
     assert (tmp_path / "league.db").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_bot_sees_no_rival_in_a_bin_folder_and_no_results_anywhere(tmp_path, env):
+    write(tmp_path, dict.fromkeys(["bin/a", "bin/b"], f"#!/usr/bin/env python3{LOOKER}"))
+    write(tmp_path, {"bin/data/book": "", "bin/old/notes.txt": ""})
+    bots = {name: {"command": f"bin/{name}", "env": env} for name in "ab"}
+    config = write_config(tmp_path, bots, [DUO], sandbox=True)
+    harness("tournament", config, "--database", tmp_path / "bin/old/deep/last-year.sqlite")
+    harness(
+        "report",
+        config,
+        "--database",
+        tmp_path / "bin/old/deep/last-year.sqlite",
+        "--output",
+        tmp_path / "bin/site",
+    )
+    assert findings(config, "a")[0]["files"] == ["bin/a", "bin/data/book", "bin/old/notes.txt"]
+
+
+def test_a_bot_with_a_folder_sees_no_old_database_in_it(tmp_path, env):
+    write(tmp_path, {"mine/bot.py": LOOKER, "mine/.backup/keep": "", "mine/data/keep": ""})
+    for name in (".backup/old.db", "data/old.db", "logs/old.db"):
+        (tmp_path / "mine" / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / "tests/data/databases/version-1.db", tmp_path / "mine" / name)
+    config = write_config(
+        tmp_path, {"mine": {"command": "bot.py", "dir": "mine", "env": env}}, [DUO], sandbox=True
+    )
+    assert findings(config, "mine")[0]["files"] == [
+        "mine/.backup/keep",
+        "mine/bot.py",
+        "mine/data/keep",
+    ]
+
+
+def test_a_build_cannot_have_the_harness_write_through_a_link(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    write(
+        tmp_path, {"mine/bot.py": noting(1), "mine/logs/deep/a.log": "", "mine/logs/a.db-wal": ""}
+    )
+    shutil.copy(ROOT / "tests/data/databases/version-1.db", tmp_path / "mine/logs/a.db")
+    write(
+        tmp_path, {"mine/bot.yaml": f"command: bot.py\nbuild: mv logs gone; ln -s {outside} logs"}
+    )
+    harness("tournament", league(tmp_path, "mine", sandbox=True), "--fail-on-fault")
+    assert list(outside.iterdir()) == []
+
+
+def test_preparing_many_bots_lists_each_folder_a_fixed_number_of_times(tmp_path, monkeypatch):
+    def listed(count):
+        folder, entries = tmp_path / str(count), []
+        write(folder, {f"{n}.py": "" for n in range(count)} | {"book.txt": ""})
+        roster = Roster([parse_bot(f"{n}.py", folder) for n in range(count)], sandbox=True)
+        reporter, scandir = Mock(Reporter), os.scandir
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "scandir", lambda path: entries.append(path) or scandir(path))
+            with Workspace([*roster.bots.values()], True, reporter, roster) as programs:
+                assert reporter.preparing.call_count == count
+                return entries.count(folder), len(programs[0].argv)
+
+    assert listed(3) == listed(30)

@@ -93,7 +93,8 @@ def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
         assert_holds(then["records"], exported(config, "--format", "records"))
         assert_holds(then["leaderboards"], leaderboards(config, "--all"))
         said = harness("tournament", config).stderr
-        assert "Nothing left to play" in said and "is now version" not in said
+        assert "Nothing left to play" in said
+        assert "is now version" not in said
     for record in then["records"][::40]:
         assert "Verified" in harness("replay", config, record["id"], "--verify").stdout
 

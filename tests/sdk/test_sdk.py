@@ -76,7 +76,8 @@ def test_a_sampled_state_fits_all_that_the_seat_has_seen(name, players, options)
         for seat in state.to_act():
             sample = trackers[seat].sample(state.view(seat), state.phase, rng)
             assert (sample.view(seat), sample.legal(seat)) == (state.view(seat), state.legal(seat))
-            assert sample.money == state.money and sample.to_act()[0] == seat
+            assert sample.money == state.money
+            assert sample.to_act()[0] == seat
             assert state.phase == "sealed" or sample.waiting == state.waiting
             cards = [
                 Counter([*s.deck, *(c for hand in s.hands for c in hand)]) for s in (sample, state)

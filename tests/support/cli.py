@@ -10,7 +10,7 @@ from time import monotonic, sleep
 
 import pytest
 
-from harness.results.store import read_store
+from harness.storage.store import read_store
 
 ROOT = Path(__file__).parents[2]
 HARNESS = [sys.executable, "-m", "harness"]

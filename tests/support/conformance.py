@@ -7,8 +7,8 @@ import random
 import pytest
 
 from harness.games import IllegalAction, Stream, find_game
-from harness.referee.replay import messages_by_seat, steps
-from tests.support.matches import house, play
+from harness.match.replay import steps
+from tests.support.matches import house, lines_by_seat, play
 
 NEVER_LEGAL = [None, True, 3.5, "", "nonsense", [], [[]], {}, {"type": "nonsense"}, {"type": []}]
 
@@ -61,7 +61,8 @@ def check_actions(name, players, options, seed):
             continue
         seat = state.to_act()[0]
         legal, before = state.legal(seat), everything_visible(state, players)
-        assert legal and len(set(map(json.dumps, legal))) == len(legal)
+        assert legal
+        assert len(set(map(json.dumps, legal))) == len(legal)
         for action in legal:
             assert state.copy().apply(seat, json.loads(json.dumps(action))) is not None
         for action in NEVER_LEGAL + rng.sample(offered, min(40, len(offered))):
@@ -91,9 +92,10 @@ def check_match(name, players, options, seed):
         message = json.loads(line, parse_float=pytest.fail)
         assert line == json.dumps(message, separators=(",", ":")).encode("ascii") + b"\n"
         keys = list(message)
-        assert keys[0] == "type" and ("id" not in keys or keys[1] == "id")
+        assert keys[0] == "type"
+        assert "id" not in keys or keys[1] == "id"
         assert message["type"] != "act" or keys[-1] == "legal"
-    again = [[sent.line for sent in messages] for messages in messages_by_seat(record)]
+    again = lines_by_seat(record)
     assert again == [channel.lines for channel in channels]
     *_, last = steps(record)
     assert tuple(last.state.scores()) == record.result.scores

@@ -4,31 +4,35 @@ import json
 
 from harness.bots.launch import makers
 from harness.games import find_game
-from harness.records import Clocks, Conditions, MatchSpec
-from harness.referee.channel import Remains
-from harness.referee.match import Referee
+from harness.match import referee
+from harness.match.players import Answer, ExitInfo
+from harness.match.protocol import encode, read_reply
+from harness.match.records import Clocks, Conditions, MatchSpec
+from harness.match.replay import messages
 from harness.sdk import Responder
 
 
-class FakeChannel:
+class FakePlayer:
     """Answers through `respond`, taking `micros` each time, and keeps the lines it gets."""
 
     def __init__(self, respond, micros=0):
         self.respond, self.micros = respond, micros
-        self.last_id = 0
         self.lines = []
 
-    def exchange(self, line, limit_micros):
-        self.lines.append(line)
-        reply = self.respond(json.loads(line))
-        return reply if isinstance(reply, bytes) else json.dumps(reply).encode(), self.micros
+    def ask(self, message, limit_micros):
+        reply = self._deliver(message)
+        line = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        return Answer(read_reply(line, message), self.micros, line)
 
-    def finish(self, line, reuse):
-        self.lines.append(line)
-        self.respond(json.loads(line))
+    def finish(self, message, reuse):
+        self._deliver(message)
+
+    def _deliver(self, message):
+        self.lines.append(encode(message))
+        return self.respond(json.loads(self.lines[-1]))
 
     def stop(self):
-        return Remains()
+        return ExitInfo()
 
     @property
     def messages(self):
@@ -37,7 +41,7 @@ class FakeChannel:
 
 def house(name, effort=None):
     any_game, by_game = makers(name, effort)
-    return FakeChannel(Responder(any_game, **by_game).respond)
+    return FakePlayer(Responder(any_game, **by_game).respond)
 
 
 def spec_for(game, players, seed=1, rotation=0, clocks=None, **options):
@@ -49,5 +53,14 @@ def spec_for(game, players, seed=1, rotation=0, clocks=None, **options):
     return MatchSpec(conditions, names, ("1",) * players, str(seed), rotation)
 
 
-def play(game, channels, seed=1, **settings):
-    return Referee(spec_for(game, len(channels), seed, **settings), channels.__getitem__).run()
+def play(game, players, seed=1, **settings):
+    spec = spec_for(game, len(players), seed, **settings)
+    return referee.play(referee.Referee(spec), players.__getitem__)
+
+
+def lines_by_seat(record):
+    """What a replay says that each seat was sent."""
+    lines = [[] for _ in record.spec.bots]
+    for sent in messages(record):
+        lines[sent.seat].append(encode(sent.message))
+    return lines

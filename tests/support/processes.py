@@ -30,5 +30,7 @@ def wait_until_gone(pids):
 
 def workers_of(pid):
     """Each is the child of a keeper."""
-    keepers = [p for p in psutil.Process(pid).children() if "harness.running.worker" in p.cmdline()]
+    keepers = [
+        p for p in psutil.Process(pid).children() if "harness.execution.worker" in p.cmdline()
+    ]
     return [worker for keeper in keepers for worker in keeper.children()]

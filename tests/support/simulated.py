@@ -3,14 +3,14 @@
 import random
 from contextlib import contextmanager
 
+from harness.analysis.leaderboard import leaderboard_of
 from harness.config.load import load_config
-from harness.packing import PackedMatch
-from harness.records import Fault, Result
-from harness.referee.match import rank_seats
-from harness.results.leaderboard import leaderboard_of
-from harness.results.store import read_store
-from harness.running.worker import Played
-from harness.tournament.run import run_tournament
+from harness.execution.frames import BatchResult
+from harness.match.records import Fault, PackedMatch, Result
+from harness.match.referee import rank_seats
+from harness.reporter import Reporter
+from harness.storage.store import read_store
+from harness.tournament.run import TournamentRun
 from tests.support.cli import write_config
 
 
@@ -31,7 +31,7 @@ def scored(scores, faults=(), signature=0):
     return PackedMatch(Result(tuple(scores), ranks, faults), signature, b"")
 
 
-class SimulatedVenue:
+class SimulatedExecutor:
     """Batches come back in any order, whole or in part. `stop_after` is a Ctrl-C."""
 
     batch_seconds = 0.1
@@ -41,9 +41,6 @@ class SimulatedVenue:
         self._judge = judge
         self.capacity, self._left = capacity, stop_after
         self._flying, self._random = [], random.Random(capacity)
-
-    def prepare(self, *_):
-        return []
 
     @contextmanager
     def open(self, *_):
@@ -59,16 +56,13 @@ class SimulatedVenue:
         specs = self._flying.pop(self._random.randrange(len(self._flying)))
         played = specs[: self._random.randint(1, len(specs))]
         self._left = self._left and self._left - len(played)
-        return [(specs, Played(list(map(self._judge, played)), 0.02 * len(played)))]
+        return [(specs, BatchResult(list(map(self._judge, played)), 0.02 * len(played)))]
 
 
-class Listener:
+class Listener(Reporter):
     def __init__(self):
         self.said = []
         self.tell = self.warn = self.said.append
-
-    def fault(self, fault, match):
-        pass
 
     def progress(self, label, done, total):
         pass
@@ -88,8 +82,8 @@ class League:
         config = load_config(write_config(self.folder, self.bots, [self.division], **self.settings))
         listener = Listener()
         try:
-            venue = SimulatedVenue(jobs, stop_after, self.judge)
-            run_tournament(config, venue, listener, fresh=False, benching=benching)
+            executor = SimulatedExecutor(jobs, stop_after, self.judge)
+            TournamentRun(config, listener, benching=benching).play(executor)
         except KeyboardInterrupt:
             return None
         return "\n".join(listener.said)

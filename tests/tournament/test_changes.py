@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness.config.model import FORMATS
+from harness.tournament.formats import FORMATS
 from tests.support.simulated import League
 from tests.tournament.test_formats import seats_are_balanced
 
@@ -26,7 +26,8 @@ def test_a_new_bot_gets_its_matches_and_the_rest_are_kept(league):
     league.bots["b9"] = "builtin:random"
     assert "b9 is new" in league.run()
     new = played_since(league, before)
-    assert len(new) == league.counts()["b9"] == 18 and seats_are_balanced(new)
+    assert len(new) == league.counts()["b9"] == 18
+    assert seats_are_balanced(new)
 
 
 def test_a_new_version_is_rated_apart_on_new_deals_and_the_old_stays_viewable(league):
@@ -47,7 +48,8 @@ def test_a_removed_bot_leaves_the_leaderboard_and_its_matches_stay(league):
     before = league.history()
     del league.bots["b0"]
     assert "b0 was removed" in league.run()
-    assert league.history() == before and "b0" not in league.counts()
+    assert league.history() == before
+    assert "b0" not in league.counts()
 
 
 @pytest.mark.parametrize(
@@ -57,9 +59,11 @@ def test_other_conditions_are_never_mixed(league, change, word):
     before, original = league.board(), dict(league.division)
     league.division |= change
     assert f"the {word} changed" in league.run()
-    assert set(league.counts().values()) == {18} and len(league.matches()) == 2 * before.matches
+    assert set(league.counts().values()) == {18}
+    assert len(league.matches()) == 2 * before.matches
     league.division = original
-    assert "Nothing left to play" in league.run() and league.board() == before
+    assert "Nothing left to play" in league.run()
+    assert league.board() == before
 
 
 def test_raising_the_budget_gives_what_the_larger_run_would_have(league, tmp_path):
@@ -84,7 +88,8 @@ def test_plackett_luce_ranks_without_trueskill(tmp_path, monkeypatch):
     league.settings = {"rating": "Plackett-Luce"}
     league.run()
     board = league.board()
-    assert board.rating == "plackett_luce" and list(league.counts()) == ["b9", "b3", "b0"]
+    assert board.rating == "plackett_luce"
+    assert list(league.counts()) == ["b9", "b3", "b0"]
     assert all(standing.rating == standing.strength for standing in board.standings)
 
 
@@ -103,13 +108,15 @@ def test_every_format_takes_a_newcomer(tmp_path, name):
     before = league.history()
     league.bots["b0"]["version"] = 2
     league.run()
-    assert seats_are_balanced(played_since(league, before)) and league.counts()["b0"] >= 12
+    assert seats_are_balanced(played_since(league, before))
+    assert league.counts()["b0"] >= 12
 
 
 @pytest.mark.parametrize("name", ["swiss", "knockout"])
 def test_a_round_that_was_broken_off_never_counts_as_played(tmp_path, name):
     league = League(tmp_path, 8, 2, format=name, matches_per_bot=2)
-    assert league.run(stop_after=3) is None and 0 < len(league.matches()) < 8
+    assert league.run(stop_after=3) is None
+    assert 0 < len(league.matches()) < 8
     for version in (2, 1):
         league.bots["b3"]["version"] = version
         league.run()
@@ -141,18 +148,22 @@ def test_a_bot_that_keeps_failing_is_benched_until_a_flag_lifts_it(tmp_path):
     league = League(tmp_path, ["b0", "b1", "b2", "crash"], 4, matches_per_bot=40)
     assert "crash is benched in d after faults in 12 matches in a row" in league.run(jobs=4)
     counts = league.counts()
-    assert counts.pop("crash") == 12 and min(counts.values()) >= 40
+    assert counts.pop("crash") == 12
+    assert min(counts.values()) >= 40
     assert [s.bot for s in league.board().standings if s.benched] == ["crash"]
-    assert "stays benched" in league.run() and league.counts()["crash"] == 12
+    assert "stays benched" in league.run()
+    assert league.counts()["crash"] == 12
     league.run(benching=False)
-    assert league.counts()["crash"] == 40 and not any(s.benched for s in league.board().standings)
+    assert league.counts()["crash"] == 40
+    assert not any(s.benched for s in league.board().standings)
 
 
 def test_leaders_that_cannot_be_told_apart_are_said_to_be(tmp_path):
     league = League(tmp_path, ["b9", "b09", "b0"], 2, matches_per_bot=40)
     league.run()
     board = league.board()
-    assert "cannot be told apart" in board.notes[0] and "b0 " not in board.notes[0]
+    assert "cannot be told apart" in board.notes[0]
+    assert "b0 " not in board.notes[0]
     assert [standing.rank_range for standing in board.standings] == [(1, 2), (1, 2), (3, 3)]
     del league.bots["b09"]
     league.run()

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from harness.config.model import FORMATS
+from harness.tournament.formats import FORMATS
 from harness.tournament.formats.swiss_draw import draw
 from tests.support.cli import start_harness, write_config
 from tests.support.simulated import League
@@ -27,10 +27,12 @@ def test_the_same_whatever_the_jobs_and_interruptions(tmp_path, name, seats, bot
     calm.run()
     while rough.run(jobs=5, stop_after=23) is None:
         assert seats_are_balanced(rough.matches())
-    assert calm.history() and calm.history() == rough.history()
+    assert calm.history()
+    assert calm.history() == rough.history()
     assert calm.board() == rough.board()
     assert seats_are_balanced(calm.matches())
-    assert "Nothing left to play" in calm.run() and calm.history() == rough.history()
+    assert "Nothing left to play" in calm.run()
+    assert calm.history() == rough.history()
 
 
 def test_round_robin_plays_each_deal_through_every_rotation(tmp_path):
@@ -65,9 +67,11 @@ def test_swiss_avoids_rematches_and_has_its_own_standings(tmp_path):
     league.run()
     contest = league.board().contest
     pairs = [frozenset(line.bot for line in group) for each in contest.rounds for group in each]
-    assert contest.finished and len(set(pairs)) == len(pairs) == 4 * 8
+    assert contest.finished
+    assert len(set(pairs)) == len(pairs) == 4 * 8
     assert sum(placing.points for placing in contest.standings) == pytest.approx(4 * 8)
-    assert contest.standings[0].bot in ("b15", "b14") and set(league.counts().values()) == {40}
+    assert contest.standings[0].bot in ("b15", "b14")
+    assert set(league.counts().values()) == {40}
 
 
 def test_swiss_gives_no_bye_and_no_extra_points(tmp_path):
@@ -95,14 +99,16 @@ def test_knockout_gives_byes_to_the_top_seeds_and_advances_the_best(tmp_path):
 def test_a_ladder_stops_once_the_order_is_settled(tmp_path):
     league = League(tmp_path, ["b0", "b3", "b6", "b9"], 2, format="ladder", matches_per_bot=5000)
     league.run()
-    assert list(league.counts()) == ["b9", "b6", "b3", "b0"] and len(league.matches()) < 1000
+    assert list(league.counts()) == ["b9", "b6", "b3", "b0"]
+    assert len(league.matches()) < 1000
 
 
 def test_a_ladder_keeps_to_its_budget_and_a_crasher_to_its_share(tmp_path):
     league = League(tmp_path, ["crash", *(f"b{'0' * n}" for n in range(1, 8))], 3, format="ladder")
     league.run(benching=False)
     counts = league.counts()
-    assert 800 <= sum(counts.values()) < 809 and counts["crash"] <= 100
+    assert 800 <= sum(counts.values()) < 809
+    assert counts["crash"] <= 100
 
 
 @pytest.mark.parametrize("bots, rounds", [(8, None), (9, 5), (12, 8)])

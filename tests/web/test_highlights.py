@@ -1,8 +1,8 @@
 from types import SimpleNamespace
 
-from harness.records import Fault
-from harness.results.rows import Entrant, StoredMatch
-from harness.web.highlights import highlights
+from harness.match.records import Fault
+from harness.storage.rows import Entrant, StoredMatch
+from harness.web.data import highlights
 
 INTERVALS = {"top": (3, 4), "near": (2.5, 3.5), "middle": (1, 2), "bottom": (-2, -1)}
 ENTRANTS = {bot: Entrant(number, bot, "1") for number, bot in enumerate([*INTERVALS, "old"])}

@@ -4,14 +4,14 @@ from urllib.parse import urlsplit
 import pytest
 from msgspec.structs import replace
 
-from harness.config.load import load_config
+from harness import open_results
 from harness.paths import REPORT_LIST
-from harness.results.rows import Entrant
-from harness.results.store import read_store
-from harness.results.writer import write_store
+from harness.storage.rows import Entrant
+from harness.storage.store import read_store
+from harness.storage.writer import write_store
 from harness.web import report
 from harness.web.addresses import bot_path, division_path
-from harness.web.disclosure import Disclosure
+from harness.web.rendering import Disclosure
 from tests.support.cli import exported, harness, house_bots, write_config
 from tests.web.support import (
     MARKUP_DIVISION,
@@ -76,10 +76,12 @@ def test_a_smaller_report_says_what_it_holds_and_leaves_nothing_stale(league, tm
     assert len(kept) == 9
     assert set(linked_matches((site / "matches" / "index.html").read_text())) == kept
     statement = f"replays of 9 of {len(league.matches)} matches"
-    assert statement in result.stderr and statement in (site / "index.html").read_text()
+    assert statement in result.stderr
+    assert statement in (site / "index.html").read_text()
     chosen = [match for match in league.matches if match["id"] in kept]
     assert {match["division"] for match in chosen} == {"blokus", "art", "swiss", MARKUP_DIVISION}
-    assert any(match["faults"] for match in chosen) and league.matches[-1] in chosen
+    assert any(match["faults"] for match in chosen)
+    assert league.matches[-1] in chosen
     assert_links_hold(site)
 
 
@@ -134,7 +136,7 @@ def test_a_division_that_is_entered_but_has_no_match_yet_has_its_pages(league, t
         for division in divisions:
             writer.save_division(replace(division, contest=None))
             for each in division.entrants:
-                writer.save_entrant(division, Entrant(each.number, each.bot, each.version), {})
+                writer.save_entrant(division, Entrant(each.number, each.bot, each.version))
         writer.commit()
     harness("report", league.config, "--database", tmp_path / "begun.db", "--output", tmp_path)
     assert "0 matches" in (tmp_path / division_path("art")).read_text()
@@ -143,7 +145,7 @@ def test_a_division_that_is_entered_but_has_no_match_yet_has_its_pages(league, t
 
 def test_long_notes_make_for_fewer_replays(league, tmp_path, monkeypatch):
     monkeypatch.setattr(report, "_MEAN_BYTES_OF_A_REPLAY", 5000)
-    statement = report.write_report(load_config(league.config), tmp_path, 20, Disclosure())
+    statement = report.write_report(open_results(league.config), tmp_path, 20, Disclosure())
     assert 0 < len(replays_in(tmp_path)) < 20
     assert f"replays of {len(replays_in(tmp_path))} of" in statement
 
@@ -161,8 +163,10 @@ def test_old_versions_departed_and_benched_bots_under_plackett_luce(tmp_path):
     harness("report", config, "--output", site)
 
     division = (site / division_path("duo")).read_text()
-    assert "Plackett–Luce" in division and "benched" in division
-    assert "Ratings over the run" not in division and "TrueSkill" not in division
+    assert "Plackett–Luce" in division
+    assert "benched" in division
+    assert "Ratings over the run" not in division
+    assert "TrueSkill" not in division
     assert "no longer entered" in (site / bot_path("gone")).read_text()
     versions = {
         version

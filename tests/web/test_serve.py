@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
-from harness.config.load import load_config
-from harness.referee.replay import steps
-from harness.results.store import read_store
-from harness.web import app
+from harness import open_results
+from harness.match.replay import steps
+from harness.storage.store import read_store
 from harness.web.addresses import bot_path, key_of
-from harness.web.disclosure import Disclosure
+from harness.web.rendering import Disclosure
+from harness.web.server import create_app
 from tests.support.cli import harness, start_harness, wait_until, write_config
 from tests.web.support import (
     PRIVATE_WORD,
@@ -50,13 +50,15 @@ def test_it_serves_each_page_of_the_report_and_no_secret(league, address):
         response = fetch(address, file.relative_to(league.site))
         assert response.status == 200, file
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
-        assert SEED not in response.text and PRIVATE_WORD not in response.text
+        assert SEED not in response.text
+        assert PRIVATE_WORD not in response.text
 
 
 def test_it_shows_secrets_when_asked(league):
     with serving(league.config, "--show-seed", "--show-logs") as address:
         page = fetch(address, bot_path("cheat")).text
-    assert SEED in page and PRIVATE_WORD in page
+    assert SEED in page
+    assert PRIVATE_WORD in page
 
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "DELETE", "OPTIONS"])
@@ -100,7 +102,8 @@ def test_a_damaged_database_is_explained(tmp_path):
         assert "No match has been played yet" in fetch(address).text
         (tmp_path / "later.db").write_text("not a database, though long enough for one\n" * 9)
         response = fetch(address)
-    assert response.status == 500 and "is damaged, or is no database" in response.text
+    assert response.status == 500
+    assert "is damaged, or is no database" in response.text
 
 
 @pytest.mark.parametrize(
@@ -113,8 +116,8 @@ def test_a_damaged_database_is_explained(tmp_path):
     ],
 )
 def test_the_list_of_matches_pages_through_all_that_fit(league, monkeypatch, query, fits):
-    monkeypatch.setattr(app, "MATCHES_ON_A_PAGE", 5)
-    client = app.create_app(load_config(league.config), Disclosure(), None).test_client()
+    monkeypatch.setattr("harness.web.server.MATCHES_ON_A_PAGE", 5)
+    client = create_app(open_results(league.config), Disclosure(), None).test_client()
     listed, link = [], f"?{query}"
     while link:
         page = client.get(f"/matches/index.html{link}").text

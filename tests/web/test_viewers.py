@@ -5,11 +5,10 @@ import json
 import pytest
 
 from harness.games.blokus.game import Blokus
-from harness.referee.replay import steps
-from harness.results.store import read_store
+from harness.match.replay import steps
+from harness.storage.store import read_store
 from harness.web import assets
-from harness.web.deltas import delta
-from harness.web.single import replay_page
+from harness.web.replay import delta, replay_page
 from tests.support.cli import needs
 from tests.support.matches import house, play
 from tests.web.support import MARKUP_NAME
@@ -49,7 +48,8 @@ def test_stepping_to_the_end_finds_the_stored_scores(league, page, division):
         })""",
         len(expected),
     )
-    assert shown == expected and shown[-1] == match["scores"]
+    assert shown == expected
+    assert shown[-1] == match["scores"]
     assert page.locator(".won").count() == match["ranks"].count(1)
 
 

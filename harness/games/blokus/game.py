@@ -42,6 +42,10 @@ class Blokus(Game):
             "pieces": {name: [list(square) for square in shape] for name, shape in PIECES.items()},
         }
 
+    def advice_on_repeats(self, options: Options) -> str:
+        more = int(options.get("opening", 0)) + 2
+        return f"Deterministic bots need random openings: set the option `opening` to {more}."
+
     def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
         from harness.games.blokus.presenter import BlokusPresenter
 

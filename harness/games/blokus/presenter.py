@@ -9,8 +9,7 @@ from harness.games.blokus.messages import View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
 from harness.games.contract import Action, Event, IllegalAction, Options, State
-from harness.games.presenter import Dialog, Line, Measures, Presenter, Span, whole_number
-from harness.records import Result
+from harness.games.presenter import Dialog, Line, Measures, Outcome, Presenter, Span, whole_number
 
 COLORS = ("blue", "yellow", "red", "green")
 _PIECES_IN_A_ROW = 7
@@ -25,7 +24,7 @@ class BlokusPresenter(Presenter):
         who = self.names[event["seat"]] if event["type"] == "move" else "the random opening"
         return f"{who} places {COLORS[event['color']]} {event['piece']} at {event['move']}"
 
-    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+    def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         view: View = next(iter(views.values()))
         moves = [event["move"] for event in events if "move" in event]
         lines = self._board(view, marked=moves[-1].split(",") if moves else ())
@@ -132,10 +131,10 @@ class BlokusPresenter(Presenter):
             by_seat.append(measures)
         return Measures(by_seat, {})
 
-    def export(self, format_name: str, events: Sequence[Event], result: Result) -> str | None:
+    def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
         if format_name != "blksgf":
             return None
-        kinds = {fault.seat: fault.kind for fault in result.faults}
+        kinds = result.faults
         moves, forfeited = [], set()
         for event in events:
             if event["type"] == "forfeit":

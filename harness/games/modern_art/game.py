@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from harness.games.contract import Game, Option, Options
+from harness.games.contract import Action, Game, Option, Options
 from harness.games.modern_art import cards
 from harness.games.modern_art.messages import TYPES, Facts
 from harness.games.modern_art.state import ModernArtState
@@ -45,6 +45,15 @@ class ModernArt(Game):
             "starting_money": cards.STARTING_MONEY,
             "tile_values": list(cards.TILES),
         }
+
+    def sparring_action(self, legal: Sequence[Action], stream: Stream) -> Action:
+        action = stream.choice(legal)
+        if "max" not in action:
+            return action
+        # Mostly modest, so that the bot gets to buy, but at times all that it could not outbid.
+        spread = action["max"] - action["amount"]
+        extra = spread if stream.below(12) == 0 else stream.below(spread // 6 + 1)
+        return action | {"amount": action["amount"] + extra}
 
     def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
         from harness.games.modern_art.presenter import ModernArtPresenter

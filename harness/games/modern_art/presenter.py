@@ -55,7 +55,7 @@ class ModernArtPresenter(Presenter):
     def is_milestone(self, event: Event) -> bool:
         return bool(event["type"] == "round_end")
 
-    def table(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
+    def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         view: View = next(iter(views.values()))
         heads = [Span(f"{artist:>10}", _COLORS[artist], bold=True) for artist in ARTISTS]
         lines: list[Line] = [[Span(f"Round {view['round']} of {ROUNDS}  "), *heads]]
@@ -81,7 +81,7 @@ class ModernArtPresenter(Presenter):
         return lines
 
     def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
-        dialog.show(self.table({seat: act["view"]}, ()))
+        dialog.show(self.position({seat: act["view"]}, ()))
         legal, phase = act["legal"], act["turn"]["phase"]
         if "max" not in legal[-1]:
             labels = [_cards([a]) if a["type"] == "offer" else a["type"] for a in legal]

@@ -1,33 +1,50 @@
 """Knockout: the best of each table go on, until one table is left. The config's order seeds it."""
 
 import math
+from collections.abc import Iterator
 
-from harness.results.rows import Contest, GroupLine, Placing, Table
-from harness.tournament.formats.contract import Format, Plan, Situation
-from harness.tournament.formats.rounds import Round, group_tables, rounds_played
+from harness.storage.rows import FormatStandings, GroupLine, Placing, Seating
+from harness.tournament.formats.base import (
+    Estimate,
+    Format,
+    Plan,
+    PlanningContext,
+    Round,
+    group_seatings,
+    rounds_played,
+)
+from harness.tournament.settings import Division
 
 
 class Knockout(Format):
-    adaptive = True
+    adaptive = seeded = True
+    own_keys = ("advance",)
 
-    def plan(self, situation: Situation) -> Plan | None:
-        bracket = _Bracket(situation)
-        alive, seats = bracket.alive, situation.seats
+    def problems(self, division: Division) -> Iterator[tuple[str, str]]:
+        if (division.advance or 0) >= (seats := division.conditions.players):
+            yield "advance", f"advance: use fewer than the {seats} seats"
+
+    def estimate(self, division: Division, matches: int) -> Estimate:
+        return Estimate("about")
+
+    def plan(self, context: PlanningContext) -> Plan | None:
+        bracket = _Bracket(context)
+        alive, seats = bracket.alive, context.seats
         if len(alive) < 2:
             return None
         groups = bracket.draw()
         playing = [group for group in groups if len(group) > 1]
-        matches = situation.division.matches_per_bot
+        matches = context.division.matches_per_bot
         later, left = 0, len(alive)
         while left > seats:
             left = left // seats * bracket.advance + left % seats
             later += max(1, left // seats) if left > 1 else 0
-        tables, length = group_tables(situation, playing, matches)
-        return Plan(tables, length + later * math.ceil(matches / seats), tuple(groups), length)
+        seatings, length = group_seatings(context, playing, matches)
+        return Plan(seatings, length + later * math.ceil(matches / seats), tuple(groups), length)
 
-    def standings(self, situation: Situation) -> Contest:
-        bracket = _Bracket(situation)
-        names = {entrant.number: entrant.bot for entrant in situation.entered}
+    def standings(self, context: PlanningContext) -> FormatStandings:
+        bracket = _Bracket(context)
+        names = {entrant.number: entrant.bot for entrant in context.entered}
         # Each round's survivors are the next round's draw, whoever has been benched since.
         survivors = [{bot for group in each.groups for bot in group} for each in bracket.played[1:]]
         survivors.append(set(bracket.alive))
@@ -48,16 +65,16 @@ class Knockout(Format):
             Placing(keys.index(key) + 1, names[bot], round_reached=key[0])
             for bot, key in zip(order, keys, strict=True)
         ]
-        return Contest("knockout", len(bracket.alive) < 2, standings, rounds)
+        return FormatStandings("knockout", len(bracket.alive) < 2, standings, rounds)
 
 
 class _Bracket:
-    def __init__(self, situation: Situation) -> None:
-        self._seats = situation.seats
-        self._seeding = {entrant.number: seed for seed, entrant in enumerate(situation.entered)}
-        self._active = set(situation.active)
-        self.advance = situation.division.advance or situation.seats // 2
-        self.played = rounds_played(situation)
+    def __init__(self, context: PlanningContext) -> None:
+        self._seats = context.seats
+        self._seeding = {entrant.number: seed for seed, entrant in enumerate(context.entered)}
+        self._active = set(context.active)
+        self.advance = context.division.advance or context.seats // 2
+        self.played = rounds_played(context)
         alive = list(self._seeding)
         if self.played:
             last = self.played[-1]
@@ -65,7 +82,7 @@ class _Bracket:
             alive = [bot for g in last.groups for bot in self.finishing_order(last, g)[:count]]
         self.alive = sorted(self._active.intersection(alive), key=self._seeding.__getitem__)
 
-    def finishing_order(self, played: Round, group: Table) -> list[int]:
+    def finishing_order(self, played: Round, group: Seating) -> list[int]:
         """By mean place, then mean score, then seeding. A benched bot is last."""
         return sorted(
             group,
@@ -77,16 +94,16 @@ class _Bracket:
             ),
         )
 
-    def draw(self) -> list[Table]:
+    def draw(self) -> list[Seating]:
         """A group of one is a bye. They go to the top seeds among those who have had fewest."""
         if len(self.alive) <= self._seats:
             return [tuple(self.alive)]
         count, spare = divmod(len(self.alive), self._seats)
         had_byes = [group[0] for each in self.played for group in each.groups if len(group) == 1]
         byes = sorted(self.alive, key=had_byes.count)[:spare]
-        tables: list[list[int]] = [[] for _ in range(count)]
+        seatings: list[list[int]] = [[] for _ in range(count)]
         # Dealt out back and forth, so that the top seeds meet last.
         for index, bot in enumerate(bot for bot in self.alive if bot not in byes):
-            lap, table = divmod(index, count)
-            tables[-1 - table if lap % 2 else table].append(bot)
-        return [*((bot,) for bot in byes), *map(tuple, tables)]
+            lap, seating = divmod(index, count)
+            seatings[-1 - seating if lap % 2 else seating].append(bot)
+        return [*((bot,) for bot in byes), *map(tuple, seatings)]

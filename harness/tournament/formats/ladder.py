@@ -3,20 +3,25 @@
 import math
 
 from harness.seeds import Stream, derive
-from harness.tournament.formats.contract import Format, Plan, Situation
+from harness.tournament.formats.base import Estimate, Format, Plan, PlanningContext
+from harness.tournament.settings import Division
 
 
 class Ladder(Format):
     adaptive = True
+    own_keys = ("top",)
 
-    def plan(self, situation: Situation) -> Plan | None:
+    def estimate(self, division: Division, matches: int) -> Estimate:
+        return Estimate("at most")
+
+    def plan(self, context: PlanningContext) -> Plan | None:
         # The other formats do without NumPy, which is slow to load.
         import numpy as np
 
-        from harness.inference.ladder import FIRST_DEALS, next_tables
+        from harness.analysis.inference.ladder import FIRST_DEALS, next_seatings
 
-        active, seats, division = situation.active, situation.seats, situation.division
-        outcomes = situation.store.outcomes(situation.stored)
+        active, seats, division = context.active, context.seats, context.division
+        outcomes = context.store.outcomes(context.stored)
         # The matches of a version that has left are not charged, so its successor has a budget.
         spent = int(np.isin(outcomes.seats, active).all(axis=1).sum())
         budget = len(active) * division.matches_per_bot / min(seats, len(active))
@@ -26,10 +31,10 @@ class Ladder(Format):
         most = max(math.ceil((budget - spent) / seats), lacking)
         if most <= 0:
             return None
-        seed = derive(situation.seed, "ladder", situation.block)
+        seed = derive(context.seed, "ladder", context.block)
         stream = Stream(seed)
-        tables = [
+        seatings = [
             tuple(stream.shuffled((stream.shuffled(company) * seats)[:seats]))
-            for company in next_tables(outcomes, active, seats, most, seed, division.top)
+            for company in next_seatings(outcomes, active, seats, most, seed, division.top)
         ]
-        return Plan(tables, most) if tables else None
+        return Plan(seatings, most) if seatings else None

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations, filterfalse, product
 
-from harness.results.rows import Table
+from harness.storage.rows import Seating
 
 Meetings = Mapping[int, Counter[int]]  # For every bot: how often it has met each other one.
 
@@ -20,7 +20,7 @@ _SEARCH_STEPS = 200_000
 _LIKELY_FILLERS = 10
 
 
-def draw(order: Sequence[int], seats: int, met: Meetings) -> tuple[list[Table], Table]:
+def draw(order: Sequence[int], seats: int, met: Meetings) -> tuple[list[Seating], Seating]:
     """The groups, and the bots that fill out the last one if it is short. `order` is best first."""
     drawing = _Drawing(order, seats, met)
     groups, redrawn = drawing.from_the_top(), 1
@@ -35,10 +35,10 @@ class _Drawing:
     def __init__(self, order: Sequence[int], seats: int, met: Meetings) -> None:
         self._order, self._seats, self._met = order, seats, met
         self._place = {bot: place for place, bot in enumerate(order)}
-        self._costs: dict[Table, int] = {}
+        self._costs: dict[Seating, int] = {}
         self._steps_left = 0
 
-    def from_the_top(self) -> list[Table]:
+    def from_the_top(self) -> list[Seating]:
         waiting, groups = list(self._order), []
         while waiting:
             group = (waiting.pop(0),)
@@ -47,7 +47,7 @@ class _Drawing:
             groups.append(group + added)
         return groups
 
-    def fillers(self, group: Table) -> Table:
+    def fillers(self, group: Seating) -> Seating:
         if len(group) == self._seats:
             return ()
         others = [bot for bot in reversed(self._order) if bot not in group]
@@ -56,10 +56,10 @@ class _Drawing:
         choices = [lowest, *combinations(likely, len(lowest))]
         return min(choices, key=lambda fillers: self._met_among(group + fillers))
 
-    def rematches(self, groups: Sequence[Table]) -> int:
+    def rematches(self, groups: Sequence[Seating]) -> int:
         return sum(map(self._cost, groups))
 
-    def improved(self, groups: list[Table]) -> list[Table]:
+    def improved(self, groups: list[Seating]) -> list[Seating]:
         bots = sorted((bot for group in groups for bot in group), key=self._place.__getitem__)
         if self._seats == 2:
             better = self._pairs(bots)
@@ -73,28 +73,28 @@ class _Drawing:
             better, key=lambda group: (-len(group), min(map(self._place.__getitem__, group)))
         )
 
-    def _companions(self, group: Table, candidates: Sequence[int]) -> Table:
+    def _companions(self, group: Seating, candidates: Sequence[int]) -> Seating:
         """The first candidates that add the fewest rematches, until the table is full."""
-        table = group
-        while len(table) < min(self._seats, len(group) + len(candidates)):
-            others = [bot for bot in candidates if bot not in table]
-            rematches = partial(self._met_at, table)
+        seating = group
+        while len(seating) < min(self._seats, len(group) + len(candidates)):
+            others = [bot for bot in candidates if bot not in seating]
+            rematches = partial(self._met_at, seating)
             stranger = next(filterfalse(rematches, others), None)
-            table += (min(others, key=rematches) if stranger is None else stranger,)
-        return table[len(group) :]
+            seating += (min(others, key=rematches) if stranger is None else stranger,)
+        return seating[len(group) :]
 
-    def _met_at(self, table: Table, bot: int) -> int:
-        return sum([self._met[bot][other] for other in table])
+    def _met_at(self, seating: Seating, bot: int) -> int:
+        return sum([self._met[bot][other] for other in seating])
 
-    def _met_among(self, table: Table) -> int:
-        return sum([self._met[a][b] for a, b in combinations(table, 2)])
+    def _met_among(self, seating: Seating) -> int:
+        return sum([self._met[a][b] for a, b in combinations(seating, 2)])
 
-    def _cost(self, group: Table) -> int:
+    def _cost(self, group: Seating) -> int:
         if group not in self._costs:
             self._costs[group] = self._met_among(group + self.fillers(group))
         return self._costs[group]
 
-    def _pairs(self, bots: list[int]) -> list[Table]:
+    def _pairs(self, bots: list[int]) -> list[Seating]:
         """The fewest rematches, and then the closest pairs, by a minimum-weight matching."""
         import networkx
 
@@ -106,7 +106,7 @@ class _Drawing:
         pairs = map(sorted, networkx.min_weight_matching(graph))
         return [(bots[a], *bots[b : b + 1]) for a, b in pairs]
 
-    def _after_swaps(self, groups: list[Table]) -> list[Table]:
+    def _after_swaps(self, groups: list[Seating]) -> list[Seating]:
         """Swap bots between tables for as long as that saves a rematch."""
         groups, before = groups[:], None
         while (rematches := self.rematches(groups)) and rematches != before:
@@ -118,7 +118,7 @@ class _Drawing:
                         groups[one], groups[other] = min(swaps, key=self.rematches)
         return groups
 
-    def _search(self, bots: list[int], to_beat: int) -> list[Table] | None:
+    def _search(self, bots: list[int], to_beat: int) -> list[Seating] | None:
         """The best draw of these bots, if it has fewer rematches than that."""
         if not bots:
             return [] if to_beat > 0 else None
@@ -138,7 +138,7 @@ class _Drawing:
         return best
 
 
-def _swaps(one: Table, other: Table) -> Iterator[tuple[Table, Table]]:
+def _swaps(one: Seating, other: Seating) -> Iterator[tuple[Seating, Seating]]:
     """The two tables as they are, and then with each pair of their bots exchanged."""
     yield one, other
     for a, b in product(range(len(one)), range(len(other))):

@@ -1,4 +1,4 @@
-// Unpacks a replay into one frame for each decision. harness/web/deltas.py describes the deltas.
+// Unpacks a replay into one frame for each decision. harness/web/replay.py describes the deltas.
 {
   const patched = (old, delta) => {
     if (Array.isArray(delta)) {

@@ -1,0 +1,245 @@
+"""How far the fitted strengths can be trusted, from a bootstrap over whole deals.
+
+Resampling deals moves the fit, to first order, by a fixed matrix times the sum of the resampled
+deals' scores. The covariance of that over all resamples has a closed form (the sandwich), so
+nothing is drawn at random and nothing is refitted.
+
+That variance describes the neighborhood of the fit, and misleads for a one-sided record: the more
+a bot loses, the larger its variance, until it looks as if it might be the best. So whether one bot
+is above another is judged by the variance that they would have if they were equal, as in Wilson's
+interval for a proportion. `_Records` works that out.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from harness.analysis.inference.plackett_luce import (
+    PRIOR_DEVIATION,
+    PRIOR_PRECISION,
+    Fit,
+    fit,
+    laplacian,
+)
+from harness.match.outcomes import Flags, Floats, Ints, Outcomes
+
+_ALPHA = 0.05
+_NORMAL = NormalDist()
+_REACH = _NORMAL.inv_cdf(1 - _ALPHA / 2)
+_CHUNK_CELLS = 250_000
+_GRID_POINTS = 200
+
+
+class _Records:
+    """How much of each bot's own variance falls away if its true strength lies elsewhere."""
+
+    def __init__(self, fitted: Fit, own_variances: Floats) -> None:
+        self.own_variances = own_variances
+        self._strengths = strengths = fitted.strengths
+        chances = _chances(strengths, strengths)
+        meetings = fitted.links / (chances * chances.T)
+        end = np.abs(strengths).max(initial=0.0) + PRIOR_DEVIATION
+        self._grid = grid = np.linspace(-end, end, _GRID_POINTS)
+        # [bots, grid]: the wins that a bot of that strength would add, and their variance.
+        supposed = _chances(grid, strengths).T
+        shifts = grid - strengths[:, None]
+        wins = meetings @ supposed - (meetings * chances).sum(axis=1, keepdims=True)
+        wins += PRIOR_PRECISION * shifts
+        there = meetings @ (supposed * (1 - supposed)) + PRIOR_PRECISION
+        here = fitted.links.sum(axis=1, keepdims=True) + PRIOR_PRECISION
+        kept = np.ones_like(wins)
+        np.divide(shifts**2 * here * there, wins**2, out=kept, where=np.abs(shifts) > 1e-4)
+        self._lost = 1 - np.minimum(kept, 1.0)
+
+    def lost(self, bots: Ints, shifts: Floats) -> Floats:
+        """The share that falls away, for each of these bots shifted that far from its fit."""
+        steps = np.interp(self._strengths[bots] + shifts, self._grid, np.arange(_GRID_POINTS))
+        below = np.minimum(steps.astype(np.intp), _GRID_POINTS - 2)
+        low, high = self._lost[bots, below], self._lost[bots, below + 1]
+        lost: Floats = low + (high - low) * (steps - below)
+        return lost
+
+
+class Assessment:
+    """Strengths with their uncertainty. Intervals and ranges are 95%."""
+
+    def __init__(
+        self,
+        strengths: Floats,
+        covariance: Floats,
+        records: _Records,
+        ranked: Sequence[int],
+        last: Collection[int],
+    ) -> None:
+        self.strengths = strengths
+        self.covariance = covariance
+        self._records = records
+        self._ranked = np.array(ranked, dtype=np.intp)
+        self._is_last = np.isin(np.arange(len(strengths)), list(last))
+
+    def strength(self, bot: int) -> float:
+        """On a log scale, where the ranked bots that have played average 0."""
+        return float(self._rounded[bot])
+
+    def strength_interval(self, bot: int) -> tuple[float, float]:
+        return _interval(self.strength(bot), float(self.covariance[bot, bot]))
+
+    def difference_interval(self, a: int, b: int) -> tuple[float, float]:
+        """For the strength of `a` less that of `b`."""
+        variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
+        return _interval(self.strength(a) - self.strength(b), float(variance))
+
+    def chance_better(self, a: int, b: int) -> float:
+        """The chance that `a` is truly the stronger; not its chance of winning a match."""
+        return _NORMAL.cdf(float(self._leads(np.array([a]), np.array([b]))[0]))
+
+    def rank_range(self, bot: int) -> tuple[int, int]:
+        """The best and worst rank left after counting the bots clearly above and below.
+
+        Quantiles of resampled ranks would be narrower, but miss too often in a close field.
+        """
+        if bot not in self._rank_ranges:
+            raise ValueError(f"bot {bot} is not among the ranked")
+        return self._rank_ranges[bot]
+
+    @cached_property
+    def _rounded(self) -> Floats:
+        # Bots with the same record must come out equal, not ordered by rounding error.
+        return np.round(self.strengths, 9) + 0.0
+
+    @cached_property
+    def _rank_ranges(self) -> dict[int, tuple[int, int]]:
+        bots, count = self._ranked, len(self._ranked)
+        # Benjamini–Hochberg thresholds: among many equal rivals, some look clear by luck.
+        levels = [_ALPHA * nth / (count - 1) for nth in range(1, count)]
+        thresholds = np.array([_NORMAL.inv_cdf(1 - level / 2) for level in levels])
+        best, worst = np.ones(count, dtype=np.intp), np.full(count, count)
+        for index, bot in enumerate(bots):
+            leads = self._leads(np.array([bot]), bots[bots != bot])
+            leads = leads[np.argsort(-np.abs(leads))]
+            clear = leads[: np.flatnonzero(np.abs(leads) > thresholds).max(initial=-1) + 1]
+            best[index] += (clear < 0).sum()
+            worst[index] -= (clear > 0).sum()
+        _agree(best, worst, np.lexsort((-self._rounded[bots], self._is_last[bots])))
+        ranges = zip(best.tolist(), worst.tolist(), strict=True)
+        return dict(zip(bots.tolist(), ranges, strict=True))
+
+    def _leads(self, a: Ints, b: Ints) -> Floats:
+        """How far `a` is above `b`, in the standard errors that they would have if equal."""
+        covariance, records = self.covariance, self._records
+        gaps = self._rounded[a] - self._rounded[b]
+        whole = np.maximum(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b], 1e-18)
+        own_a, own_b = records.own_variances[a], records.own_variances[b]
+        # Each bot moves by its share of the variance. The rest comes from the bots between them.
+        share_a, share_b = (own / np.maximum(whole, own_a + own_b) for own in (own_a, own_b))
+        lost_a, lost_b = records.lost(a, -share_a * gaps), records.lost(b, share_b * gaps)
+        leads = gaps / np.sqrt(whole * (1 - share_a * lost_a - share_b * lost_b))
+        by_rule = self._is_last[b].astype(int) - self._is_last[a]
+        return np.where(by_rule, np.copysign(np.inf, by_rule), leads)
+
+
+def assess(
+    outcomes: Outcomes, among: Sequence[int] | None = None, last: Collection[int] = ()
+) -> Assessment:
+    """Fit all matches, and rank the bots in `among` (by default, all).
+
+    Those in `last` are known to be below the others, however few matches show it.
+    """
+    ranked = list(range(outcomes.bots)) if among is None else sorted(set(among))
+    if ranked and not 0 <= ranked[0] <= ranked[-1] < outcomes.bots:
+        raise ValueError(f"among must hold bot numbers from 0 to {outcomes.bots - 1}")
+    fitted = fit(outcomes)
+    covariance, own_variances = _bootstrap_covariance(outcomes, fitted)
+    # Nothing is known of how groups that never met compare: let each move past the whole field.
+    drift = PRIOR_DEVIATION + 2 * np.abs(fitted.strengths).max(initial=0.0)
+    covariance += drift**2 * _connected(fitted.links)
+
+    centre = np.zeros(outcomes.bots)
+    if anchors := [bot for bot in ranked if fitted.links[bot].any()]:
+        centre[anchors] = 1 / len(anchors)
+    covariance -= centre @ covariance
+    covariance -= (covariance @ centre)[:, None]
+    # A bot with no match is taken for average, whatever the retired bots have done.
+    strengths = (fitted.strengths - centre @ fitted.strengths) * fitted.links.any(axis=1)
+    records = _Records(fitted, np.clip(covariance.diagonal(), 0.0, own_variances))
+    return Assessment(strengths, covariance, records, ranked, last)
+
+
+def _chances(strengths: Floats, rivals: Floats) -> Floats:
+    """[strengths, rivals]: the chance of finishing ahead."""
+    chances: Floats = 1 / (1 + np.exp(rivals - strengths[:, None]))
+    return chances
+
+
+def _interval(centre: float, variance: float) -> tuple[float, float]:
+    reach = _REACH * sqrt(max(variance, 0.0))
+    return centre - reach, centre + reach
+
+
+def _agree(best: Ints, worst: Ints, order: Ints) -> None:
+    """Narrow the ranges so that they tell one story. `order` has the strongest first.
+
+    If the first few are sure of the top places, no other bot can have one. If no other bot can
+    have one, the first few are sure of them.
+    """
+    for count in range(1, len(order)):
+        above, below = order[:count], order[count:]
+        if worst[above].max() <= count or best[below].min() > count:
+            worst[above] = np.minimum(worst[above], count)
+            best[below] = np.maximum(best[below], count + 1)
+
+
+def _bootstrap_covariance(outcomes: Outcomes, fitted: Fit) -> tuple[Floats, Floats]:
+    """The strengths' covariance, and the variance that each would have if the rest were known."""
+    information, axes = np.linalg.eigh(laplacian(fitted.links))
+    information = np.maximum(information, 0.0)
+    # Resampling cannot produce an upset that never happened, so allow for one along each axis.
+    scatter = (axes * (np.minimum(information, 1.0) + PRIOR_PRECISION)) @ axes.T
+    if outcomes.matches:
+        scatter += _scatter_of_deals(outcomes, fitted) + _scatter_unseen(outcomes, fitted)
+    response = (axes / (information + PRIOR_PRECISION)) @ axes.T
+    own_variances = scatter.diagonal() / (fitted.links.sum(axis=1) + PRIOR_PRECISION) ** 2
+    return response @ scatter @ response, own_variances
+
+
+def _scatter_of_deals(outcomes: Outcomes, fitted: Fit) -> Floats:
+    """The sum, over deals, of the outer product of each deal's score with itself."""
+    bots = outcomes.bots
+    order = np.argsort(outcomes.deals, kind="stable")
+    _, deal = np.unique(outcomes.deals[order], return_inverse=True)
+    chunk = max(1, _CHUNK_CELLS // bots)
+    scatter = np.zeros((bots, bots))
+    for first in range(0, int(deal[-1]) + 1, chunk):
+        start, stop = np.searchsorted(deal, [first, first + chunk])
+        matches, rows = order[start:stop], deal[start:stop] - first
+        cells = rows[:, None] * bots + outcomes.seats[matches].astype(np.intp)
+        surprises = fitted.surprises[matches].ravel()
+        scores = np.bincount(cells.ravel(), surprises, (rows[-1] + 1) * bots).reshape(-1, bots)
+        scatter += scores.T @ scores
+    return scatter
+
+
+def _scatter_unseen(outcomes: Outcomes, fitted: Fit) -> Floats:
+    """What a few deals hide: the fit bends to them, and a single deal shows no scatter at all.
+
+    Each bot is charged one more deal of the worst kind, whose matches all repeat one result.
+    """
+    deal_size = outcomes.matches / len(np.unique(outcomes.deals))
+    charge = deal_size / np.maximum(outcomes.deals_played(), 1)
+    return laplacian(fitted.links * np.maximum.outer(charge, charge))
+
+
+def _connected(links: Floats) -> Flags:
+    """[bots, bots]: whether a chain of matches joins the two."""
+    met = links > 0
+    group = np.full(len(links), -1)
+    for bot in range(len(links)):
+        reached = np.array([bot])
+        while len(reached := reached[group[reached] < 0]):
+            group[reached] = bot
+            reached = np.flatnonzero(met[reached].any(axis=0))
+    connected: Flags = np.equal.outer(group, group)
+    return connected

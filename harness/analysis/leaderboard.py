@@ -1,0 +1,171 @@
+"""A division's standings, with how sure they are. Its fields are those of the JSON output."""
+
+from itertools import pairwise
+
+from msgspec import Struct
+
+from harness.analysis.inference.contradictions import Contradiction, contradictions
+from harness.analysis.inference.uncertainty import Assessment, assess
+from harness.games import find_game
+from harness.match.records import Clocks, Conditions
+from harness.storage.rows import Entrant, FormatStandings, StoredDivision
+from harness.storage.store import Store
+from harness.text import counted, listed
+
+_REPEATS_WORTH_A_WARNING = 0.05
+_STANDARD_ERRORS_IN_INTERVAL = 3.92
+_CONTRADICTIONS_NAMED = 3
+
+
+class Standing(Struct, kw_only=True):
+    rank: int = 0
+    bot: str
+    version: str
+    rating: float  # mu - 3 sigma under TrueSkill, and the strength under Plackett-Luce.
+    mu: float
+    sigma: float
+    matches: int
+    win_rate: float | None
+    mean_place: float | None
+    mean_score: float | None
+    faults: int
+    faults_by_kind: dict[str, int]
+    benched: bool
+    current: bool
+    strength: float
+    strength_interval: tuple[float, float]
+    rank_range: tuple[int, int]
+    chance_better_than_next: float | None = None
+    final_place: int | None = None  # Its result in a Swiss or knockout that is over.
+
+
+class Leaderboard(Struct, kw_only=True):
+    name: str
+    game: str
+    players: int
+    options: dict[str, int | str]
+    clocks: Clocks
+    format: str
+    rating: str
+    current: bool
+    matches: int
+    repeated_matches: int
+    notes: list[str]
+    standings: list[Standing]
+    contest: FormatStandings | None
+
+
+def leaderboard_of(
+    store: Store, division: StoredDivision, *, by_trueskill: bool = True, old_versions: bool = False
+) -> Leaderboard:
+    by_trueskill = by_trueskill and division.trueskill is not None
+    shown = [e for e in division.entrants if e.current or (old_versions and e.matches)]
+    outcomes, repeats = store.outcomes(division), store.repeated_matches(division)
+    never_finished = [e.number for e in shown if e.benched and e.faults_in_a_row >= e.matches]
+    assessment = assess(outcomes, [entrant.number for entrant in shown], last=never_finished)
+    rows = sorted(
+        ((_standing(entrant, assessment, by_trueskill), entrant.number) for entrant in shown),
+        key=lambda row: (not row[0].matches, -row[0].rating, row[0].bot),
+    )
+    standings = [standing for standing, _ in rows]
+    for index, standing in enumerate(standings):
+        tied = index and standing.rating == standings[index - 1].rating
+        standing.rank = standings[index - 1].rank if tied else index + 1
+    for (standing, number), (_, next_number) in pairwise(rows):
+        standing.chance_better_than_next = round(assessment.chance_better(number, next_number), 4)
+
+    if division.contest and division.contest.finished:
+        places = {placing.bot: placing.rank for placing in division.contest.standings}
+        for standing in standings:
+            standing.final_place = places.get(standing.bot) if standing.current else None
+
+    matches = outcomes.matches
+    notes = []
+    if matches and (leaders := _leaders(standings)):
+        notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
+    if found := contradictions(outcomes, assessment.strengths, [number for _, number in rows]):
+        notes.append(_contradiction_note(found, division.entrants))
+    if warning := repeats_warning(repeats, matches, division.conditions):
+        notes.append(warning)
+    conditions = division.conditions
+    return Leaderboard(
+        name=division.name,
+        game=conditions.game,
+        players=conditions.players,
+        options=conditions.options,
+        clocks=conditions.clocks,
+        format=division.format,
+        rating="trueskill" if by_trueskill else "plackett_luce",
+        current=division.current,
+        matches=matches,
+        repeated_matches=repeats,
+        notes=notes,
+        standings=standings,
+        contest=division.contest,
+    )
+
+
+def repeats_warning(repeats: int, matches: int, conditions: Conditions) -> str | None:
+    if not repeats or repeats < _REPEATS_WORTH_A_WARNING * matches:
+        return None
+    warning = (
+        f"{repeats:,} of {counted(matches, 'match')} repeat an earlier one move for move. "
+        "They all count, but say little about other positions."
+    )
+    return f"{warning} {find_game(conditions.game).advice_on_repeats(conditions.options)}".rstrip()
+
+
+def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> Standing:
+    # Rounded, because the last digits of a fit may differ from one machine to the next.
+    strength = round(assessment.strength(entrant.number), 4) + 0.0
+    low, high = (round(end, 4) for end in assessment.strength_interval(entrant.number))
+    mu, sigma = entrant.mu, entrant.sigma
+    if not by_trueskill:
+        mu, sigma = strength, round((high - low) / _STANDARD_ERRORS_IN_INTERVAL, 4)
+
+    def mean(total: float) -> float | None:
+        return total / entrant.matches if entrant.matches else None
+
+    return Standing(
+        bot=entrant.bot,
+        version=entrant.version,
+        rating=mu - 3 * sigma if by_trueskill else strength,
+        mu=mu,
+        sigma=sigma,
+        matches=entrant.matches,
+        win_rate=mean(entrant.wins),
+        mean_place=mean(entrant.place_total),
+        mean_score=mean(entrant.score_total),
+        faults=sum(entrant.faults.values()),
+        faults_by_kind=dict(sorted(entrant.faults.items())),
+        benched=entrant.benched,
+        current=entrant.current,
+        strength=strength,
+        strength_interval=(low, high),
+        rank_range=assessment.rank_range(entrant.number),
+    )
+
+
+def _leaders(standings: list[Standing]) -> str:
+    """The bots whose range of ranks includes first place, if there are several."""
+    names = [
+        each.bot if each.current else f"{each.bot}@{each.version}"
+        for each in standings
+        if each.rank_range[0] == 1
+    ]
+    return listed(names, most=6) if len(names) > 1 else ""
+
+
+def _contradiction_note(found: list[Contradiction], entrants: list[Entrant]) -> str:
+    pairs = [
+        f"{entrants[lower].label} finishes ahead of {entrants[higher].label} "
+        f"in {share:.0%} of their meetings"
+        for lower, higher, share in found[:_CONTRADICTIONS_NAMED]
+    ]
+    if more := len(found) - len(pairs):
+        pairs.append(f"the same goes for {counted(more, 'other pair')}")
+    return (
+        f"Head-to-head results contradict the ranking: {'; '.join(pairs)}. "
+        "One number for each bot cannot describe this field, so do not rely on the order or the "
+        "ranges of ranks; see the head-to-head table."
+    )

@@ -1,0 +1,217 @@
+"""What a division's matches say beyond the ratings. Each function gives the rows of one table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from harness.games import find_game
+from harness.match.outcomes import Flags, Floats, Ints, Outcomes
+from harness.match.records import MatchRecord
+from harness.match.replay import all_events
+from harness.storage.rows import Entrant, StoredDivision, StoredMatch
+from harness.storage.store import Store
+
+Row = dict[str, Any]
+
+
+def labels(division: StoredDivision) -> list[str]:
+    return [entrant.label for entrant in division.entrants]
+
+
+def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
+    """How often a bot finished ahead of another at one table. Each pair of seats counts."""
+    count = outcomes.bots
+    ahead, level = np.zeros((2, count * count), dtype=np.int64)
+    seats, ranks = outcomes.seats.T, outcomes.ranks.T
+    for one in range(len(seats)):
+        for other in range(len(seats)):
+            pairs = seats[one] * count + seats[other]
+            ahead += np.bincount(pairs[ranks[one] < ranks[other]], minlength=count * count)
+            level += np.bincount(pairs[ranks[one] == ranks[other]], minlength=count * count)
+    wins, ties = ahead.reshape(count, count).tolist(), level.reshape(count, count).tolist()
+    return [
+        {
+            "bot": names[a],
+            "opponent": names[b],
+            "ahead": wins[a][b],
+            "tied": ties[a][b],
+            "behind": wins[b][a],
+            "share": (wins[a][b] + ties[a][b] / 2) / met,
+        }
+        for a in (entrant.number for entrant in shown)
+        for b in (entrant.number for entrant in shown)
+        if a != b and (met := wins[a][b] + ties[a][b] + wins[b][a])
+    ]
+
+
+def _mean_over_deals(
+    values: Floats, deals: Ints, least: float, most: float
+) -> tuple[float, float, float]:
+    """The mean of one value a match, which lies between those bounds, and its 95% interval."""
+    _, deal, sizes = np.unique(deals, return_inverse=True, return_counts=True)
+    mean, count = float(values.mean()), len(sizes)
+    errors = np.bincount(deal, values - mean) / sizes.mean()
+    # One imagined deal at each extreme keeps a few deals that agree from looking certain.
+    scatter = float(errors @ errors) + (least - mean) ** 2 + (most - mean) ** 2
+    reach = 1.96 * (scatter / (count + 1) / count) ** 0.5
+    return mean, max(mean - reach, least), min(mean + reach, most)
+
+
+def win_rates(outcomes: Outcomes, unwon: Flags, names: Sequence[str]) -> list[Row]:
+    """Each bot's share of first places, with a 95% interval over deals.
+
+    `unwon` marks the matches in which every seat forfeited.
+    """
+    firsts = outcomes.ranks == 1
+    shares = (firsts & ~unwon[:, None]) / firsts.sum(axis=1, keepdims=True)
+    rows = []
+    for number, name in enumerate(names):
+        own = outcomes.seats == number
+        if (played := own.any(axis=1)).any():
+            wins = (shares[played] * own[played]).sum(axis=1)
+            mean, least, most = _mean_over_deals(wins, outcomes.deals[played], 0, 1)
+            rate = {"win_rate": mean, "at_least": least, "at_most": most}
+            rows.append({"bot": name, "matches": len(wins), **rate})
+    return rows
+
+
+def seat_advantage(outcomes: Outcomes) -> list[Row]:
+    """How many places better than average each seat finishes, with a 95% interval over deals."""
+    if not outcomes.matches:
+        return []
+    ranks = outcomes.ranks
+    players = ranks.shape[1]
+    places = ranks + ((ranks[:, :, None] == ranks[:, None, :]).sum(axis=2) - 1) / 2
+    middle, rows = (players + 1) / 2, []
+    for seat in range(players):
+        advantages = middle - places[:, seat]
+        mean, low, high = _mean_over_deals(advantages, outcomes.deals, 1 - middle, middle - 1)
+        rows.append(
+            {"seat": seat, "mean_place": middle - mean, "advantage": mean, "low": low, "high": high}
+        )
+    return rows
+
+
+def sample_records(
+    store: Store, division: StoredDivision, most: int | None
+) -> Iterator[tuple[StoredMatch, MatchRecord]]:
+    """All the matches, or about `most` of them as whole deals spread evenly over the run."""
+    ids, players = store.match_ids(division), division.conditions.players
+    deals = len(ids) // players
+    wanted = deals if most is None else min(deals, max(1, most // players))
+    for index in range(wanted):
+        first = index * deals // wanted * players
+        for match in map(store.match, ids[first : first + players]):
+            yield match, store.record(match)
+
+
+def move_times(
+    records: Iterable[tuple[StoredMatch, MatchRecord]], names: Sequence[str]
+) -> list[Row]:
+    """Over a bot's own decisions. One that timed out counts as all the time that it had."""
+    # Counting equal times keeps memory small however many decisions there are.
+    times: dict[int, Counter[int]] = defaultdict(Counter)
+    for match, record in records:
+        seats, micros = np.array(record.play.seats), np.array(record.play.micros)
+        faults, clocks = (
+            {fault.seat: fault for fault in match.faults},
+            record.spec.conditions.clocks,
+        )
+        for seat, entrant in enumerate(match.entrants):
+            fault = faults.get(seat)
+            until = max(0, fault.decision - 1) if fault else None
+            own = micros[:until][seats[:until] == seat]
+            times[entrant.number].update(own.tolist())
+            if fault and fault.kind == "timeout" and fault.decision:
+                drawn = int(np.maximum(own - clocks.move_ms * 1000, 0).sum())
+                times[entrant.number][(clocks.move_ms + clocks.bank_ms) * 1000 - drawn] += 1
+    rows = []
+    for number, counts in sorted(times.items()):
+        if counts:
+            values = sorted(counts)
+            below = np.cumsum([counts[value] for value in values])
+            row = {"bot": names[number], "decisions": int(below[-1])}
+            for key, share in (("median_ms", 0.5), ("p99_ms", 0.99), ("worst_ms", 1.0)):
+                row[key] = values[int(np.searchsorted(below, share * below[-1]))] / 1000
+            rows.append(row)
+    return rows
+
+
+def fault_counts(shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
+    return [
+        {"bot": names[entrant.number], "kind": kind, "faults": count, "matches": entrant.matches}
+        for entrant in shown
+        for kind, count in sorted(entrant.faults.items())
+    ]
+
+
+def style_of_play(
+    division: StoredDivision, records: Iterable[tuple[StoredMatch, MatchRecord]]
+) -> tuple[list[Row], list[Row]]:
+    """The game's own measures for each bot, and who pays whom, all as means for a seat in a match.
+
+    `versus_others` is what the payer gives this payee over what it gives any other opponent, so a
+    bot that feeds another stands out from one that just spends freely. A seat that forfeited is
+    left out, since a stand-in played the rest of its match.
+    """
+    conditions, names = division.conditions, labels(division)
+    game = find_game(conditions.game)
+    facts = game.facts(conditions.players, game.with_defaults(conditions.options))
+    totals: dict[int, dict[str, list[float]]] = defaultdict(dict)
+    paid: Counter[tuple[int, int]] = Counter()
+    met: Counter[tuple[int, int]] = Counter()
+    for match, record in records:
+        measures = game.presenter(facts, match.bots).measure(all_events(record))
+        forfeited = {fault.seat for fault in match.faults}
+        numbers = {s: each.number for s, each in enumerate(match.entrants) if s not in forfeited}
+        for seat, number in numbers.items():
+            for key, value in measures.by_seat[seat].items():
+                total = totals[number].setdefault(key, [0.0, 0])
+                total[0] += value
+                total[1] += 1
+            for other, payee in numbers.items():
+                met[number, payee] += other != seat
+                paid[number, payee] += measures.payments.get((seat, other), 0)
+    keys = list(dict.fromkeys(key for own in totals.values() for key in own))
+    play = [
+        {"bot": names[number]} | {k: own[k][0] / own[k][1] if k in own else None for k in keys}
+        for number, own in sorted(totals.items())
+    ]
+    paid_in_all: Counter[int] = Counter()
+    met_in_all: Counter[int] = Counter()
+    for (payer, payee), count in met.items():
+        paid_in_all[payer] += paid[payer, payee]
+        met_in_all[payer] += count
+    payments = []
+    for (payer, payee), count in sorted((+met).items()) if +paid else ():
+        mean, rest = paid[payer, payee] / count, paid_in_all[payer] - paid[payer, payee]
+        ratio = mean * (met_in_all[payer] - count) / rest if rest else None
+        payments.append(
+            {"bot": names[payer], "pays": names[payee], "per_match": mean, "versus_others": ratio}
+        )
+    return play, payments
+
+
+def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict[str, list[Row]]:
+    """Times cover every match. The game's measures need replays, and take at most `most`."""
+    names = labels(division)
+    shown = [entrant for entrant in division.entrants if entrant.current]
+    current = {names[entrant.number] for entrant in shown}
+    outcomes, players = store.outcomes(division), division.conditions.players
+    unwon = [m.id for m in store.matches(division, faulted=True) if len(m.faults) == players]
+    play, payments = style_of_play(division, sample_records(store, division, most))
+    tables = {
+        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), names),
+        "head_to_head": head_to_head(outcomes, shown, names),
+        "seats": seat_advantage(outcomes),
+        "time": move_times(sample_records(store, division, None), names),
+        "faults": fault_counts(shown, names),
+        "play": play,
+        "payments": payments,
+    }
+    return {
+        title: [row for row in rows if {row[k] for k in ("bot", "pays") if k in row} <= current]
+        for title, rows in tables.items()
+    }

@@ -1,0 +1,86 @@
+"""Asks a bot the questions of a stored match again."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from harness.errors import UsageError
+from harness.games import Action, IllegalAction
+from harness.match.protocol import BotFault, encode, read_any_reply
+from harness.match.records import MatchRecord
+from harness.match.replay import messages, steps
+from harness.processes.bot_process import Program, ResourceLimits
+from harness.processes.supervisor import Supervisor
+
+_NO_CLOCK_MICROS = 10**15
+
+
+class RerunDecision(NamedTuple):
+    decision: int
+    then: Action = None  # None where the bot faulted in the stored match.
+    now: Action = None
+    note: str | None = None
+    fault: BotFault | None = None
+
+
+def choose_seat(record: MatchRecord, seat: int | None, bot: str | None) -> int:
+    """The seat that was asked for, or else the one that can be meant."""
+    bots = record.spec.bots
+    candidates = [each for each, name in enumerate(bots) if bot in (None, name)]
+    faulted = [fault.seat for fault in record.result.faults if fault.seat in candidates]
+    if seat is None and len(likely := faulted or candidates) == 1:
+        return likely[0]
+    if seat is None or seat >= len(bots):
+        seats = ", ".join(f"{each} ({name})" for each, name in enumerate(bots))
+        raise UsageError(f"choose a --seat: {seats}")
+    return seat
+
+
+def lines_until(
+    record: MatchRecord, seat: int, until: int | None
+) -> list[tuple[bytes, int | None]]:
+    """The lines that a seat was sent, up to that decision, each with its decision."""
+    lines = [
+        (encode(sent.message), sent.decision) for sent in messages(record) if sent.seat == seat
+    ]
+    if until is None:
+        return lines
+    return [
+        (line, decision) for line, decision in lines if decision is not None and decision <= until
+    ]
+
+
+def rerun_decisions(
+    record: MatchRecord,
+    seat: int,
+    until: int | None,
+    program: Program,
+    on_stderr: Callable[[bytes], None],
+) -> Iterator[RerunDecision]:
+    """Put a seat's messages to a bot again. The match goes on as stored, whatever it answers."""
+    lines = lines_until(record, seat, until)
+    faulted_at = {fault.decision for fault in record.result.faults if fault.seat == seat}
+    before = {step.decision + 1: step.state.copy() for step in steps(record)}
+    with Supervisor(ResourceLimits(memory=None, reuse=False)) as supervisor:
+        decision: int | None = 0
+        try:
+            process = supervisor.seat(program)
+            process.pipes.log.listener = on_stderr
+            for line, decision in lines:
+                if decision is None:
+                    process.send_last(line, reuse=False)
+                    break
+                answer, _ = process.exchange(line, _NO_CLOCK_MICROS)
+                reply = read_any_reply(answer, json.loads(line)["id"], needs_action=decision > 0)
+                if decision:
+                    then = None if decision in faulted_at else record.play.actions[decision - 1]
+                    note = None if reply.note is None else reply.note_text()
+                    try:
+                        yield RerunDecision(
+                            decision, then, before[decision].apply(seat, reply.action), note
+                        )
+                    except IllegalAction as reason:
+                        fault = BotFault.illegal(reply.action, reason, answer)
+                        yield RerunDecision(decision, then, reply.action, note, fault)
+        except BotFault as fault:
+            yield RerunDecision(decision or 0, fault=fault)

@@ -1,0 +1,55 @@
+"""`harness debug`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import options
+
+
+@click.command()
+@options.stored_match
+@click.option(
+    "--bot", metavar="BOT", help="A bot of the config, or any BOT.  [default: the seat's]"
+)
+@click.option("--seat", type=click.IntRange(0), metavar="N", help="[default: the bot's]")
+@click.option("--until", type=click.IntRange(0), metavar="N", help="Stop after this decision.")
+@click.option("--write", type=options.NEW_FILE, help="Write the messages here, and run nothing.")
+@options.sandbox
+@options.bots_config
+def debug(
+    source: Path,
+    match_id: int | None,
+    database: Path | None,
+    bot: str | None,
+    seat: int | None,
+    until: int | None,
+    write: Path | None,
+    **flags: Any,
+) -> None:
+    """Feed a bot a stored match, and see where it now differs.
+
+    It gets the very messages that the seat got, with no clock, and its stderr is shown as it
+    comes. A warning says if it is not the version that played.
+    Exits with 1 if the bot faults.
+    """
+    from harness.api.examining import rerunning
+    from harness.authoring.debug import choose_seat, lines_until
+    from harness.cli.output.authoring import show_rerun, stderr_echo
+    from harness.cli.output.progress import Console
+    from harness.cli.output.terminal import show
+
+    results = options.results(source, database)
+    record = results.match(match_id).record
+    if write:
+        lines = lines_until(record, choose_seat(record, seat, bot), until)
+        write.write_bytes(b"".join(line for line, _ in lines))
+        show([f"Wrote {len(lines)} messages. Start the bot with: < {write}"], err=True)
+        return
+    given = options.match_options(flags)
+    with rerunning(results, record, bot, seat, until, given, Console(), stderr_echo()) as decisions:
+        is_sound = show_rerun(decisions)
+    if not is_sound:
+        sys.exit(1)

@@ -1,0 +1,47 @@
+"""`harness match`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import options
+
+
+@click.command()
+@click.argument("game")
+@click.argument("bots", metavar="BOT...", nargs=-1, required=True)
+@options.match_settings
+@options.save
+@click.option("--logs", is_flag=True, help="Show what the bots wrote to stderr.")
+@click.option("--trace", is_flag=True, help="Show every line to and from the bots.")
+@options.as_json
+def match(
+    game: str,
+    bots: tuple[str, ...],
+    save: Path | None,
+    logs: bool,
+    trace: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Play one match. The bots sit in the order given."""
+    from harness.api.playing import SingleMatch
+    from harness.cli.output.matches import log_lines, result_lines
+    from harness.cli.output.progress import Console, show_trace
+    from harness.cli.output.terminal import show
+    from harness.storage.record_files import summary, to_json
+
+    if trace:
+        show_trace()
+    with Console() as console:
+        single = SingleMatch(game, bots, options.match_options(flags), [save] if save else [])
+        played = single.play(console)
+    record = played.record
+    if logs:
+        show(log_lines(record), err=True)
+    show([to_json(summary(record.spec, record.result))] if as_json else result_lines(record))
+    if flags["seed"] is None and not as_json:
+        show([f"To repeat it: --seed {played.seed}"], err=True)
+    if save:
+        played.save(save)

@@ -1,0 +1,124 @@
+"""Lines and tables for a terminal, a spreadsheet or Markdown.
+
+Each way out keeps text from users and bots from acting as anything but text.
+"""
+
+import csv
+import io
+import os
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.games.presenter import Line, Span
+from harness.text import printable
+
+
+def show(lines: Iterable[Line], err: bool = False) -> None:
+    color = False if os.environ.get("NO_COLOR") else None
+    if rendered := list(map(_render, lines)):
+        click.echo("\n".join(rendered), err=err, color=color)
+
+
+def _render(line: Line) -> str:
+    spans = [Span(line)] if isinstance(line, str) else line
+    return "".join(
+        click.style(printable(text), fg=color, bold=bold) if color or bold else printable(text)
+        for text, color, bold in spans
+    )
+
+
+def heading(text: str) -> Line:
+    return [Span(text, bold=True)]
+
+
+def path_argument(path: Path) -> str:
+    """One word that neither the shell nor the harness takes for anything but this path."""
+    text = str(path)
+    return shlex.quote(f"./{text}" if text.startswith(("-", "~", " ")) else text)
+
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")
+_HTML_MARKS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+class Figure(str):
+    """A number already written out. It is aligned right, and needs no escaping."""
+
+
+def figure(value: float | None, layout: str) -> Figure:
+    return Figure("-" if value is None else format(value, layout))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value if isinstance(value, Figure) else printable(value)
+    return figure(value, ",.2f" if isinstance(value, float) else ",")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _columns(header: Sequence[str], rows: list[list[str]]) -> list[tuple[int, bool]]:
+    """Each one's width, and whether it holds numbers."""
+    return [
+        (max(map(_width, column)), all(isinstance(cell, Figure) for cell in column[1:]))
+        for column in zip(header, *rows, strict=True)
+    ]
+
+
+def _aligned(row: Sequence[str], columns: list[tuple[int, bool]]) -> list[str]:
+    gaps = [" " * (width - _width(cell)) for cell, (width, _) in zip(row, columns, strict=True)]
+    return [
+        gap + cell if numeric else cell + gap
+        for cell, gap, (_, numeric) in zip(row, gaps, columns, strict=True)
+    ]
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[Line]:
+    cells = [list(map(_cell, row)) for row in rows]
+    columns = _columns(header, cells)
+    top, *body = ("  ".join(_aligned(row, columns)).rstrip() for row in [header, *cells])
+    return [heading(top), *body]
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text)).translate(_HTML_MARKS)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[Line]:
+    cells = [
+        [c if isinstance(c, Figure) else markdown_text(c) for c in map(_cell, r)] for r in rows
+    ]
+    header = list(map(markdown_text, header))
+    columns = _columns(header, cells)
+    rule = ["-" * (width - 1) + (":" if numeric else "-") for width, numeric in columns]
+    return [f"| {' | '.join(_aligned(row, columns))} |" for row in [header, rule, *cells]]
+
+
+def csv_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows([header, *(map(_csv_cell, r) for r in rows)])
+    return out.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return str(value).lower() if isinstance(value, bool) else value
+    # Some spreadsheets split at semicolons, so a formula could begin after one too.
+    pieces = printable(value).split(";")
+    return ";".join(f"'{piece}" if _is_formula(piece) else piece for piece in pieces)
+
+
+def _is_formula(text: str) -> bool:
+    return unicodedata.normalize("NFKC", text).lstrip(' "').startswith(("=", "+", "-", "@"))

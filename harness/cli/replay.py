@@ -1,0 +1,51 @@
+"""`harness replay`."""
+
+from pathlib import Path
+
+import click
+
+from harness.cli import options
+
+
+@click.command()
+@options.stored_match
+@click.option("--step", is_flag=True, help="Go through it one decision at a time.")
+@click.option("--seat", type=click.IntRange(0), metavar="N", help="Show only what this seat saw.")
+@click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
+@click.option("--html", type=options.NEW_FILE, help="Write it as one web page.")
+@click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
+def replay(
+    source: Path,
+    match_id: int | None,
+    database: Path | None,
+    step: bool,
+    seat: int | None,
+    verify: bool,
+    html: Path | None,
+    show_logs: bool,
+) -> None:
+    """Show a match, with the bots' notes and logs."""
+    from harness.cli.output.matches import Scenes, log_lines, result_lines, step_through
+    from harness.cli.output.terminal import show
+    from harness.errors import UsageError
+    from harness.match import replay as replays
+
+    record = options.results(source, database).match(match_id).record
+    if seat is not None and (html or seat >= len(record.spec.bots)):
+        last = len(record.spec.bots) - 1
+        raise UsageError(f"--seat is from 0 to {last}, and not for --html, which holds every seat")
+    if verify:
+        replays.verify(record)
+        show([f"Verified: all {len(record.play.seats)} decisions are legal and the result stands."])
+    if html:
+        from harness.web.replay import replay_page
+
+        html.write_text(replay_page(record, show_logs=show_logs), encoding="utf-8")
+        show([f"Wrote {html}"], err=True)
+    if verify or html:
+        return
+    if step:
+        step_through(Scenes(record, seat).each())
+    else:
+        show(Scenes(record, seat).whole())
+    show([*result_lines(record), *(log_lines(record) if seat is None else ())])

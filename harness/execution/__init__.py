@@ -1,0 +1,1 @@
+"""Plays matches on workers, here or on a cluster, and hands back the results in order."""

@@ -1,0 +1,193 @@
+"""Runs inside a Dask worker: sets up the bots, and plays batches as a local pool does."""
+
+import asyncio
+import hashlib
+import os
+import select
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from distributed import Status, get_worker
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+import harness
+from harness.errors import HarnessError
+from harness.execution.frames import Batch, BatchResult, Setup
+from harness.execution.pool import WorkerLink
+from harness.paths import replacing
+from harness.processes.bot_process import ResourceLimits
+from harness.reporter import Reporter
+from harness.roster.commands import is_interpreter
+from harness.roster.snapshot import FileStore
+from harness.roster.spec import BotSpec, from_json
+from harness.roster.workspace import Workspace
+
+# A coordinator may be killed, so its bots are ended as soon as it stops asking for them.
+_IDLE_SECONDS = 2.0
+_WATCH_SECONDS = 0.25
+
+
+class Order(Struct, frozen=True):
+    """What a worker needs for a run. `run` is also the Dask resource that marks it as ready."""
+
+    run: str
+    bots: list[str]  # Frozen, as JSON.
+    sandbox: bool
+    resources: ResourceLimits
+
+
+@cache
+def identity() -> str:
+    """The harness's version, with a digest of its code: two checkouts may share a number."""
+    digest = hashlib.sha256()
+    house = find_spec("harness.bots")
+    assert house
+    assert house.origin
+    bots, package = Path(house.origin).parent, Path(harness.__file__).parent
+    for root in (package, bots):
+        for path in sorted(root.rglob("*.py")):
+            if path.relative_to(root).parts[0] not in ("bots", "kits"):
+                digest.update(path.read_bytes())
+    return f"{harness.__version__}+{digest.hexdigest()[:8]}"
+
+
+def _cache(worker: Any) -> Path:
+    # Beside the worker's own folder, which Dask removes when the worker stops.
+    return Path(worker.local_directory).resolve().parent / "harness-bots"
+
+
+def _store(worker: Any) -> FileStore:
+    return FileStore(_cache(worker) / "files")
+
+
+def lacking(digests: list[str], dask_worker: Any) -> list[str]:
+    """The contents that have yet to come here."""
+    store = _store(dask_worker)
+    return [digest for digest in digests if not store.path(digest).exists()]
+
+
+async def receive(contents: dict[str, bytes], dask_worker: Any) -> None:
+    def write() -> None:
+        _cache(dask_worker).mkdir(0o700, exist_ok=True)
+        store = _store(dask_worker)
+        for digest, content in contents.items():
+            with replacing(store.path(digest)) as draft:
+                draft.write_bytes(content)
+
+    await asyncio.to_thread(write)
+
+
+def _for_this_machine(bot: BotSpec) -> BotSpec:
+    """Look on the PATH for an interpreter that this machine keeps somewhere else."""
+
+    def moved(word: str) -> str:
+        is_missing = os.path.isabs(word) and is_interpreter(word) and not os.path.exists(word)
+        return os.path.basename(word) if is_missing else word
+
+    return replace(bot, command=tuple(map(moved, bot.command)), build=tuple(map(moved, bot.build)))
+
+
+async def prepare(order: bytes, dask_worker: Any) -> str | None:
+    """Build the bots, and take the run's batches from now on. Returns why not, if it cannot."""
+    decoded, store = msgpack.decode(order, type=Order), _store(dask_worker)
+    bots = [_for_this_machine(store.reading_from_here(from_json(bot))) for bot in decoded.bots]
+    try:
+        workspace = Workspace(bots, decoded.sandbox, Reporter(), cache=_cache(dask_worker))
+        programs = await asyncio.to_thread(workspace.__enter__)
+    except HarnessError as error:
+        return str(error)
+    setup = Setup(programs, decoded.resources, name=str(dask_worker.name))
+    _crews[decoded.run, dask_worker.id] = _Crew(setup, workspace)
+    await dask_worker.set_resources(**{decoded.run: dask_worker.state.nthreads})
+    return None
+
+
+def play(run: str, batch: bytes) -> bytes:
+    worker = get_worker()
+    key = worker.get_current_task()
+
+    def is_wanted() -> bool:
+        has_scheduler = worker.status not in (Status.closing, Status.closed)
+        return has_scheduler and worker.state.tasks[key].state != "cancelled"
+
+    try:
+        played = _crews[run, worker.id].play(msgpack.decode(batch, type=Batch), is_wanted)
+    except HarnessError as error:
+        played = BatchResult(error=str(error))
+    if played.error:
+        played = BatchResult(error=f"worker {worker.name}: {played.error}")
+    return msgpack.encode(played)
+
+
+class _Crew:
+    """One run's worker processes here: one for each thread that is playing."""
+
+    def __init__(self, setup: Setup, workspace: Workspace) -> None:
+        self._setup, self._workspace = setup, workspace
+        self._idle: dict[threading.Timer, WorkerLink] = {}
+        self._lock = threading.Lock()
+        self.last_warnings: list[str] = []
+
+    def play(self, batch: Batch, is_wanted: Callable[[], bool]) -> BatchResult:
+        link = self._take()
+        try:
+            link.send(batch)
+            waiting = select.poll()
+            waiting.register(link.fileno(), select.POLLIN)
+            played = None
+            while played is None:
+                if waiting.poll(1000 * _WATCH_SECONDS):
+                    played = link.receive()
+                elif not is_wanted():
+                    _close(link)
+                    return BatchResult()
+        except BaseException:
+            _close(link)
+            raise
+        timer = threading.Timer(_IDLE_SECONDS, lambda: self._dismiss(timer))
+        timer.daemon = True
+        with self._lock:
+            self._idle[timer] = link
+        timer.start()
+        return played
+
+    def _take(self) -> WorkerLink:
+        with self._lock:
+            if not self._idle:
+                return WorkerLink(self._setup)
+            timer, link = self._idle.popitem()
+        timer.cancel()
+        return link
+
+    def _dismiss(self, timer: threading.Timer) -> None:
+        with self._lock:
+            link = self._idle.pop(timer, None)
+        if link:
+            self.last_warnings += _close(link)
+
+    def dismiss_all(self) -> None:
+        for timer in list(self._idle):
+            timer.cancel()
+            self._dismiss(timer)
+        self._workspace.__exit__()
+
+
+async def release(run: str, dask_worker: Any) -> list[str]:
+    """End the run's bots here. Returns the last warnings about them."""
+    crew = _crews.pop((run, dask_worker.id), None)
+    if crew:
+        await asyncio.to_thread(crew.dismiss_all)
+    return crew.last_warnings if crew else []
+
+
+def _close(link: WorkerLink) -> list[str]:
+    link.begin_closing(gently=True)
+    return link.finish_closing()
+
+
+_crews: dict[tuple[str, str], _Crew] = {}

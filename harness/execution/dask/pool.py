@@ -1,0 +1,150 @@
+"""A Dask cluster as a pool. Dask places the batches, and runs again those of a worker that dies."""
+
+import hashlib
+import queue
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from distributed import Client, Future, KilledWorker
+from msgspec import msgpack
+
+from harness import limits
+from harness.errors import HarnessError, UsageError
+from harness.execution.dask import agent
+from harness.execution.dask.admission import Admission, check_identity
+from harness.execution.frames import Batch, BatchResult
+from harness.match.records import MatchSpec
+from harness.processes.bot_process import ResourceLimits
+from harness.reporter import Reporter
+from harness.roster.snapshot import Roster
+from harness.roster.spec import BotSpec, to_json
+from harness.text import counted
+
+_FETCH_SECONDS = 30
+
+
+class ClusterPool:
+    batch_seconds = 0.5
+
+    def __init__(
+        self, client: Client, roster: Roster, resources: ResourceLimits, reporter: Reporter
+    ) -> None:
+        self._client, self._reporter = client, reporter
+        self._run = f"harness-{secrets.token_hex(6)}"
+        # Each batch in flight, with the workers that could take it when it was sent.
+        self._flying: dict[Future[bytes], tuple[list[MatchSpec], dict[str, int]]] = {}
+        self._done: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
+        self._had_workers = True
+        try:
+            bots = list(roster.bots.values())
+            order = agent.Order(self._run, list(map(to_json, bots)), roster.sandbox, resources)
+            self._admission = Admission(client, order, _contents(bots))
+            self._await_workers()
+        except BaseException:
+            client.close(timeout=1)
+            raise
+
+    def _await_workers(self) -> None:
+        admission = self._admission
+        try:
+            # The scheduler unpickles each task, so it needs the harness too.
+            check_identity(lambda: self._client.run_on_scheduler(agent.identity))
+        except HarnessError as error:
+            raise UsageError(f"the scheduler cannot be used: {error}") from None
+        admission.start()
+        while admission.is_preparing or not (admission.ready or admission.refusals.qsize()):
+            self._check_cluster(warn=False)
+            time.sleep(0.05)
+        if not admission.ready:
+            reasons = [admission.refusals.get() for _ in range(admission.refusals.qsize())]
+            raise UsageError("\n".join(["no worker can play:", *reasons]))
+        self._check_cluster()
+        workers, threads = len(admission.ready), sum(admission.ready.values())
+        self._reporter.tell(
+            f"Playing on {counted(workers, 'worker')}, {counted(threads, 'match')} at a time"
+        )
+
+    def _check_cluster(self, warn: bool = True) -> None:
+        admission = self._admission
+        if self._client.status != "running":
+            raise HarnessError("the scheduler has gone; run the same command again once it is back")
+        while warn and admission.refusals.qsize():
+            self._reporter.warn(admission.refusals.get())
+        has_workers = bool(admission.ready) or admission.is_preparing
+        if self._had_workers and not has_workers:
+            self._reporter.tell("Waiting for workers to join the scheduler")
+        self._had_workers = has_workers
+
+    @property
+    def capacity(self) -> int:
+        # One batch waits behind each that is being played, to hide the round trip.
+        return 2 * sum(self._admission.ready.values())
+
+    def submit(self, batch: Batch) -> None:
+        self._check_cluster()
+        future = self._client.submit(
+            agent.play, self._run, msgpack.encode(batch), resources={self._run: 1}, pure=False
+        )
+        self._flying[future] = batch.specs, self._admission.ready
+        future.add_done_callback(self._done.put)
+
+    def collect(self, seconds: float) -> list[tuple[list[MatchSpec], BatchResult]]:
+        futures = []
+        with suppress(queue.Empty):
+            futures.append(self._done.get(timeout=seconds))
+            while True:
+                futures.append(self._done.get_nowait())
+        self._check_cluster()
+        if not futures:
+            self._cancel_stranded()
+        return [
+            (self._flying.pop(future)[0], self._result(future))
+            for future in futures
+            if future in self._flying
+        ]
+
+    def _cancel_stranded(self) -> None:
+        """Dask does not look at a waiting task again when a worker gains its resource."""
+        ready = self._admission.ready
+        for future, (_, candidates) in self._flying.items():
+            if ready.keys().isdisjoint(candidates):
+                future.cancel()
+
+    def _result(self, future: "Future[bytes]") -> BatchResult:
+        if future.cancelled():
+            return BatchResult()
+        try:
+            return msgpack.decode(future.result(timeout=_FETCH_SECONDS), type=BatchResult)
+        except (KilledWorker, TimeoutError):
+            return BatchResult()
+        except Exception as error:
+            self._check_cluster()
+            raise HarnessError(f"a batch failed on the cluster: {error!r}") from None
+
+    def close(self, gently: bool) -> list[str]:
+        self._admission.stop()
+        warnings = {}
+        # Workers end their bots by themselves if this does not reach them.
+        with suppress(Exception):
+            if gently and self._admission.ready:
+                self._client.cancel(list(self._flying))
+                ready = list(self._admission.ready)
+                warnings = self._client.run(agent.release, self._run, workers=ready)
+        with suppress(Exception):
+            self._client.close(timeout=1)
+        return [warning for own in warnings.values() for warning in own]
+
+
+def _contents(bots: list[BotSpec]) -> dict[str, bytes]:
+    """Read the bots' files now, so that a worker that joins after an edit gets this version."""
+    for bot in bots:
+        if sum(file.size for file in bot.snapshot.files.values()) > limits.BOT_BYTES:
+            raise UsageError(f"bot {bot.name}: its files come to more than the limit of 2 GB")
+    sources = {digest: path for bot in bots for digest, path in bot.snapshot.sources.items()}
+    contents = {digest: Path(path).read_bytes() for digest, path in sources.items()}
+    for digest, content in contents.items():
+        if hashlib.sha256(content).hexdigest() != digest:
+            raise UsageError(f"{sources[digest]} changed while it was being read; run this again")
+    return contents

@@ -1,0 +1,133 @@
+"""What a coordinator and a worker say to each other over their pipes.
+
+The coordinator sends a `Setup`, and then a `Batch` at a time, each answered by a `BatchResult`.
+A guest is a player that lives in the coordinator, such as a person or a Python class. While the
+worker plays, it puts a guest's messages to the coordinator as `Question`s.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import IO, Any
+
+import msgspec
+from msgspec import Struct, msgpack
+
+from harness.match.players import Answer, ExitInfo, MakePlayer, Player
+from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, End, Reply, Start, encode
+from harness.match.records import FaultKind, MatchSpec, PackedMatch
+from harness.processes.bot_process import Program, ResourceLimits
+from harness.processes.supervisor import Dismissed
+
+
+class Setup(Struct, frozen=True):
+    programs: list[Program]
+    resources: ResourceLimits
+    name: str = "local"
+    cores: list[int] = []
+    log_levels: dict[str, int] = {}  # By logger. What passes them comes back as `Logged`.
+
+
+class Batch(Struct, frozen=True):
+    specs: list[MatchSpec]
+    seconds: float  # After this long, the rest is handed back for others to share.
+
+
+class BatchResult(Struct, frozen=True, tag=True):
+    """The results of the first matches of a batch. It has none if the worker died."""
+
+    matches: list[PackedMatch] = []
+    seconds: float = 0.0
+    error: str | None = None
+    warnings: list[str] = []
+
+
+class Logged(Struct, frozen=True, tag=True):
+    logger: str
+    level: int
+    message: str
+
+
+class Question(Struct, frozen=True, tag=True):
+    bot: str
+    seat: int
+    message: bytes
+
+
+class _GuestAnswer(Struct, frozen=True):
+    reply: bytes = b""
+    line: bytes | None = None
+    fault: tuple[FaultKind, str, str | None, str] | None = None  # Message, line and stderr.
+
+
+def write(pipe: IO[bytes], value: Any) -> None:
+    data = msgpack.encode(value)
+    pipe.write(len(data).to_bytes(8) + data)
+    pipe.flush()
+
+
+def read(descriptor: int) -> bytes | None:
+    """Read one frame and no further, or return None once the other end has gone."""
+    header = _read_exactly(descriptor, 8)
+    return header and _read_exactly(descriptor, int.from_bytes(header))
+
+
+def _read_exactly(descriptor: int, size: int) -> bytes | None:
+    parts = []
+    while size:
+        if not (part := os.read(descriptor, min(size, 1 << 20))):
+            return None
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)
+
+
+class GuestProxy:
+    """Stands for a guest in the worker."""
+
+    def __init__(self, bot: str, seat: int, requests: int, answers: IO[bytes]) -> None:
+        self._bot, self._seat, self._requests, self._answers = bot, seat, requests, answers
+        self._stderr = ""
+
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        answer = self._pass_on(message)
+        if answer.fault:
+            kind, text, line, self._stderr = answer.fault
+            raise BotFault(kind, text, line.encode() if line else None)
+        return Answer(Reply(*json.loads(answer.reply)), 0, answer.line)
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        self._pass_on(message)
+
+    def stop(self) -> ExitInfo:
+        return ExitInfo(stderr=self._stderr)
+
+    def _pass_on(self, message: object) -> _GuestAnswer:
+        write(self._answers, Question(self._bot, self._seat, encode(message)))
+        if (data := read(self._requests)) is None:
+            raise Dismissed
+        return msgpack.decode(data, type=_GuestAnswer)
+
+
+class GuestHost:
+    """Puts one worker's questions to the guests, in the coordinator."""
+
+    _decode = msgspec.json.Decoder(AnyStart | AnyAct | AnyEnd).decode
+
+    def __init__(self, guests: Mapping[str, MakePlayer]) -> None:
+        self._guests = guests
+        self._seated: dict[int, Player] = {}
+
+    def answer(self, question: Question) -> _GuestAnswer:
+        message = self._decode(question.message)
+        if isinstance(message, Start):
+            self._seated[question.seat] = self._guests[question.bot]()
+        player = self._seated[question.seat]
+        if isinstance(message, End):
+            player.finish(message, reuse=False)
+            return _GuestAnswer()
+        try:
+            reply, _, line = player.ask(message, limit_micros=0)
+        except BotFault as fault:
+            return _GuestAnswer(fault=(fault.kind, fault.message, fault.line, player.stop().stderr))
+        return _GuestAnswer(json.dumps(msgspec.structs.astuple(reply)).encode(), line)

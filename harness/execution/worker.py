@@ -1,0 +1,187 @@
+"""A worker process: it plays batches of matches between bot processes.
+
+It takes frames on stdin and answers on stdout. Local pools and a cluster's threads start the same
+worker, under a keeper.
+"""
+
+import errno
+import gc
+import logging
+import os
+import select
+import signal
+import tempfile
+from collections.abc import Collection
+from contextlib import suppress
+from time import monotonic
+from typing import IO
+
+from msgspec import msgpack, structs
+
+from harness import machine
+from harness.errors import HarnessError
+from harness.execution import frames
+from harness.execution.frames import Batch, BatchResult, GuestProxy, Logged, Setup
+from harness.games import find_game
+from harness.games.registry import describe_failure, is_games_failure
+from harness.match.players import Player
+from harness.match.records import Fault, MatchRecord, MatchSpec, pack
+from harness.match.referee import Referee, play
+from harness.processes import tree
+from harness.processes.bot_process import BotProcess, Program
+from harness.processes.supervisor import Dismissed, Supervisor
+
+_REQUESTS = 0  # Our stdin.
+_SIGNS_OF_A_FULL_DISK = (os.strerror(errno.ENOSPC).lower(), "enospc", "disk is full")
+
+
+class _Worker:
+    def __init__(self, setup: Setup, supervisor: Supervisor, answers: IO[bytes]) -> None:
+        self._name, self._supervisor, self._answers = setup.name, supervisor, answers
+        self._programs = {program.name: program for program in setup.programs}
+
+    def play_batch(self, batch: Batch) -> BatchResult:
+        started, matches = monotonic(), []
+        for spec in batch.specs:
+            try:
+                record = self._play_match(spec)
+                if self._name != record.result.worker:
+                    result = structs.replace(record.result, worker=self._name)
+                    record = structs.replace(record, result=result)
+                matches.append(pack(record))
+            except (Exception, SystemExit) as error:
+                return BatchResult(error=_explain(error, spec))
+            if monotonic() - started > batch.seconds:
+                break
+        return BatchResult(matches, monotonic() - started, None, self._supervisor.take_warnings())
+
+    def _play_match(self, spec: MatchSpec) -> MatchRecord:
+        """Play the match, so that any fault in its record is the bot's own doing in this match.
+
+        If a reused process faults, the match is played again with a new one, since what earlier
+        matches left may be the cause.
+        """
+        programs, supervisor = self._programs, self._supervisor
+        suspects: dict[str, Fault] = {}
+        while True:
+            record, reused = self._attempt(spec, suspects)
+            faults = [fault for fault in record.result.faults if fault.bot in programs]
+            for fault in faults:
+                _check_machine(fault, programs[fault.bot], supervisor)
+            if not (more := {fault.bot: fault for fault in faults if fault.seat in reused}):
+                break
+            suspects |= more
+        for bot in suspects.keys() - {fault.bot for fault in faults}:
+            supervisor.cancel_reuse(programs[bot])
+            supervisor.warn(
+                f"{bot} had a fault ({suspects[bot].kind}) in a process that had played before, "
+                "and none when the match was played again in a new one. It is not charged, and "
+                "now gets a new process for each match; does it leak, or keep something?"
+            )
+        return record
+
+    def _attempt(
+        self, spec: MatchSpec, need_new_processes: Collection[str]
+    ) -> tuple[MatchRecord, list[int]]:
+        """Play the match once. Returns its record, and the seats whose process was reused."""
+        supervisor = self._supervisor
+        secret_deal = spec.seed if find_game(spec.conditions.game).secret_deals else None
+        seated: dict[int, BotProcess] = {}
+
+        def connect(seat: int) -> Player:
+            bot = spec.bots[seat]
+            if bot not in self._programs:
+                return GuestProxy(bot, seat, _REQUESTS, self._answers)
+            program = self._programs[bot]
+            if seated.pop(seat, None):
+                supervisor.cancel_reuse(program)
+            seated[seat] = supervisor.seat(program, secret_deal, new=bot in need_new_processes)
+            return seated[seat]
+
+        record = play(Referee(spec), connect)
+        supervisor.release(seated.values())
+        for seat in range(len(spec.bots)):
+            record.play.logs.append(seated[seat].pipes.log.take() if seat in seated else "")
+        return record, [seat for seat, process in seated.items() if process.matches > 1]
+
+
+def _check_machine(fault: Fault, program: Program, supervisor: Supervisor) -> None:
+    """Raise if the machine has run out of something that the bot may have needed."""
+    problem = None
+    if (fault.signal == "SIGKILL" or fault.exit_status == 137) and supervisor.memory_ran_out():
+        problem = "the machine ran out of memory; use fewer --jobs or a lower `memory`"
+    elif not program.sandboxed:  # In the sandbox, a bot cannot write to any disk.
+        folders = (program.folder, program.cwd, tempfile.gettempdir())
+        full = [folder for folder in folders if machine.lack_of_room(folder)]
+        # What a bot says proves nothing, but it is a reason to look further.
+        if any(sign in fault.stderr.lower() for sign in _SIGNS_OF_A_FULL_DISK):
+            full += machine.full_disks()
+        problem = f"there was no room to write in {full[0]}; is the disk full?" if full else None
+    if problem:
+        raise HarnessError(
+            f"{fault.bot} failed while {problem}\nThat match is not counted, and the stored "
+            "ones are safe. Once there is room, run the same command again."
+        )
+
+
+def _explain(error: BaseException, spec: MatchSpec) -> str:
+    """Say why the run has to end: playing the match again would only fail again."""
+    if is_games_failure(error):
+        culprit = f"the game {spec.conditions.game}"
+    elif isinstance(error, HarnessError | OSError):
+        return str(error)
+    else:  # As when a view holds something that is not JSON.
+        culprit = f"refereeing the game {spec.conditions.game}"
+    return (
+        f"{culprit} failed in the match with the seed {spec.seed}. No bot is charged.\n"
+        + describe_failure(error)
+    )
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, answers: IO[bytes]) -> None:
+        super().__init__()
+        self._answers = answers
+
+    def emit(self, record: logging.LogRecord) -> None:
+        frames.write(self._answers, Logged(record.name, record.levelno, record.getMessage()))
+
+
+def _abandon(*_: object) -> None:
+    """End at once: a match that is cut short must not be charged to its bots."""
+    tree.kill_adopted()
+    os._exit(1)
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGTERM, _abandon)
+    signal.signal(signal.SIGINT, _abandon)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A game from another package might print.
+    if (frame := frames.read(_REQUESTS)) is None:
+        return
+    setup = msgpack.decode(frame, type=Setup)
+    if setup.cores:
+        os.sched_setaffinity(0, setup.cores)
+    logging.getLogger("harness").addHandler(_Forwarder(answers))
+    for name, level in setup.log_levels.items():
+        logging.getLogger(name).setLevel(level)
+    # A match makes thousands of small values and next to no cycles.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    hang_up = select.poll()
+    hang_up.register(_REQUESTS, select.POLLHUP)
+    supervisor = Supervisor(setup.resources, is_dismissed=lambda: bool(hang_up.poll(0)))
+    worker = _Worker(setup, supervisor, answers)
+    try:
+        with suppress(Dismissed), supervisor:
+            while frame := frames.read(_REQUESTS):
+                frames.write(answers, worker.play_batch(msgpack.decode(frame, type=Batch)))
+        frames.write(answers, BatchResult(warnings=supervisor.take_warnings()))
+    except BrokenPipeError:
+        _abandon()
+
+
+if __name__ == "__main__":
+    _serve()
+    os._exit(0)

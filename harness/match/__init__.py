@@ -1,0 +1,1 @@
+"""One match: its records, the protocol, the players, the referee and replays."""

@@ -1,0 +1,70 @@
+"""Whoever holds a seat, as the referee sees it: a process, a person or a Python class."""
+
+import traceback
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Reply, as_plain, read_reply
+from harness.sdk import Bot, Responder
+from harness.sdk.loop import encode_reply
+
+
+class Answer(NamedTuple):
+    reply: Reply
+    micros: int = 0
+    line: bytes | None = None  # What a process wrote, to quote if its action is illegal.
+
+
+class ExitInfo(NamedTuple):
+    """What is known of a bot once it has been stopped."""
+
+    exit_status: int | None = None
+    signal: str | None = None
+    stderr: str = ""
+
+
+class StaleProcess(Exception):
+    """A player went wrong after an earlier match. That is no fault: the seat needs another."""
+
+
+class Player(Protocol):
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        """Get the answer to a message, or raise BotFault."""
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        """Deliver the match's last message. Nothing that goes wrong here is a fault."""
+
+    def stop(self) -> ExitInfo:
+        """End the bot after a fault."""
+
+
+MakePlayer = Callable[[], Player]
+
+
+class InProcessPlayer:
+    """Plays an SDK bot in this process, with no clock. An exception is a crash."""
+
+    def __init__(self, make_bot: Callable[[], Bot]) -> None:
+        self._responder = Responder(make_bot)
+        self._traceback = ""
+
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        line = self._respond(message)
+        return Answer(read_reply(line, message), 0, line)
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        try:
+            self._respond(message)
+        except BotFault:
+            return
+
+    def stop(self) -> ExitInfo:
+        return ExitInfo(stderr=self._traceback)
+
+    def _respond(self, message: Any) -> bytes:
+        # Both ways go through JSON, so that the bot plays exactly as it would in a process.
+        try:
+            return encode_reply(self._responder.respond(as_plain(message)))
+        except (Exception, SystemExit) as error:
+            self._traceback = "".join(traceback.format_exception(error, limit=-5)).rstrip()
+            raise BotFault("crash", f"raised {type(error).__name__}: {error}") from None

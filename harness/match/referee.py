@@ -1,0 +1,200 @@
+"""Referees one match: the messages, the clocks, the faults and the result.
+
+`Referee` does no I/O and is stepped by its caller. `play` steps it between players, and a replay
+steps it through a record, so neither can drift from the other.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from msgspec import UNSET, UnsetType
+
+from harness.games import Action, Event, IllegalAction, State, find_game
+from harness.match import protocol
+from harness.match.players import ExitInfo, Player, StaleProcess
+from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, End, Start
+from harness.match.records import Fault, MatchRecord, MatchSpec, MoveLog, Result
+from harness.seeds import Stream, derive
+
+
+def initial_state(spec: MatchSpec) -> State:
+    conditions = spec.conditions
+    game = find_game(conditions.game)
+    options = game.with_defaults(conditions.options)
+    return game.new_state(conditions.players, options, Stream(spec.seed, "deal"))
+
+
+def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[int, ...]:
+    """Rank the seats by score. Ties share the better rank, and all who forfeit tie for last."""
+    finished = [score for seat, score in enumerate(scores) if seat not in forfeited]
+    return tuple(
+        1 + (len(finished) if seat in forfeited else sum(other > score for other in finished))
+        for seat, score in enumerate(scores)
+    )
+
+
+class _Seat:
+    def __init__(self, bank_micros: int) -> None:
+        self.bank_micros = bank_micros
+        self.wants_events = self.wants_view = self.wants_legal = True
+        self.events_sent = 0
+        self.last_id = 1
+
+
+class Referee:
+    """A match in progress.
+
+    Give each seat its `start_message`, and then `admit` it or have it `forfeit`. While `to_act`
+    names a seat, `apply` its answer to the `act_message`, or its `stand_in` if it is no longer
+    `playing`. Then the `end_message`s and the `record` are ready.
+    """
+
+    def __init__(self, spec: MatchSpec) -> None:
+        clocks = spec.conditions.clocks
+        self.spec, self._move_ms = spec, clocks.move_ms
+        self._seats = [_Seat(clocks.bank_ms * 1000) for _ in spec.bots]
+        self._stand_in_stream = Stream(spec.seed, "stand-in", spec.rotation)
+        self.playing: set[int] = set()
+        self.faults: list[Fault] = []
+        self.state = initial_state(spec)
+        self.moves = MoveLog([], [], [], {}, [[] for _ in spec.bots], [])
+
+    def start_message(self, seat: int) -> AnyStart:
+        spec, conditions = self.spec, self.spec.conditions
+        return Start(
+            id=1,
+            protocol=protocol.VERSION,
+            game=conditions.game,
+            options=conditions.options,
+            players=conditions.players,
+            seat=seat,
+            seed=int(derive(spec.seed, "bot", spec.rotation, seat), 16) % 2**31,
+            move_ms=conditions.clocks.move_ms,
+            bank_ms=conditions.clocks.bank_ms,
+            facts=protocol.encoded_facts(conditions),
+        )
+
+    def admit(self, seat: int, omitted: Collection[str] = ()) -> None:
+        """Let a seat play, and leave those parts out of its messages."""
+        own = self._seats[seat]
+        own.wants_events, own.wants_view, own.wants_legal = (
+            part not in omitted for part in protocol.OMITTABLE
+        )
+        self.moves.omitted[seat] = list(omitted)
+        self.playing.add(seat)
+
+    def to_act(self) -> int | None:
+        """The seat to ask next, or None when the match is over."""
+        seats = self.state.to_act()
+        return seats[0] if seats else None
+
+    def act_message(self, seat: int) -> AnyAct:
+        """Make the seat's next question. Call it once for a decision, since events go out once."""
+        state, own = self.state, self._seats[seat]
+        own.last_id += 1
+        return Act(
+            own.last_id,
+            self._move_ms,
+            own.bank_micros // 1000,
+            state.turn(seat),
+            self._news(seat, own),
+            state.view(seat) if own.wants_view else UNSET,
+            state.legal(seat) if own.wants_legal else UNSET,
+        )
+
+    def time_limit(self, seat: int) -> int:
+        """The microseconds that the seat's next decision may take."""
+        return self._move_ms * 1000 + self._seats[seat].bank_micros
+
+    def apply(self, seat: int, action: Action, micros: int = 0) -> None:
+        """Play an action that took that long, or raise IllegalAction and change nothing."""
+        moves = self.moves
+        moves.actions.append(self.state.apply(seat, action))
+        moves.seats.append(seat)
+        moves.micros.append(micros)
+        if (overrun := micros - self._move_ms * 1000) > 0:
+            self._seats[seat].bank_micros -= overrun
+
+    def stand_in(self, seat: int) -> Action:
+        """Choose an action for a seat that has forfeited."""
+        return self.state.stand_in(seat, self._stand_in_stream)
+
+    def forfeit(self, seat: int, fault: BotFault, exit_info: ExitInfo) -> None:
+        decision = len(self.moves.seats) + 1 if seat in self.playing else 0
+        self.playing.discard(seat)
+        self.faults.append(
+            Fault(
+                seat=seat,
+                bot=self.spec.bots[seat],
+                kind=fault.kind,
+                message=fault.message,
+                decision=decision,
+                line=fault.line,
+                stalled=fault.stalled,
+                **exit_info._asdict(),
+            )
+        )
+        self.state.announce(protocol.forfeit_event(seat))
+
+    def end_message(self, seat: int, result: Result) -> AnyEnd:
+        events = self._news(seat, self._seats[seat])
+        return End(events=events, scores=result.scores, ranks=result.ranks)
+
+    def record(self) -> MatchRecord:
+        scores = tuple(self.state.scores())
+        ranks = rank_seats(scores, [fault.seat for fault in self.faults])
+        return MatchRecord(self.spec, Result(scores, ranks, tuple(self.faults)), self.moves)
+
+    def _news(self, seat: int, own: _Seat) -> list[Event] | UnsetType:
+        if not own.wants_events:
+            return UNSET
+        since, own.events_sent = own.events_sent, len(self.state.log)
+        return self.state.events(seat, since)
+
+
+def play(referee: Referee, connect: Callable[[int], Player]) -> MatchRecord:
+    """Play the whole match. `connect` gives the player for a seat, and a new one if asked again."""
+    seated = {}
+    for seat in range(len(referee.spec.bots)):
+        if greeted := _greet(referee, seat, connect):
+            seated[seat] = greeted
+    while (turn := referee.to_act()) is not None:
+        if turn in referee.playing:
+            player, _ = seated[turn]
+            try:
+                _ask(referee, turn, player)
+                continue
+            except BotFault as fault:
+                referee.forfeit(turn, fault, player.stop())
+        referee.apply(turn, referee.stand_in(turn))
+    record = referee.record()
+    for seat, (player, reuse) in seated.items():
+        if seat in referee.playing:
+            player.finish(referee.end_message(seat, record.result), reuse)
+    return record
+
+
+def _greet(
+    referee: Referee, seat: int, connect: Callable[[int], Player]
+) -> tuple[Player, bool] | None:
+    """Start a seat. Returns its player and whether that offers reuse, or None if it forfeits."""
+    player, limit_micros = None, referee.spec.conditions.clocks.startup_ms * 1000
+    try:
+        player = connect(seat)
+        reply = player.ask(referee.start_message(seat), limit_micros).reply
+    except StaleProcess:
+        return _greet(referee, seat, connect)
+    except BotFault as fault:
+        referee.forfeit(seat, fault, player.stop() if player else ExitInfo())
+        return None
+    referee.admit(seat, reply.omitted())
+    return player, reply.reuse is True
+
+
+def _ask(referee: Referee, seat: int, player: Player) -> None:
+    reply, micros, line = player.ask(referee.act_message(seat), referee.time_limit(seat))
+    if reply.note is not None:
+        referee.moves.notes[len(referee.moves.seats)] = reply.note_text()
+    try:
+        referee.apply(seat, reply.action, micros)
+    except IllegalAction as reason:
+        raise BotFault.illegal(reply.action, reason, line) from None

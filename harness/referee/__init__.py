@@ -1,1 +1,0 @@
-"""One match as decisions, clocks and faults. It knows no game and no process."""

@@ -1,1 +1,0 @@
-"""What has been played: the SQLite store, ratings, leaderboards and statistics."""

@@ -1,1 +1,0 @@
-"""Plays match specs on workers, here or on a cluster, and hands back the results in order."""

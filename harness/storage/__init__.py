@@ -1,0 +1,1 @@
+"""What has been played, in SQLite and in files."""

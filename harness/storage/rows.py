@@ -1,0 +1,129 @@
+"""The values that the store keeps, beside match records. A new field needs a default."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from harness.match.records import Conditions, Fault, MatchSpec, Result, TrueSkillSettings
+
+Seating = tuple[int, ...]  # Entrants' numbers, by seat in the first rotation.
+
+
+class Entrant(Struct):
+    """One version of one bot in one division, with its running totals."""
+
+    number: int
+    bot: str
+    version: str
+    mu: float = 0.0
+    sigma: float = 0.0
+    current: bool = True  # Whether the latest run had this version.
+    benched: bool = False
+    faults_in_a_row: int = 0
+    matches: int = 0
+    wins: float = 0.0
+    place_total: float = 0.0
+    score_total: float = 0.0
+    faults: dict[str, int] = {}  # By kind.
+
+    @property
+    def label(self) -> str:
+        """Only the current version of a bot goes by its bare name."""
+        return self.bot if self.current else f"{self.bot}@{self.version}"
+
+
+class Block(Struct, frozen=True):
+    """Tables that are planned together. Each is played as one deal, through every rotation."""
+
+    number: int
+    contest_key: str  # Tells one Swiss or knockout from the next.
+    groups: list[Seating]  # In those formats, who is drawn together in this round.
+    seatings: list[Seating]
+    length: int  # In deals. A long round goes through its tables again and again.
+
+
+class GroupLine(Struct, frozen=True):
+    bot: str
+    mean_place: float | None  # None for a bye, or before any match.
+    advances: bool = False
+
+
+class Placing(Struct, frozen=True, omit_defaults=True):
+    rank: int
+    bot: str
+    points: float | None = None
+    opponents_points: float | None = None
+    round_reached: int | None = None
+
+
+class FormatStandings(Struct, frozen=True):
+    """The standings of a Swiss or a knockout, after its last complete round."""
+
+    format: str
+    finished: bool
+    standings: list[Placing]
+    rounds: list[list[list[GroupLine]]]
+
+
+class StoredDivision(Struct):
+    """A division under one set of conditions. Changing those begins another."""
+
+    id: int
+    name: str
+    conditions: Conditions
+    format: str
+    trueskill: TrueSkillSettings | None
+    contest: FormatStandings | None
+    current: bool
+    entrants: list[Entrant]
+
+
+class StoredVersion(NamedTuple):
+    """A version of a bot that has been entered."""
+
+    bot: str
+    label: str
+    digests: dict[str, str]
+    stored_at: str | None  # None if it played before the harness kept bots' files.
+
+
+class StoredMatch(NamedTuple):
+    """A match without its moves."""
+
+    id: int
+    division: StoredDivision
+    block: int
+    rotation: int
+    seed: str
+    entrants: list[Entrant]  # By seat, like the rest.
+    scores: tuple[int, ...]
+    ranks: tuple[int, ...]
+    faults: tuple[Fault, ...]
+    worker: str
+
+    @property
+    def deal(self) -> int:
+        """The id of its deal's first match."""
+        return self.id - self.rotation
+
+    @property
+    def bots(self) -> tuple[str, ...]:
+        return tuple(entrant.bot for entrant in self.entrants)
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        return tuple(entrant.version for entrant in self.entrants)
+
+    @property
+    def spec(self) -> MatchSpec:
+        conditions = self.division.conditions
+        return MatchSpec(conditions, self.bots, self.versions, self.seed, self.rotation)
+
+    @property
+    def result(self) -> Result:
+        return Result(self.scores, self.ranks, self.faults, self.worker)
+
+    def was_won_by(self, bot: str) -> bool:
+        """Alone or jointly."""
+        firsts = {seat for seat, rank in enumerate(self.ranks) if rank == 1}
+        return any(self.bots[seat] == bot for seat in firsts - {f.seat for f in self.faults})

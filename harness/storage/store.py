@@ -1,0 +1,262 @@
+"""Reads results.
+
+Only whole deals are stored, and strictly in schedule order, so the store always holds a beginning
+of the schedule: seats are balanced at any moment, and no stored hand is one still to be played.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import convert, json
+
+from harness.errors import UsageError
+from harness.match.records import Conditions, Fault, MatchRecord, TrueSkillSettings, unpack_moves
+from harness.roster.spec import BotSpec, from_json
+from harness.storage.database import Damage, empty_database, opened
+from harness.storage.rows import (
+    Block,
+    Entrant,
+    FormatStandings,
+    Seating,
+    StoredDivision,
+    StoredMatch,
+    StoredVersion,
+)
+
+if TYPE_CHECKING:
+    from harness.match.outcomes import Outcomes
+
+_numbers = json.Decoder(tuple[int, ...]).decode
+_seatings = json.Decoder(list[Seating]).decode
+_faults = json.Decoder(tuple[Fault, ...]).decode
+_entrant = json.Decoder(Entrant).decode
+
+
+@contextmanager
+def read_store(path: Path | None) -> Iterator["Store"]:
+    """One consistent snapshot. It is empty if there is no path, or no file there yet."""
+    with opened(path, writing=False) if path and path.exists() else empty_database() as connection:
+        yield Store(connection)
+
+
+@contextmanager
+def _decoding(what: str) -> Iterator[None]:
+    """SQLite has no checksums, so any value may have been changed on disk."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        raise Damage(f"{what} cannot be read") from None
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
+class Store:
+    @_decoding("a division")
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._query = connection.execute
+        self.divisions: list[StoredDivision] = [
+            StoredDivision(
+                id=number,
+                name=convert(name, str),
+                conditions=json.decode(conditions, type=Conditions),
+                format=convert(format_name, str),
+                trueskill=json.decode(trueskill, type=TrueSkillSettings | None),
+                contest=json.decode(contest, type=FormatStandings | None),
+                current=bool(current),
+                entrants=self._entrants(number),
+            )
+            for number, name, conditions, format_name, trueskill, contest, current in self._query(
+                "SELECT id, name, conditions, format, trueskill, contest, current "
+                "FROM divisions ORDER BY id"
+            ).fetchall()
+        ]
+
+    def _entrants(self, division: int) -> list[Entrant]:
+        rows = self._query(
+            "SELECT tally FROM entrants WHERE division = ? ORDER BY number", [division]
+        )
+        entrants = [_entrant(tally) for (tally,) in rows]
+        _require(all(entrant.number == index for index, entrant in enumerate(entrants)))
+        return entrants
+
+    def current_divisions(self, names: Iterable[str]) -> list[StoredDivision]:
+        """Those of these names that have been run, as they were last run."""
+        current = {division.name: division for division in self.divisions if division.current}
+        return [current[name] for name in names if name in current]
+
+    def setting(self, key: str) -> str | None:
+        row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+        return row[0] if row else None
+
+    def versions(self, bot: str | None = None) -> Iterator[StoredVersion]:
+        """Read one bot's versions, or every bot's, the latest first."""
+        rows = self._query(
+            "SELECT bot, label, digests, stored_at FROM versions "
+            f"WHERE {'TRUE OR' if bot is None else ''} bot = ? ORDER BY rowid DESC",
+            [bot],
+        )
+        with _decoding("a version"):
+            for name, label, digests, stored_at in rows:
+                yield StoredVersion(
+                    name, label, json.decode(digests, type=dict[str, str]), stored_at
+                )
+
+    @_decoding("a version")
+    def frozen(self, version: StoredVersion) -> BotSpec:
+        """Read the description and the list of files of a version whose files were stored."""
+        query = "SELECT frozen FROM versions WHERE bot = ? AND label = ?"
+        return from_json(self._query(query, [version.bot, version.label]).fetchone()[0])
+
+    def last_match_id(self) -> int:
+        """Ids count from 1 with no gaps, so this is also the number of matches."""
+        return int(self._query("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
+
+    def match_ids(self, division: StoredDivision) -> list[int]:
+        rows = self._query("SELECT id FROM matches WHERE division = ? ORDER BY id", [division.id])
+        return [number for (number,) in rows]
+
+    def matches(
+        self,
+        division: StoredDivision | None = None,
+        *,
+        block: int | None = None,
+        match_id: int | None = None,
+        faulted: bool = False,
+        latest_first: bool = False,
+    ) -> Iterator[StoredMatch]:
+        """In schedule order, read as they are needed."""
+        equal = {"division": division and division.id, "block": block, "id": match_id}
+        tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
+        tests.append("faults IS NOT NULL" if faulted else "TRUE")
+        # Blocks are played in order, and this way the index needs no sorting.
+        order = ["block", "id"] if division else ["id"]
+        rows = self._query(
+            "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, worker "
+            f"FROM matches WHERE {' AND '.join(tests)} ORDER BY "
+            + ", ".join(f"{column} DESC" if latest_first else column for column in order),
+            equal,
+        )
+        divisions = {each.id: each for each in self.divisions}
+        with _decoding("a match"):
+            for number, within, in_block, rotation, seed, seats, scores, ranks, faults, by in rows:
+                entrants, players = divisions[within].entrants, divisions[within].conditions.players
+                match = StoredMatch(
+                    *(number, divisions[within], in_block, rotation, seed),
+                    [entrants[entrant] for entrant in _numbers(seats)],
+                    *(_numbers(scores), _numbers(ranks), _faults(faults) if faults else (), by),
+                )
+                _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
+                _require(type(seed) is type(by) is str and 0 <= rotation < players)
+                _require(not faults or all(0 <= fault.seat < players for fault in match.faults))
+                yield match
+
+    def match(self, match_id: int) -> StoredMatch:
+        last = self.last_match_id()
+        for match in self.matches(match_id=match_id) if 0 < match_id <= last else ():
+            return match
+        if 0 < match_id <= last:
+            raise Damage(f"match {match_id} is missing")
+        stored = f"they run from 1 to {last}" if last else "none has been played"
+        raise UsageError(f"there is no match {match_id}; {stored}")
+
+    def record(self, match: StoredMatch) -> MatchRecord:
+        with _decoding(f"the moves of match {match.id}"):
+            (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
+            moves = unpack_moves(play)
+        return MatchRecord(match.spec, match.result, moves, match.id, match.division.name)
+
+    @_decoding("a match")
+    def outcomes(self, division: StoredDivision) -> "Outcomes":
+        """The division's results for fitting. Matches with one seed are one deal."""
+        import numpy as np
+
+        from harness.match.outcomes import Outcomes
+
+        # One string a column is several times faster than one tuple a row.
+        count, *columns, seeds = self._query(
+            "SELECT count(*), group_concat(entrants), group_concat(ranks), group_concat(seed) FROM "
+            "(SELECT * FROM matches WHERE division = ? ORDER BY block, id)",
+            [division.id],
+        ).fetchone()
+        players = division.conditions.players
+        seats, ranks = (
+            np.array(_numbers(f"[{(column or '').translate(_NO_BRACKETS)}]"), dtype=np.int64)
+            for column in columns
+        )
+        _require(players > 1 and ((ranks >= 1) & (ranks <= players)).all())
+        _require(count == 0 or (ranks.reshape(count, players) == 1).any(axis=1).all())
+        numbers: dict[str, int] = {}
+        deals = (
+            [numbers.setdefault(seed, len(numbers)) for seed in seeds.split(",")] if count else []
+        )
+        return Outcomes(
+            len(division.entrants),
+            seats.reshape(count, players),
+            ranks.reshape(count, players),
+            np.array(deals, dtype=np.int64),
+        )
+
+    def repeated_matches(self, division: StoredDivision) -> int:
+        """How many are the same, move for move, as a match of an earlier deal."""
+        query = self._query(
+            "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
+            "FROM matches WHERE division = ?1 GROUP BY signature HAVING count(*) > 1) "
+            "USING (signature) WHERE division = ?1 AND id - rotation > first",
+            [division.id],
+        )
+        return int(query.fetchone()[0])
+
+    @_decoding("a rating")
+    def rating_history(self, division: StoredDivision) -> dict[int, list[tuple[int, float, float]]]:
+        """By entrant: its matches so far, mu and sigma, at ever wider steps."""
+        history: dict[int, list[tuple[int, float, float]]] = {}
+        for entrant, matches, mu, sigma in self._query(
+            "SELECT entrant, matches, mu, sigma FROM rating_history WHERE division = ? "
+            "ORDER BY entrant, matches",
+            [division.id],
+        ):
+            history.setdefault(entrant, []).append((int(matches), float(mu), float(sigma)))
+        return history
+
+    @_decoding("a block")
+    def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
+        """The latest block, with the position of its first table that is not behind us."""
+        row = self._query(
+            "SELECT block, position FROM matches WHERE division = ? "
+            "ORDER BY block DESC, id DESC LIMIT 1",
+            [division.id],
+        ).fetchone()
+        if row is None:
+            return None
+        (block,) = islice(self._latest_blocks(division), 1)
+        _require(block.number == row[0] and 0 <= row[1] < block.length)
+        return block, row[1] + 1
+
+    @_decoding("a block")
+    def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
+        """Those of the contest under way. One that was broken off is never taken up again."""
+        blocks = takewhile(lambda b: b.contest_key == contest_key, self._latest_blocks(division))
+        return list(blocks)[::-1]
+
+    def _latest_blocks(self, division: StoredDivision) -> Iterator[Block]:
+        for number, contest_key, groups, seatings, length in self._query(
+            "SELECT number, contest_key, groups, tables, length FROM blocks WHERE division = ? "
+            "ORDER BY number DESC",
+            [division.id],
+        ):
+            block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
+            seated = {bot for seating in block.seatings for bot in seating}
+            grouped = {bot for group in block.groups for bot in group}
+            _require(seated | grouped <= set(range(len(division.entrants))))
+            _require({len(seating) for seating in block.seatings} == {division.conditions.players})
+            yield block
+
+
+_NO_BRACKETS = str.maketrans("", "", "[]")

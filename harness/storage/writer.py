@@ -1,0 +1,153 @@
+"""Writes results. Only the coordinator of a run does."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import json, msgpack
+from msgspec.structs import replace
+
+from harness.match.records import PackedMatch
+from harness.roster.spec import BotSpec, to_json
+from harness.storage.database import FileWatch, opened
+from harness.storage.rows import Block, Entrant, Seating, StoredDivision
+from harness.storage.store import Store
+
+_encode = json.Encoder().encode
+
+
+def _text(value: Any) -> str:
+    return _encode(value).decode()
+
+
+@contextmanager
+def write_store(path: Path, private: bool = False) -> Iterator["Writer"]:
+    """Open the database for a run. What has not been committed when the block ends is dropped."""
+    with opened(path, writing=True, private=private) as connection:
+        yield Writer(connection, path)
+
+
+class Writer(Store):
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        super().__init__(connection)
+        self._connection = connection
+        self._last_id = self.last_match_id()
+        self._changed: dict[tuple[int, int], Entrant] = {}
+        self._watch = FileWatch(path, connection)  # After a read, which makes SQLite's log.
+
+    def _write(self, statement: str, *rows: Sequence[Any]) -> None:
+        if not self._connection.in_transaction:
+            self._query("BEGIN IMMEDIATE")
+        self._connection.executemany(statement, rows)
+
+    def commit(self) -> None:
+        """Matches and the ratings that follow from them are saved together or not at all."""
+        if self._changed:
+            self._write(
+                "REPLACE INTO entrants VALUES (?, ?, '{}', ?)",
+                *((*key, _text(entrant)) for key, entrant in self._changed.items()),
+            )
+            self._changed.clear()
+        self._connection.commit()
+        self._watch.check()
+
+    def roll_back(self) -> None:
+        self._changed.clear()
+        self._connection.rollback()
+
+    def save_setting(self, key: str, value: str) -> None:
+        self._write("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def save_division(self, division: StoredDivision) -> None:
+        """It becomes the current one of its name."""
+        self._write("UPDATE divisions SET current = FALSE WHERE name = ?", [division.name])
+        self._write(
+            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            (
+                division.id,
+                division.name,
+                _text(division.conditions),
+                division.format,
+                _text(division.trueskill),
+                _text(division.contest),
+            ),
+        )
+
+    def save_entrant(self, division: StoredDivision, entrant: Entrant) -> None:
+        self._changed[division.id, entrant.number] = entrant
+
+    def save_version(self, bot: BotSpec) -> None:
+        """Store a frozen bot under its label, unless that version's files are stored already."""
+        snapshot, now = bot.snapshot, datetime.now(UTC).isoformat(timespec="seconds")
+        frozen = replace(bot, is_past=True, checkout="", snapshot=replace(snapshot, sources={}))
+        self._write(
+            "INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT (bot, label) DO UPDATE SET "
+            "(digests, frozen, stored_at) = (?3, ?4, ?5) WHERE frozen IS NULL",
+            (bot.name, snapshot.label, _text(snapshot.digests), to_json(frozen), now),
+        )
+
+    def save_block(self, division: StoredDivision, block: Block) -> None:
+        self._write(
+            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                division.id,
+                block.number,
+                block.contest_key,
+                _text(block.groups),
+                _text(block.seatings),
+                block.length,
+            ),
+        )
+
+    def save_deal(
+        self,
+        division: StoredDivision,
+        block: int,
+        position: int,
+        seed: str,
+        rotations: Sequence[tuple[Seating, PackedMatch]],
+    ) -> int:
+        """Returns the id of its first match."""
+        first = self._last_id + 1
+        self._last_id += len(rotations)
+        self._write(
+            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(
+                (
+                    *(first + rotation, division.id, block, position, rotation, seed),
+                    *(_text(seats), _text(match.result.scores), _text(match.result.ranks)),
+                    _text(match.result.faults) if match.result.faults else None,
+                    *(match.result.worker, match.signature),
+                )
+                for rotation, (seats, match) in enumerate(rotations)
+            ),
+        )
+        plays = ((number, match.play) for number, (_, match) in enumerate(rotations, first))
+        self._write("INSERT INTO plays VALUES (?, ?)", *plays)
+        return first
+
+    def save_rating(self, division: StoredDivision, entrant: Entrant) -> None:
+        self._write(
+            "REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?)",
+            (division.id, entrant.number, entrant.matches, entrant.mu, entrant.sigma),
+        )
+
+    def forget_ratings(self, division: StoredDivision) -> None:
+        self._write("DELETE FROM rating_history WHERE division = ?", [division.id])
+
+    def waiting(self) -> dict[str, PackedMatch]:
+        """Matches that finished ahead of their turn to be stored."""
+        rows = self._query("SELECT key, match FROM waiting")
+        return {key: msgpack.decode(match, type=PackedMatch) for key, match in rows}
+
+    def save_waiting(self, matches: Mapping[str, PackedMatch]) -> None:
+        """Make these the waiting matches, writing only those that are not there yet."""
+        saved = {key for (key,) in self._query("SELECT key FROM waiting")}
+        self._write(
+            "DELETE FROM waiting WHERE key = ?", *((key,) for key in saved - matches.keys())
+        )
+        rows = ((key, msgpack.encode(matches[key])) for key in matches if key not in saved)
+        self._write("INSERT INTO waiting VALUES (?, ?)", *rows)

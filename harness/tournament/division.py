@@ -1,0 +1,243 @@
+"""One division during a run. `DivisionRun` alone changes its entrants, ratings and benches."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from harness.analysis.ratings import Tally
+from harness.limits import MIB
+from harness.match.records import Conditions, PackedMatch
+from harness.processes.bot_process import exceeded_memory
+from harness.roster.snapshot import LABEL, Roster
+from harness.storage.rows import Entrant, StoredDivision
+from harness.storage.store import Store
+from harness.storage.writer import Writer
+from harness.text import counted
+from harness.tournament.formats import FORMATS
+from harness.tournament.formats.base import Estimate
+from harness.tournament.schedule import Deal, Schedule
+from harness.tournament.settings import Config, Division
+
+_RATING_STEPS_PER_DOUBLING = 16
+
+
+class DivisionPlan(NamedTuple):
+    """What a division has left to play."""
+
+    division: Division
+    matches: int
+    estimate: Estimate
+
+    def __str__(self) -> str:
+        division, (precision, each, who, rounded_to) = self.division, self.estimate
+        text = f"{division.name}: {division.format.replace('_', ' ')} of "
+        text += f"{counted(len(division.bots), 'bot')}, "
+        text += "" if precision == "exactly" else f"{precision} "
+        text += counted(self.matches, "match") + (f", {each:,} per {who}" if each else "")
+        if rounded_to:
+            wanted = f"{division.matches_per_bot:,}{'' if each else ' per bot'}"
+            text += f" (rounded up from {wanted} to whole balanced {rounded_to})"
+        return text
+
+
+class DivisionRun:
+    """Matches a config's division with what the store has of it, and then enters its results.
+
+    Making one writes nothing. It leaves `news` and `warnings` of what has changed since the last
+    run, and a `plan`. To play, call `begin`, and then `enter` each of the `upcoming` deals.
+    """
+
+    def __init__(
+        self,
+        division: Division,
+        config: Config,
+        store: Store,
+        roster: Roster,
+        seed: str,
+        benching: bool,
+    ) -> None:
+        self.name, self._config, self._store, self._benching = (
+            division.name,
+            config,
+            store,
+            benching,
+        )
+        self.news: list[str] = []
+        self.warnings: list[str] = []
+        self._stored = self._find_or_add(division)
+        joined = self._enrol(division, roster)
+        self._schedule = Schedule(division, self._stored, store, seed)
+        if not self._schedule.continues_contest():
+            self._stored.contest = None
+        for entrant in self._schedule.entered:
+            self._review_bench(entrant)
+        self.plan = self._plan(division)
+        for entrant in joined:
+            if entrant.matches:
+                self.news.append(f"{entrant.bot} is back, with the matches that it had")
+            elif self.plan.matches:
+                self.news.append(f"{entrant.bot} is new, and is given its matches")
+            else:
+                self.news.append(f"{entrant.bot} is new, but has nobody to play in {self.name}")
+
+    def begin(self, writer: Writer) -> None:
+        """Save the field, and rate the stored matches again if the settings have changed."""
+        stored, settings = self._stored, self._config.trueskill
+        self._writer, self._tally = writer, Tally(settings)
+        last = writer.last_block(stored)
+        self._last_block = last[0].number if last else -1
+        is_stale, stored.trueskill = stored.trueskill != settings, settings
+        for entrant in stored.entrants:
+            if is_stale or not entrant.matches:
+                self._tally.reset(entrant)
+            writer.save_entrant(stored, entrant)
+        if is_stale:
+            writer.forget_ratings(stored)
+            for match in writer.matches(stored):
+                self._save(self._tally.add(match.entrants, match.scores, match.ranks, match.faults))
+        writer.save_division(stored)
+
+    def upcoming(self) -> Iterator[Deal]:
+        """Yield the next deals. Call it again when all are entered, or when a bot is benched."""
+        return self._schedule.upcoming()
+
+    def expected_matches(self) -> int:
+        """Estimate what was left to play when `upcoming` was last called."""
+        return self._schedule.expected_matches()
+
+    def enter(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[int, list[Entrant]]:
+        """Rate and store a deal. Returns its first match's id, and the bots that it got benched."""
+        writer, stored, block = self._writer, self._stored, deal.block
+        if block.number != self._last_block:
+            self._last_block = block.number
+            writer.save_block(stored, block)
+        rotations = list(zip(deal.by_rotation, matches, strict=True))
+        for seating, match in rotations:
+            entrants, result = [stored.entrants[number] for number in seating], match.result
+            self._save(self._tally.add(entrants, result.scores, result.ranks, result.faults))
+        first_id = writer.save_deal(
+            stored, block.number, deal.position, deal.specs[0].seed, rotations
+        )
+        seated = (stored.entrants[number] for number in sorted(set(deal.by_rotation[0])))
+        benched = [
+            e for e in seated if self._benching and e.faults_in_a_row >= self._config.bench_after
+        ]
+        for entrant in benched:
+            entrant.benched = True
+        return first_id, benched
+
+    def save_standings(self) -> None:
+        """Save the format's own standings. Call it only when no round is half played."""
+        self._stored.contest = self._schedule.standings()
+        self._writer.save_division(self._stored)
+
+    def _save(self, entrants: list[Entrant]) -> None:
+        for entrant in entrants:
+            self._writer.save_entrant(self._stored, entrant)
+            # Ratings settle, so their history is kept at ever wider steps.
+            step = 1 << (entrant.matches // (2 * _RATING_STEPS_PER_DOUBLING)).bit_length()
+            if self._stored.trueskill and entrant.matches % step == 0:
+                self._writer.save_rating(self._stored, entrant)
+
+    def _find_or_add(self, division: Division) -> StoredDivision:
+        divisions, conditions = self._store.divisions, division.conditions
+        namesakes = [each for each in divisions if each.name == division.name]
+        stored = next((each for each in namesakes if each.conditions == conditions), None)
+        for other in namesakes:
+            if other.current and other is not stored:
+                changed = _changed_conditions(other.conditions, conditions)
+                self.news.append(
+                    f"{self.name}: the {changed} changed, so its results are kept apart"
+                )
+            other.current = other is stored
+        if stored is None:
+            number = max((each.id for each in divisions), default=0) + 1
+            stored = StoredDivision(number, division.name, conditions, "", None, None, True, [])
+            divisions.append(stored)
+        stored.format = division.format
+        return stored
+
+    def _enrol(self, division: Division, roster: Roster) -> list[Entrant]:
+        """Make the roster's versions the current entrants. Returns those who join a field."""
+        entrants = self._stored.entrants
+        known = {(entrant.bot, entrant.version): entrant for entrant in entrants}
+        before = {entrant.bot: entrant for entrant in entrants if entrant.current}
+        for entrant in entrants:
+            entrant.current = False
+        for name in sorted(division.bots):
+            label = roster.version(name)
+            if (name, label) not in known:
+                known[name, label] = Entrant(len(entrants), name, label)
+                entrants.append(known[name, label])
+            known[name, label].current = True
+            if name in before and (old := before[name].version) != label:
+                parts = self._changes(roster, name, old) or "its label"
+                self.news.append(
+                    f"{name} is now version {label}, as {parts} changed; "
+                    f"it is rated apart from version {old}"
+                )
+            if roster.bots[name].version and (edits := self._changes(roster, name, label)):
+                self.warnings.append(
+                    f"{name} is still rated as version {label}, although {edits} changed; "
+                    "give it a new `version` if it now plays differently"
+                )
+        self.news += [
+            f"{name} was removed from {self.name}; its matches are kept"
+            for name in before
+            if name not in division.bots
+        ]
+        return [
+            entrant
+            for entrant in entrants
+            if before and entrant.current and entrant.bot not in before
+        ]
+
+    def _changes(self, roster: Roster, name: str, label: str) -> str:
+        """Name the parts of a bot that differ from those of its stored version with that label."""
+        then = next((each for each in self._store.versions(name) if each.label == label), None)
+        if then is None or then.digests.keys() == {LABEL}:
+            return ""
+        parts = roster.changes(name, then.digests, bool(then.stored_at))
+        more = f" and {counted(len(parts) - 3, 'other')}" if len(parts) > 3 else ""
+        return ", ".join(parts[:3]) + more
+
+    def _review_bench(self, entrant: Entrant) -> None:
+        """Lift a bench that the config's present limits would not have led to."""
+        entrant.benched &= self._benching
+        if not entrant.benched:
+            return
+        memory = self._config.resources.memory or math.inf
+        # By match, the latest first: the memory limit that it went over, if that has been raised.
+        outgrown = [
+            [limit for fault in own if (limit := exceeded_memory(fault)) and limit + MIB <= memory]
+            for match in self._store.matches(self._stored, faulted=True, latest_first=True)
+            if (own := [fault for fault in match.faults if match.entrants[fault.seat] is entrant])
+        ]
+        if any(outgrown[: entrant.faults_in_a_row]):
+            limits = [limit for each in outgrown for limit in each]
+            reason = (
+                f"`memory` was raised. {len(limits):,} of its forfeits there date from the limit "
+                f"of {max(limits) // MIB:,} MB, and still count; --fresh starts over"
+            )
+            entrant.faults_in_a_row = 0
+        elif entrant.faults_in_a_row < self._config.bench_after:
+            reason = "`bench_after` was raised"
+        else:
+            self.news.append(f"{entrant.bot} stays benched in {self.name}; see --no-bench")
+            return
+        entrant.benched = False
+        self.news.append(f"{entrant.bot} is no longer benched in {self.name}, as {reason}")
+
+    def _plan(self, division: Division) -> DivisionPlan:
+        matches = self._schedule.estimate()
+        estimate = FORMATS[division.format].estimate(division, matches)
+        if estimate.precision == "exactly" and any(e.matches for e in self._schedule.entered):
+            estimate = Estimate("about")
+        return DivisionPlan(division, matches, estimate)
+
+
+def _changed_conditions(old: Conditions, new: Conditions) -> str:
+    before, after = asdict(old), asdict(new)
+    return " and ".join(key.replace("_", " ") for key in before if before[key] != after[key])

@@ -1,0 +1,92 @@
+"""The formats whose tables do not depend on results: round robin and gauntlet."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from harness.seeds import Stream
+from harness.storage.rows import Seating
+from harness.tournament.formats.base import Estimate, Format, Plan, PlanningContext
+from harness.tournament.seating import balanced_block, rotated
+from harness.tournament.settings import Division
+
+
+class RoundRobin(Format):
+    least_bots = 1
+
+    def estimate(self, division: Division, matches: int) -> Estimate:
+        bots = len(division.bots)
+        return _for_each(division, matches * min(division.conditions.players, bots) // bots, "bot")
+
+    def plan(self, context: PlanningContext) -> Plan | None:
+        active = context.active
+        wanted = dict.fromkeys(active, context.division.matches_per_bot)
+        seatings = balanced_block(active, context.seats, context.block, context.seed)
+        return _for_those_short(context, wanted, seatings)
+
+
+class Gauntlet(Format):
+    """Each challenger takes one seat at tables of the other bots."""
+
+    own_keys = ("challengers",)
+
+    def problems(self, division: Division) -> Iterator[tuple[str, str]]:
+        if 1 < len(division.bots) == len(division.challengers):
+            yield "challengers", "challengers: leave some bot out, to be faced"
+
+    def estimate(self, division: Division, matches: int) -> Estimate:
+        return _for_each(division, matches // len(division.challengers), "challenger")
+
+    def plan(self, context: PlanningContext) -> Plan | None:
+        division, block, seats = context.division, context.block, context.seats
+        named = {e.number for e in context.entered if e.bot in division.challengers}
+        challengers = [number for number in context.active if number in named]
+        others = [number for number in context.active if number not in named]
+        if not challengers or not others:
+            return None
+        in_all = division.matches_per_bot * len(challengers) * min(seats - 1, len(others))
+        wanted = dict.fromkeys(challengers, division.matches_per_bot)
+        wanted |= dict.fromkeys(others, max(1, in_all // len(others)))
+        # Turning the opposition varies who sits next to the challenger.
+        turn = block // math.factorial(seats - 2)
+        seatings = [
+            (challenger, *rotated(seating, turn))
+            for seating in balanced_block(others, seats - 1, block, context.seed)
+            for challenger in Stream(context.seed, block).shuffled(challengers)
+        ]
+        return _for_those_short(context, wanted, seatings)
+
+    def shared_deals(self, seatings: list[Seating]) -> list[list[int]]:
+        """As many deals as the block allows, if every challenger and opponent is to meet each."""
+        by_opposition: dict[Seating, list[int]] = {}
+        for position, seating in enumerate(seatings):
+            by_opposition.setdefault(seating[1:], []).append(position)
+        appearances = Counter(bot for opposition in by_opposition for bot in set(opposition))
+        for count in range(min(appearances.values()), 0, -1):
+            deals: list[list[int]] = [[] for _ in range(count)]
+            lacking = [set(appearances) for _ in deals]
+            for opposition, positions in by_opposition.items():
+                gains = [len(bots.intersection(opposition)) for bots in lacking]
+                *_, best = max((gains[deal], -len(deals[deal]), deal) for deal in range(count))
+                deals[best] += positions
+                lacking[best].difference_update(opposition)
+            if not any(lacking):
+                break
+        return deals
+
+
+def _for_each(division: Division, matches: int, who: str) -> Estimate:
+    return Estimate("exactly", matches, who, "blocks" * (matches > division.matches_per_bot))
+
+
+def _for_those_short(
+    context: PlanningContext, wanted: dict[int, int], block: list[Seating]
+) -> Plan | None:
+    """When only a new or edited bot lacks matches, the others need not play among themselves."""
+    lacking = Counter(wanted) - context.matches
+    if not lacking:
+        return None
+    seatings = [seating for seating in block if not lacking.keys().isdisjoint(seating)]
+    gained = Counter(bot for seating in seatings for bot in set(seating))
+    blocks = max(math.ceil(lack / (gained[bot] * context.seats)) for bot, lack in lacking.items())
+    return Plan(seatings, blocks * len(seatings))

@@ -1,0 +1,43 @@
+"""A tournament's settings, once its config has been read and checked."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.match.records import Clocks, Conditions, TrueSkillSettings
+from harness.paths import bots_folder, database_files
+from harness.processes.bot_process import ResourceLimits
+from harness.roster.spec import BotSpec
+
+RATINGS = ("trueskill", "plackett_luce")
+
+
+class Division(NamedTuple):
+    name: str
+    conditions: Conditions
+    bots: tuple[str, ...]  # In the config's order.
+    format: str = "round_robin"
+    matches_per_bot: int = 100
+    challengers: tuple[str, ...] = ()
+    rounds: int | None = None
+    advance: int | None = None
+    top: int | None = None
+
+
+class Config(NamedTuple):
+    path: Path
+    name: str
+    database: Path
+    bots: dict[str, BotSpec]
+    divisions: tuple[Division, ...]
+    seed: str | None = None
+    clocks: Clocks = Clocks()  # For matches outside the divisions.
+    resources: ResourceLimits = ResourceLimits()
+    sandbox: bool = False
+    bench_after: int = 10
+    # None when ranking by Plackett-Luce, so that TrueSkill is not used at all.
+    trueskill: TrueSkillSettings | None = TrueSkillSettings()
+
+    @property
+    def private_files(self) -> list[Path]:
+        """What belongs to no bot, and is kept from them in the sandbox."""
+        return [self.path, *database_files(self.database), bots_folder(self.database)]
