@@ -10,4 +10,5 @@ from tests.support.cli import ROOT
 def test_a_short_soak():
     command = [sys.executable, "-m", "benchmarks.soak", "--matches", "120", "--no-timed"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 0 and "faults of sound bots: 0" in result.stdout, result
+    assert result.returncode == 0, result
+    assert "faults of sound bots: 0" in result.stdout, result

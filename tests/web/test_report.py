@@ -34,7 +34,8 @@ def assert_links_hold(site):
         for element in elements(page.read_text()):
             link = urlsplit(element.get("href") or element.get("src") or "")
             if link.scheme != "data" and (link.path or link.netloc):
-                assert not link.netloc and not link.path.startswith("/"), link
+                assert not link.netloc, link
+                assert not link.path.startswith("/"), link
                 target = (page.parent / link.path).resolve()
                 assert target.is_file() and target.is_relative_to(site.resolve()), (page, link)
 
