@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cluster, refereeing, scale
+from benchmarks import cluster, refereeing, scale, snapshots
 
-PARTS = ("twogtp", "jobs", "decisions", "help", "scale", "bots", "cluster")
+PARTS = ("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster")
 
 
 @click.command()
@@ -26,6 +26,8 @@ def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
             "help": refereeing.start_up(),
             "scale": scale.large_store(folder),
             "bots": scale.many_bots(folder),
+            "sandbox": snapshots.sandbox_start_up(folder),
+            "weights": snapshots.large_weights(folder),
             "cluster": cluster.against_local_pool(folder),
         }
         for part in parts or PARTS:

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
-from harness.storage.store import read_store
+from benchmarks.snapshots import to_first_deal
 
 
 def watched(config: Path) -> tuple[float, int, float]:
@@ -63,13 +63,4 @@ def large_store(folder: Path) -> Iterator[Figure]:
 def many_bots(folder: Path) -> Iterator[Figure]:
     bots = {f"bot{n}": compiled("chooser", folder) for n in range(500)}
     config = write_config(folder / "many.yaml", bots, {"game": "modern_art", "players": 5})
-    started = time.perf_counter()
-    with subprocess.Popen([*HARNESS, "tournament", config], stderr=subprocess.DEVNULL) as run:
-        stored = 0
-        while not stored and run.poll() is None:
-            time.sleep(0.02)
-            with read_store(config.with_suffix(".db")) as store:
-                stored = store.last_match_id()
-        waited = time.perf_counter() - started
-        run.terminate()
-    yield Figure("500 bots at five seats, to the first stored deal", waited, " s")
+    yield Figure("500 bots at five seats, to the first stored deal", to_first_deal(config), " s")

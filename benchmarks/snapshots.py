@@ -1,0 +1,70 @@
+"""What it costs to get bots ready: many of them in the sandbox, and one with large weights."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
+from harness.storage.store import read_store
+
+DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
+
+
+def to_first_deal(config: Path) -> float:
+    """Time a run from its start until a deal is stored, on a new database and an empty cache."""
+    database, cache = config.with_suffix(".db"), config.with_suffix(".cache")
+    env = os.environ | {"XDG_CACHE_HOME": str(cache)}
+    started, stored = time.perf_counter(), 0
+    with subprocess.Popen(
+        [*HARNESS, "tournament", config], stderr=subprocess.DEVNULL, env=env
+    ) as run:
+        while not stored:
+            if run.poll() is not None:
+                raise RuntimeError(f"{config} failed")
+            time.sleep(0.02)
+            with read_store(database) as store:
+                stored = store.last_match_id()
+        waited = time.perf_counter() - started
+        run.terminate()
+    database.unlink()
+    for folder in (cache, f"{database}-bots"):
+        shutil.rmtree(folder)
+    return waited
+
+
+def sandbox_start_up(folder: Path) -> Iterator[Figure]:
+    configs = []
+    for count in (100, 1000):
+        for number in range(count):
+            (home := folder / f"class-{count}" / f"bot{number}").mkdir(parents=True)
+            shutil.copy(compiled("chooser", folder), home / "chooser")
+            (home / "bot.yaml").write_text(f"command: ./chooser\n# {number}\n")
+        bots = {f"bot{number}": f"bot{number}" for number in range(count)}
+        configs.append(write_config(home.with_name("class.yaml"), bots, DUO, sandbox=True))
+    few, many = in_turns(*(partial(to_first_deal, config) for config in configs))
+    work = "1,000 sandboxed bots against 100, to the first stored deal"
+    yield Figure(work, many / few, "x", 12, detail=f"{many:.1f} s against {few:.1f} s")
+
+
+def large_weights(folder: Path) -> Iterator[Figure]:
+    matches = []
+    for name, mebibytes in (("light", 0), ("heavy", 1024)):
+        (home := folder / name).mkdir()
+        shutil.copy(compiled("chooser", folder), home / "chooser")
+        (home / "bot.yaml").write_text("command: ./chooser\n")
+        with (home / "weights.bin").open("wb") as weights:
+            for _ in range(mebibytes):
+                weights.write(os.urandom(1 << 20))
+        bots = {name: name, "rival": compiled("chooser", folder)}
+        config = write_config(folder / f"{name}.yaml", bots, DUO | {"matches_per_bot": 2})
+        cache = f"XDG_CACHE_HOME={folder}/cache"
+        matches.append(partial(seconds, ["env", cache, *HARNESS, "tournament", config, "--fresh"]))
+    _, first = (run() for run in matches)
+    light, heavy = in_turns(*matches)
+    detail = f"{heavy:.2f} s against {light:.2f} s; its first run took {first:.1f} s"
+    work = "a later run with 1 GB of weights, against one with none"
+    yield Figure(work, heavy / light, "x", 1.5, detail=detail)
