@@ -14,7 +14,7 @@ class Engine:
         self._process = process
 
     def ask(self, command: str, optional: bool = False) -> str:
-        """If the engine fails, so does this bot, with the reason last in its log."""
+        """Put a command to the engine. If it fails, so does this bot, and logs the reason."""
         process = self._process
         assert process.stdin
         assert process.stdout

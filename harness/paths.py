@@ -47,7 +47,7 @@ def is_database_file(path: Path) -> bool:
 
 
 def first_bytes(path: Path, count: int) -> bytes:
-    """Empty for anything but a regular file that can be read."""
+    """Read the start of a file. It is empty for anything but a regular file that can be read."""
     if not os.path.isfile(path):
         return b""
     try:
@@ -58,7 +58,7 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 
 def home() -> Path:
-    """Unlike `Path.home`, it does not fail for a container's user who has none."""
+    """The user's home folder. Unlike `Path.home`, it does not fail for a user who has none."""
     return Path(os.path.expanduser("~"))
 
 

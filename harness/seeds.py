@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def derive(*parts: str | int) -> str:
-    """128 bits, in hex, from which no part can be recovered."""
+    """Derive a seed: 128 bits, in hex, from which no part can be recovered."""
     framed = "".join([f"{len(text)}:{text}" for text in map(str, parts)])
     return sha256(framed.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 

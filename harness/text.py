@@ -12,12 +12,12 @@ _ESCAPES = {code: f"\\x{code:02x}" for code in [*range(0x20), *range(0x7F, 0xA0)
 
 
 def printable(text: str) -> str:
-    """One line in which no control character or escape sequence can take effect."""
+    """Make text one line, in which no control character or escape sequence can take effect."""
     return text.translate(_ESCAPES)
 
 
 def printable_lines(text: str) -> str:
-    """Like `printable`, keeping line breaks and indentation."""
+    """Make text safe as `printable` does, but keep its line breaks and indentation."""
     lines = text.replace("\r\n", "\n").expandtabs(4).split("\n")
     return "\n".join(map(printable, lines))
 
@@ -48,6 +48,6 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def name_key(name: str) -> str:
-    """`Modern Art`, `modern-art` and `modern_art` all name the same thing."""
+    """Normalize a name, so that `Modern Art`, `modern-art` and `modern_art` are the same."""
     name = unicodedata.normalize("NFKC", name)
     return "_".join(name.lower().replace("-", " ").replace("_", " ").split())

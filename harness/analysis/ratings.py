@@ -65,18 +65,18 @@ class Rater:
 
 @cache
 def places(ranks: tuple[int, ...]) -> tuple[float, ...]:
-    """Tied seats share their places equally: ranks 1, 1, 3 are places 1.5, 1.5, 3."""
+    """Turn ranks into places, which ties share: ranks 1, 1, 3 are places 1.5, 1.5, 3."""
     return tuple(rank + (ranks.count(rank) - 1) / 2 for rank in ranks)
 
 
 @cache
 def win_shares(ranks: tuple[int, ...], forfeits: int) -> tuple[float, ...]:
-    """A joint win is split. When everybody forfeits, all are ranked first and nobody has won."""
+    """Each seat's share of the win. A joint win is split, and if all forfeit, nobody has won."""
     return tuple((rank == 1 and forfeits < len(ranks)) / ranks.count(1) for rank in ranks)
 
 
 def place_score(place: float, players: int) -> float:
-    """From 1 for first to 0 for last."""
+    """Turn a place into a score, from 1 for first to 0 for last."""
     return (players - place) / (players - 1)
 
 
@@ -105,7 +105,7 @@ class Tally:
         ranks: tuple[int, ...],
         faults: Sequence[Fault],
     ) -> list[Entrant]:
-        """Copies of a bot count once, at their mean place. Returns the distinct entrants."""
+        """Add a match, and return its distinct entrants. Copies count once, at their mean place."""
         place_of, wins = places(ranks), win_shares(ranks, len(faults))
         placed = []
         for seats in seats_by_entrant(entrants).values():

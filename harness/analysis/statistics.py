@@ -110,7 +110,7 @@ def sample_records(
 def move_times(
     records: Iterable[tuple[StoredMatch, MatchRecord]], names: Sequence[str]
 ) -> list[Row]:
-    """Over a bot's own decisions. One that timed out counts as all the time that it had."""
+    """Sum up the times of each bot's own decisions. A timeout counts as all the time it had."""
     # Counting equal times keeps memory small however many decisions there are.
     times: dict[int, Counter[int]] = defaultdict(Counter)
     for match, record in records:
@@ -195,7 +195,7 @@ def style_of_play(
 
 
 def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict[str, list[Row]]:
-    """Times cover every match. The game's measures need replays, and take at most `most`."""
+    """Work out the tables of `harness stats`. The game's own take at most `most` matches."""
     names = labels(division)
     shown = [entrant for entrant in division.entrants if entrant.current]
     current = {names[entrant.number] for entrant in shown}

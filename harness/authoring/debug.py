@@ -24,7 +24,7 @@ class RerunDecision(NamedTuple):
 
 
 def choose_seat(record: MatchRecord, seat: int | None, bot: str | None) -> int:
-    """The seat that was asked for, or else the one that can be meant."""
+    """Choose the seat that was asked for, or else the one that can be meant."""
     bots = record.spec.bots
     candidates = [each for each, name in enumerate(bots) if bot in (None, name)]
     faulted = [fault.seat for fault in record.result.faults if fault.seat in candidates]

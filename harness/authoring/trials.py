@@ -43,7 +43,7 @@ class Scenario(NamedTuple):
 
 
 def scenarios_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Scenario]:
-    """Every table size, then each option that is not `fixed` changed by itself."""
+    """List the conditions to try: every table size, then each option that is not `fixed`."""
     game = find_game(usual.game)
     scenarios = [
         Scenario(f"{players} players", replace(usual, players=players), players - 1)
@@ -139,7 +139,7 @@ _CHANCES_TO_EXIT = 2
 
 @contextmanager
 def on_match_cores(count: int) -> Iterator[None]:
-    """Bots started within get as many cores as in a real match, so that their times hold."""
+    """Give bots started within as many cores as in a real match, so that their times hold."""
     with ExitStack() as claims:
         if cores := claim_cores(count, claims):
             claims.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))

@@ -41,8 +41,7 @@ def versions(
         show([f"Freed {stored.prune(path):,} bytes"], err=True)
     if restore is None:
         found = stored.list_versions(path)
-        show(
-            [to_json({"versions": found}, indent=2)]
-            if output_format == "json"
-            else version_lines(found)
-        )
+        if output_format == "json":
+            click.echo(to_json({"versions": found}, indent=2))
+        else:
+            show(version_lines(found))

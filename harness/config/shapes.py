@@ -31,7 +31,7 @@ class Shape(ABC):
     example: str
 
     def read(self, node: Node, problems: Problems) -> Any:
-        """Raises UsageError if the node is of no use; errors deeper in go into `problems`."""
+        """Read a node, or raise UsageError if it is of no use. Deeper errors go into `problems`."""
         if not isinstance(node.value, self.expects):
             found = {list: "a list", Pairs: "a mapping"}.get(type(node.value))
             found = found or shorten(str(node.value)) or "nothing"

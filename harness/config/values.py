@@ -43,7 +43,7 @@ def _quantity(text: str) -> tuple[Decimal, str] | None:
 
 
 def parse_time(text: str, least_ms: int = 1) -> int:
-    """In milliseconds."""
+    """Read a time, and give it in milliseconds."""
     number, unit = _quantity(text) or (None, "")
     if number and not unit:
         raise UsageError(f"{text} needs a unit; write {text}s or {text}ms")
@@ -56,7 +56,7 @@ def parse_time(text: str, least_ms: int = 1) -> int:
 
 
 def parse_memory(text: str) -> int | None:
-    """In bytes, or None for no limit."""
+    """Read a memory limit, and give it in bytes, or None for no limit."""
     if _plain(text) in ("none", "off", "unlimited"):
         return None
     number, unit = _quantity(text) or (None, "")
@@ -122,7 +122,7 @@ def parse_pattern(text: str) -> str:
 
 
 def parse_seed(text: str) -> str:
-    """Any text will do. Numbers are equal however they are written."""
+    """Read a seed. Any text will do, and numbers are equal however they are written."""
     if re.fullmatch(r"[+-]?[0-9]{1,100}", digits := _plain(text).replace("_", "")):
         return str(int(digits))
     if not text.strip():

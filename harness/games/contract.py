@@ -17,7 +17,7 @@ Options = dict[str, int | str]
 
 
 class IllegalAction(Exception):
-    """Says why, in words that the bot's author can act on."""
+    """An action that the rules refuse. It says why, in words that the author can act on."""
 
 
 class State(ABC):
@@ -63,7 +63,7 @@ class State(ABC):
 
     @abstractmethod
     def scores(self) -> list[int]:
-        """By seat. Higher is better."""
+        """The scores by seat. Higher is better."""
 
     @abstractmethod
     def copy(self) -> Self:
@@ -103,10 +103,10 @@ class Game(ABC):
 
     @abstractmethod
     def new_state(self, players: int, options: Options, deal: Stream) -> State:
-        """The start of a match. All chance comes from `deal`."""
+        """Set up a match. All chance comes from `deal`."""
 
     def facts(self, players: int, options: Options) -> Mapping[str, Any]:
-        """What a bot would otherwise have to hard-code."""
+        """The fixed facts of the game, which a bot would otherwise have to hard-code."""
         return {}
 
     def table_sizes(self, options: Options) -> range:

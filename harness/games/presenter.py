@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 
 
 def seat_names(bots: Sequence[str]) -> list[str]:
-    """Copies of a bot are told apart by seat."""
+    """Name each seat, telling copies of a bot apart."""
     return [f"{name}#{seat}" if bots.count(name) > 1 else name for seat, name in enumerate(bots)]
 
 
@@ -80,7 +80,7 @@ class Presenter:
         return legal[ask_number(dialog, "Your action", len(legal))]
 
     def measure(self, events: Sequence[Event]) -> Measures:
-        """From all of a match's events."""
+        """Measure each seat's play, from all of a match's events."""
         return Measures([{} for _ in self.names], {})
 
     def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
@@ -93,7 +93,7 @@ def whole_number(text: str) -> int | None:
 
 
 def ask_number(dialog: Dialog, prompt: str, count: int) -> int:
-    """The index of one of a list that was numbered from 1."""
+    """Ask for one of a list that was numbered from 1, and return its index."""
     while not 1 <= (number := whole_number(dialog.ask(f"{prompt} (1-{count})")) or 0) <= count:
         dialog.show([f"Type a number from 1 to {count}."])
     return number - 1

@@ -76,7 +76,7 @@ def encode(message: Any) -> bytes:
 
 
 def as_plain(message: Any) -> Any:
-    """A message as a bot reads it: JSON values that share nothing with the game's state."""
+    """Copy a message as a bot reads it: JSON values that share nothing with the game's state."""
     return msgspec.json.decode(_encode(message))
 
 

@@ -38,6 +38,7 @@ class Program(Struct, frozen=True):
     env: dict[str, str] = {}  # Added to the user's.
     sandboxed: bool = False
     folder: str = ""  # The bot's own, where it may write through links.
+    root: str = ""  # What comes before the usual path of each file of its copy.
 
 
 class ResourceLimits(Struct, frozen=True):
@@ -75,7 +76,7 @@ class BotProcess:
         self.pid = self._process.pid
         _log.debug("started %s as process %d: %s", program.name, self.pid, program.argv[-8:])
         self._is_traced, self._seat = _trace.isEnabledFor(TRACE), 0
-        self.pipes = Pipes(self._process)
+        self.pipes = Pipes(self._process, program.root)
         self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
@@ -312,7 +313,7 @@ def _launch(program: Program) -> subprocess.Popen[bytes]:
             preexec_fn=_prepare_child,
         )
     except OSError as error:
-        message = f"could not start {program.argv[0]}: {error.strerror}"
+        message = f"could not start {program.argv[0].removeprefix(program.root)}: {error.strerror}"
         if error.errno in _BROKEN_PROGRAM:
             raise BotFault("crash", message) from None
         raise HarnessError(f"{program.name}: {message}") from None

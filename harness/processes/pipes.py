@@ -15,17 +15,22 @@ _TAIL_BYTES = limits.LOG_BYTES - _HEAD_BYTES
 
 
 class CappedLog:
-    """Keeps the start and the end, which say how a bot was set up and how it failed."""
+    """A log that keeps its start and its end, which say how a bot was set up and how it failed."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str = "") -> None:
+        """Begin a log. Paths below the `root` of a bot's copy are given as those of its files."""
+        self._root = os.fsencode(root)
         self._kept = bytearray()
         self._dropped = 0
         self.listener: Callable[[bytes], None] | None = None  # Hears all of it, as it comes.
 
     def add(self, data: bytes) -> None:
         if self.listener:
-            self.listener(data)
+            self.listener(data.replace(self._root, b""))
         self._kept += data
+        if self._root:
+            fresh = len(data) + len(self._root)  # A path may come in two pieces.
+            self._kept[-fresh:] = self._kept[-fresh:].replace(self._root, b"")
         excess = len(self._kept) - limits.LOG_BYTES
         if excess > 0:
             del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
@@ -35,7 +40,7 @@ class CappedLog:
         return "\n".join(self._kept[-size:].decode(errors="replace").splitlines()[-lines:])
 
     def take(self) -> str:
-        """The text so far. The log then starts afresh."""
+        """Return the text so far, and start afresh."""
         if self._dropped:
             notice = f"\n[log capped: {self._dropped:,} bytes left out here]\n"
             self._kept[_HEAD_BYTES:_HEAD_BYTES] = notice.encode()
@@ -49,7 +54,7 @@ _BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
 
 
 class Pipes:
-    def __init__(self, process: Popen[bytes]) -> None:
+    def __init__(self, process: Popen[bytes], root: str) -> None:
         assert process.stdin
         assert process.stdout
         assert process.stderr
@@ -65,7 +70,7 @@ class Pipes:
         self.received = bytearray()
         self.unsent = b""
         self.stdin_broken = False
-        self.log = CappedLog()
+        self.log = CappedLog(root)
 
     @property
     def stdout_open(self) -> bool:

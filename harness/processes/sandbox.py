@@ -37,7 +37,7 @@ _MOST_ARGUMENTS = 8500  # bubblewrap refuses 9,000.
 
 @cache
 def find_bubblewrap() -> str:
-    """Its path, once it has been seen to work."""
+    """Find bubblewrap, and return its path once it has been seen to work."""
     refusal = "the sandbox was asked for, but"
     if sys.platform != "linux":
         raise UsageError(f"{refusal} it needs Linux; use a Linux machine, or turn it off")

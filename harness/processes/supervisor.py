@@ -79,7 +79,7 @@ class Supervisor:
     def seat(
         self, program: Program, secret_deal: str | None = None, new: bool = False
     ) -> BotProcess:
-        """A process of the bot that has never met this deal, or if `new`, any match at all."""
+        """Give a process of the bot that has never met this deal, or if `new`, any match at all."""
         waiting = reversed([] if new else self._idle_by_bot[program.name])
         process = next((p for p in waiting if secret_deal not in p.deals_seen), None)
         if process:

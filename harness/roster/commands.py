@@ -45,7 +45,7 @@ class Call(NamedTuple):
 
 
 def split_command(text: str) -> tuple[str, ...]:
-    """Its words, or a call to the shell if it uses what only a shell can do."""
+    """Split a command into words, or call the shell if it uses what only a shell can do."""
     try:
         words = shlex.split(text)
     except ValueError as error:
@@ -60,7 +60,7 @@ def _with_home(word: str) -> str:
 
 
 def calls_of(command: Sequence[str]) -> Iterator[Call]:
-    """Looks inside a call to the shell, as far as that can be done without running it."""
+    """List the programs that a command runs, looking inside a call to the shell."""
     if len(command) != 3 or command[1] != "-c" or Path(command[0]).name not in ("sh", "bash"):
         yield from [Call(_unwrapped(command), "", False)] if command else ()
         return

@@ -150,12 +150,15 @@ class BotFiles:
             *self._sources(self._below(True) if everything else ()),
         ]
 
-    def depends_on_folder(self) -> bool:
-        """Whether it reaches any of its files by a path from the folder that it runs in."""
-        elsewhere = replace(self.bot, folder="/dev/null")
-        return bool(
-            self.bot.owns_folder or self.bot.files or {*self.named} - {*named_files(elsewhere)}
-        )
+    def named_from_folder(self) -> set[Path]:
+        """The files that its commands name by a path from the folder that they run in."""
+        return {*self.named} - {*named_files(replace(self.bot, folder="/dev/null"))}
+
+    @cached_property
+    def built_programs(self) -> list[Path]:
+        """Where its build puts the programs that its command runs, if it has a build."""
+        calls = calls_of(self.bot.command) if self.bot.build else ()
+        return [absolute(self.bot, c.folder, c.words[0]) for c in calls if "/" in c.words[0]]
 
     def leaves_out(self, name: str) -> bool:
         """Whether a file at this path from its folder would not count, if there were one."""
@@ -165,19 +168,16 @@ class BotFiles:
 
     def is_output(self, path: Path) -> bool:
         """Whether a build wrote this file or folder, when it was run in the bot's own folder."""
-        return path in self._outputs or bool(self.bot.build and path.suffix in (".class", ".o"))
+        return path in self._outputs or bool(
+            self.bot.build
+            and (path.suffix in (".class", ".o") or os.path.exists(path / "CMakeCache.txt"))
+        )
 
     @cached_property
     def _outputs(self) -> set[Path]:
-        bot = self.bot
-        outputs = {absolute(bot, name) for name in _noted_outputs(self._folder)}
-        if bot.build:
-            programs = {absolute(bot, call.folder, call.words[0]) for call in calls_of(bot.command)}
-            outputs |= {
-                *filter(is_binary_program, programs),
-                *map(self._folder.joinpath, _BUILD_FOLDERS),
-            }
-        return outputs
+        outputs = {absolute(self.bot, name) for name in _noted_outputs(self._folder)}
+        outputs.update(filter(is_binary_program, self.built_programs))
+        return outputs.union(map(self._folder.joinpath, _BUILD_FOLDERS if self.bot.build else ()))
 
     def _sources(self, paths: Iterable[Path]) -> list[Path]:
         found = {path for path in paths if not (self.is_output(path) or self._is_foreign(path))}

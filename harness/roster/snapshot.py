@@ -28,7 +28,9 @@ _ONCE_SKIPPED = re.compile(r"(.*/)?(core(\.\d+)?(/.*)?|logs?)|.+/(build|dist|tar
 class Hasher:
     """Digests files, and remembers the digests by each file's status so as not to read it again."""
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, is_linked: bool = False) -> None:
+        """Load what is known of a folder. A new hard link to a file changes its ctime."""
+        self._is_linked = is_linked
         self._path = cache_folder() / "digests" / derive(str(folder))
         self._known: dict[str, tuple[str, str]] = {}
         self._has_news = False
@@ -39,7 +41,8 @@ class Hasher:
 
     def digest(self, path: Path, just_written: str | None = None) -> str:
         status, key = path.stat(), ascii(str(path))
-        state = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        state = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+        state += "" if self._is_linked else f" {status.st_ctime_ns}"
         if self._known.get(key, "?")[0] == state:
             return self._known[key][1]
         # A file that was changed within the last tick of its clock could change again unseen.
@@ -72,7 +75,7 @@ class FileStore:
     """A folder that holds each content once, under its digest."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.hasher = folder, Hasher(folder)
+        self.folder, self.hasher = folder, Hasher(folder, is_linked=True)
 
     def path(self, digest: str) -> Path:
         return self.folder / digest[:2] / digest[2:]
@@ -185,7 +188,14 @@ class Roster:
             snapshot = self._snapshot(bot, everything)
         except OSError as error:
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
-        command, build = (_into_copy(bot, snapshot, words) for words in (bot.command, bot.build))
+        built = [
+            p
+            for p in self.files[bot.name].built_programs
+            if p.is_relative_to(bot.folder) and not os.path.islink(p)
+        ]
+        command, build = (
+            _into_copy(bot, snapshot, built, words) for words in (bot.command, bot.build)
+        )
         return replace(bot, command=command, build=build, snapshot=snapshot)
 
     def _snapshot(self, bot: BotSpec, everything: bool) -> Snapshot:
@@ -256,13 +266,16 @@ def _parts(bot: BotSpec, files: Mapping[Path, str]) -> Digests:
     return parts
 
 
-def _into_copy(bot: BotSpec, snapshot: Snapshot, command: tuple[str, ...]) -> tuple[str, ...]:
+def _into_copy(
+    bot: BotSpec, snapshot: Snapshot, built: Collection[Path], command: tuple[str, ...]
+) -> tuple[str, ...]:
     """Mark the absolute paths by which a command reaches the bot's own files."""
     paths = set()
     for call in calls_of(command):
         words = {word for each in call.words for word in (each, each.partition("=")[2])}
         for word in filter(None, words):
-            if os.path.relpath(absolute(bot, call.folder, word), bot.folder) in snapshot.files:
+            meant = absolute(bot, call.folder, word)
+            if meant in built or os.path.relpath(meant, bot.folder) in snapshot.files:
                 paths.add(word if os.path.isabs(word) else call.folder)
     for path in filter(os.path.isabs, paths):
         whole = re.compile(rf"(?<![\w.~/\0-])(?={re.escape(path)}(?![\w./-]))")

@@ -29,7 +29,7 @@ _FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spe
 
 
 def check_startable(bot: BotSpec, built: bool) -> None:
-    """Raises if it cannot start. Until the bot is `built`, its files may be missing."""
+    """Raise UsageError if the bot cannot start. Until it is `built`, files may be missing."""
     if bot.kind == "builtin":
         return
     if re.search("[\ud800-\udfff]", " ".join([bot.folder, *bot.command])):

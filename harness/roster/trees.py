@@ -13,10 +13,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from harness.paths import link_or_copy, replacing
+from harness.paths import holds_results, link_or_copy, replacing
+from harness.roster.commands import is_binary_program
 
 # By usual path: a file's size and time of change, or nothing for a folder.
 Inventory = dict[str, list[int]]
+_MOST_MIRRORED = 2000  # Entries, for each of the bots' folders.
+_LARGEST_SHIELDED = 16 << 20  # Bytes.
+# These stay links: logs so that they can be followed, and the rest because they are large.
+_NEVER_MIRRORED = ("log", "logs", "node_modules", "__pycache__")
 
 
 class Tree:
@@ -38,8 +43,10 @@ class Tree:
                 os.mkdir(f"{self.root}{path}")
         self._inventory |= inventory
 
-    def open_up(self, frozen_at: int) -> None:
+    def open_up(self, frozen_at: int, homes: Iterable[Path]) -> None:
         """Link the tree to its surroundings, and note what `hand_back` needs, even after a kill."""
+        for home in homes:
+            self._inventory |= {str(folder): [] for folder in mirror_folders(self.root, home)}
         link_surroundings(self.root, lambda _: False)
         with replacing(self.root.with_suffix(".json")) as draft:
             draft.write_text(json.dumps([frozen_at, self._inventory]))
@@ -73,6 +80,42 @@ def size_of(inventory: Path) -> int:
     with suppress(OSError, ValueError):
         return sum(each[0] for each in json.loads(inventory.read_bytes()).values() if each)
     return 0
+
+
+def mirror_folders(root: Path, home: Path, without: Collection[Path] = ()) -> list[Path]:
+    """Make real folders in a tree for those in a bot's `home`, and return their usual paths.
+
+    Python does not search a linked folder, or remove one. An empty folder is there to be written
+    to, so it stays a link, through which new files appear at once.
+    """
+    made, room = [], _MOST_MIRRORED
+    for name, folders, files in os.walk(home):
+        folder, room = Path(name), room - len(folders) - len(files)
+        is_tools = {"pyvenv.cfg", "CMakeCache.txt"} & {*files} or holds_results(folder)
+        is_empty = not (folders or files or folder.name == "tmp")
+        if room < 0 or is_empty or (folder != home and (is_tools or root.is_relative_to(folder))):
+            folders.clear()
+            continue
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_MIRRORED)
+        place = Path(f"{root}{folder}")
+        if place.is_symlink() or (not place.is_dir() and (place.exists() or folder in without)):
+            folders.clear()
+        elif not place.exists():
+            place.mkdir(parents=True)
+            made.append(folder)
+    return made
+
+
+def shield(root: Path, home: Path) -> None:
+    """Replace a tree's links to small files in a bot's `home` with copies that it may change."""
+    for folder, _, files in os.walk(f"{root}{home}"):
+        for link in (Path(folder, name) for name in files):
+            with suppress(OSError):
+                original = link.readlink()
+                is_small = original.is_file() and original.stat().st_size <= _LARGEST_SHIELDED
+                if is_small and f"{root}{original}" == str(link):
+                    with replacing(link) as draft:
+                        shutil.copy2(original, draft)
 
 
 def link_surroundings(root: Path, is_kept_out: Callable[[Path], bool]) -> None:
@@ -110,12 +153,20 @@ def bring_in(root: Path, path: Path) -> bool:
     return True
 
 
-def hand_back_logs(copy: str, original: str) -> None:
-    """Move the logs that a build wrote in its folder to the bot's own."""
-    for name in glob.glob("*.log", root_dir=copy):
-        if not os.path.islink(path := os.path.join(copy, name)):
-            with suppress(OSError):
-                shutil.move(path, os.path.join(original, name))
+def hand_back_build(root: Path, folder: str, programs: Iterable[Path]) -> None:
+    """Put the logs and compiled programs that a build wrote in a copy into the bot's own folder."""
+    logs = [Path(folder, name) for name in glob.glob("*.log", root_dir=f"{root}{folder}")]
+    for path in [*logs, *programs]:
+        made = Path(f"{root}{path}")
+        if made.resolve() == made and (path in logs or is_binary_program(made)):
+            with suppress(OSError), replacing(path) as draft:
+                shutil.copy2(made, draft)
+            if path in logs:
+                made.unlink()
+
+
+def states_of(paths: Iterable[Path]) -> Inventory:
+    return inventory_of(Path("/"), among=[str(path) for path in paths if os.path.lexists(path)])
 
 
 def hand_back(run: Path) -> tuple[list[Path], list[str]]:

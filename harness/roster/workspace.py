@@ -12,7 +12,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -26,7 +26,15 @@ from harness.processes.keeper import run_build
 from harness.processes.sandbox import Sandbox
 from harness.reporter import Reporter
 from harness.roster import trees
-from harness.roster.commands import SHELL, as_typed, launch_argv, tools_of
+from harness.roster.commands import (
+    SHELL,
+    as_typed,
+    is_binary_program,
+    is_interpreter,
+    is_script,
+    launch_argv,
+    tools_of,
+)
 from harness.roster.files import absolute, named_files
 from harness.roster.snapshot import FileStore, Roster, about, copy_content
 from harness.roster.spec import IN_COPY, BotSpec, rooted
@@ -36,6 +44,7 @@ from harness.seeds import derive
 
 _log = logging.getLogger(__name__)
 _SPARE_BYTES = 4 << 30  # The cache keeps this much of the copies that a run did not use.
+IsHidden = Callable[[Path], bool]
 
 
 class Workspace:
@@ -103,10 +112,12 @@ class Workspace:
                 if can_share:
                     shared.setdefault(tree, []).append(bot)
                 else:
-                    self._link(bot, tree.root)
+                    self._surround_past_version(bot, tree.root)
                     programs.append(self._program(bot, tree.root))
         for tree, sharers in shared.items():
-            tree.open_up(self._roster.frozen_at if self._roster else 0)
+            assert self._roster
+            homes = {home for bot in sharers for home in self._roster.claims.homes[bot.name]}
+            tree.open_up(self._roster.frozen_at, sorted(homes))
             for bot in sharers:
                 with about(bot, problems):
                     programs.append(self._program(bot, tree.root))
@@ -123,12 +134,26 @@ class Workspace:
         return self._cache / "copies" / derive(bot.folder, ascii(sorted(files)), ascii(build))
 
     def _cached(self, bot: BotSpec) -> Inventory | None:
-        """What the bot's copy holds, unless it has none or a bot has since written to it."""
+        """What the bot's copy holds, unless it has none or a bot has since written to it.
+
+        Whoever removes or rebuilds the program in the bot's own folder wants it built again.
+        """
         with suppress(OSError, ValueError):
-            inventory: Inventory = json.loads((self._copy(bot) / "inventory").read_bytes())
-            if inventory == trees.inventory_of(self._copy(bot) / "files", among=inventory):
+            copy, programs = self._copy(bot), self._own_programs(bot)
+            if programs and json.loads((copy / "programs").read_bytes()) != trees.states_of(
+                programs
+            ):
+                return None
+            inventory: Inventory = json.loads((copy / "inventory").read_bytes())
+            if inventory == trees.inventory_of(copy / "files", among=inventory):
                 return inventory
         return None
+
+    def _own_programs(self, bot: BotSpec) -> list[Path]:
+        """The programs that the bot's build leaves in its own folder too."""
+        if not self._roster or bot.is_past or self._sandbox:
+            return []
+        return self._roster.files[bot.name].built_programs
 
     def _built(self, bot: BotSpec) -> Inventory:
         with locked(self._copy(bot), fcntl.LOCK_EX) as copy:
@@ -139,21 +164,29 @@ class Workspace:
             self._has_copied = True
             if bot.build:
                 self._reporter.tell(f"Building {bot.name}")
-            try:
-                return self._make_copy(bot, copy, in_place=False)
-            except UsageError:
-                # The build may go on from what is in its output folder, as `cmake --build` does.
-                words = as_typed(bot.build).replace("/", " ").split()
-                if self._sandbox or not self._is_live(bot) or not self._outputs(bot) & {*words}:
-                    raise
-            return self._make_copy(bot, copy, in_place=True)
+            *attempts, last = self._ways_to_build(bot)
+            for is_hidden in attempts:
+                with suppress(UsageError):
+                    return self._make_copy(bot, copy, is_hidden)
+            return self._make_copy(bot, copy, last)
 
-    def _outputs(self, bot: BotSpec) -> set[str]:
-        assert self._roster
-        files = self._roster.files[bot.name]
-        return {p.name for p in Path(bot.folder).iterdir() if p.is_dir() and files.is_output(p)}
+    def _ways_to_build(self, bot: BotSpec) -> list[IsHidden | None]:
+        """What to keep from a build, in the order to try. With None, it sees earlier outputs."""
+        if not (self._roster and bot.build):
+            return [lambda _: False]
+        is_output = self._roster.files[bot.name].is_output
+        ways: list[IsHidden | None] = [is_output]
+        folders = [p for p in Path(bot.folder).glob("*") if p.is_dir() and not self._sandbox]
+        # Python refuses to make a virtual environment where there is a link to one.
+        if environments := [folder for folder in folders if os.path.exists(folder / "pyvenv.cfg")]:
+            ways.append(lambda path: path in environments or is_output(path))
+        # A build may go on from what is in its output folder, as `cmake --build` does.
+        words = as_typed(bot.build).replace("/", " ").split()
+        if not bot.is_past and any(is_output(each) and each.name in words for each in folders):
+            ways.append(None)
+        return ways
 
-    def _make_copy(self, bot: BotSpec, copy: Path, in_place: bool) -> Inventory:
+    def _make_copy(self, bot: BotSpec, copy: Path, is_hidden: IsHidden | None) -> Inventory:
         (copy / "inventory").unlink(missing_ok=True)
         shutil.rmtree(root := copy / "files", ignore_errors=True)
         os.makedirs(f"{root}{bot.folder}", exist_ok=True)
@@ -166,15 +199,18 @@ class Workspace:
             copy_content(bot.snapshot.sources[file.digest], path, file.digest)
             path.chmod(0o755 if file.executable else 0o644)
             os.utime(path, ns=(file.mtime_ns, file.mtime_ns))
-        mounted, can_keep = self._build(bot, root, in_place) if bot.build else ([], True)
+        mounted, can_keep = self._build(bot, root, is_hidden) if bot.build else ([], True)
         inventory = trees.inventory_of(root, without=mounted)
-        if can_keep and not in_place:
+        if can_keep and is_hidden:
+            (copy / "programs").write_text(json.dumps(trees.states_of(self._own_programs(bot))))
             (copy / "inventory").write_text(json.dumps(inventory))
         return inventory
 
-    def _build(self, bot: BotSpec, root: Path, in_place: bool) -> tuple[list[Path], bool]:
+    def _build(
+        self, bot: BotSpec, root: Path, is_hidden: IsHidden | None
+    ) -> tuple[list[Path], bool]:
         """Run the build in a copy. Returns what was mounted there, and whether it may be kept."""
-        self._link(bot, root, without_outputs=not in_place)
+        self._link(bot, root, is_hidden)
         here, shown = _located(bot, str(root)), self._surroundings(bot, root)
         _check(here, root, shown, built=False)
         argv: Sequence[str] = ("/usr/bin/env", *map("=".join, bot.env.items()), *here.build)
@@ -185,20 +221,46 @@ class Workspace:
                 raise UsageError(f"the build `{as_typed(_located(bot, '').build)}` {problem}")
         finally:
             if self._is_live(bot) and not self._sandbox:
-                trees.hand_back_logs(here.folder, bot.folder)
+                trees.hand_back_build(root, bot.folder, self._own_programs(bot))
         # A program that was built through a link, outside the copy, may be built there again.
         programs = (
             [] if self._sandbox else named_files(replace(here, build=(), self_described=False))
         )
         return shown, not [path for path in programs if trees.bring_in(root, path)]
 
-    def _link(self, bot: BotSpec, root: Path, without_outputs: bool = False) -> None:
+    def _link(self, bot: BotSpec, root: Path, is_hidden: IsHidden | None = None) -> None:
         """Link a copy or a tree that is this bot's alone to its surroundings."""
         if self._roster and not self._sandbox:
-            files, later = self._roster.files[bot.name], self._roster.later_files(bot.name)
-            trees.link_surroundings(
-                root, lambda p: p in later or (without_outputs and files.is_output(p))
-            )
+            later = self._roster.later_files(bot.name)
+            trees.link_surroundings(root, lambda p: p in later or bool(is_hidden and is_hidden(p)))
+
+    def _surround_past_version(self, bot: BotSpec, root: Path) -> None:
+        """Link an earlier version's tree so that it does not write over the present one's state."""
+        if self._roster and not self._sandbox:
+            homes, later = self._roster.claims.homes[bot.name], self._roster.later_files(bot.name)
+            for home in homes:
+                trees.mirror_folders(root, home, without=later)
+            self._link(bot, root)
+            for home in homes:
+                trees.shield(root, home)
+
+    def _warnings(self, bot: BotSpec, here: BotSpec) -> Iterator[str]:
+        """Say where the program that plays may not be the one that was meant."""
+        yield from namesakes(here)
+        if not self._roster or bot.build:
+            return
+        for path in filter(is_binary_program, self._roster.files[bot.name].named):
+            if (
+                bot.checkout
+                and path.is_relative_to(bot.folder)
+                and not os.path.lexists(f"{bot.checkout}{path}")
+            ):
+                yield f"{path.name} is not in git, so today's plays; give the bot a `build`"
+            elif self._is_live(bot) and path.stat().st_ctime_ns > self._roster.frozen_at:
+                yield (
+                    f"{path.name} was rebuilt after this bot was frozen, so the earlier one plays. "
+                    "If another bot's `build` makes it, give this one the same"
+                )
 
     def _surroundings(self, bot: BotSpec, root: Path) -> list[Path]:
         if not (self._sandbox and self._roster):
@@ -213,18 +275,20 @@ class Workspace:
         here, shown = _located(bot, str(root)), self._surroundings(bot, root)
         if self._sandbox or not self._roster:
             os.makedirs(here.folder, exist_ok=True)
-        elif not (bot.build or self._roster.files[bot.name].depends_on_folder() or bot.is_past):
-            here = replace(here, folder=bot.folder)
         if bot.build or not (self._sandbox and self._is_live(bot)):
             _check(here, root, shown, built=True)
-        for warning in namesakes(here):
+        for warning in self._warnings(bot, here):
             self._reporter.warn(f"bot {bot.name}: {warning.replace(str(root), '')}")
         env = bot.env | {"HARNESS_BOT": "1"}  # For the SDK.
         if not self._sandbox:
             # So that a bot in a virtual environment of its own can import the SDK.
             paths = [env.get("PYTHONPATH", os.environ.get("PYTHONPATH")), f"{self._folder}/sdk"]
             env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-            return Program(bot.name, launch_argv(here), here.folder, env, folder=bot.folder)
+            if self._roster and not (bot.build or bot.is_past or bot.owns_folder or bot.files):
+                here = _from_own_folder(bot, here, self._roster.files[bot.name].named_from_folder())
+            return Program(
+                bot.name, launch_argv(here), here.folder, env, folder=bot.folder, root=str(root)
+            )
         bot, argv = replace(bot, env=env), launch_argv(bot)
         if bot.kind == "program":
             probe = self._confined(bot, root, shown, [*SHELL, 'command -v -- "$0"', argv[0]])[0]
@@ -288,6 +352,16 @@ def _located(bot: BotSpec, root: str) -> BotSpec:
     """The bot as it is below that root. With none, it is the bot in its own folder."""
     command, build = (rooted(words, root) for words in (bot.command, bot.build))
     return replace(bot, folder=os.path.normpath(root + bot.folder), command=command, build=build)
+
+
+def _from_own_folder(bot: BotSpec, here: BotSpec, named: set[Path]) -> BotSpec:
+    """Run a lone program's copy in the original folder, if it is the only file named from there."""
+    words = list(here.command)
+    for index, word in enumerate(words):
+        is_run = is_interpreter(words[0]) if index else "/" in word or is_script(word)
+        if is_run and {absolute(bot, word)} == named:
+            words[index], named = os.path.normpath(os.path.join(here.folder, word)), set()
+    return here if named else replace(here, folder=bot.folder, command=tuple(words))
 
 
 def _check(here: BotSpec, root: Path, shown: list[Path], built: bool) -> None:

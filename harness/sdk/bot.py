@@ -61,17 +61,17 @@ class Bot:
     random: Random  # Seeded by the harness, so that matches can be repeated.
 
     def start(self) -> None:
-        """Called once, on the start-up clock."""
+        """Get ready for a match. It is called once, on the start-up clock."""
 
     def observe(self, events: list[dict[str, Any]]) -> None:
-        """Called with the new events before each `act`, and before `end`."""
+        """Take in the new events. It is called before each `act`, and before `end`."""
 
     def act(self, decision: Decision[Any, Any]) -> Action:
         """Return an action, such as an entry of `decision.legal`."""
         raise NotImplementedError(f"{type(self).__name__} needs an `act` method")
 
     def end(self, scores: list[int], ranks: list[int]) -> None:
-        """Called when the match is over."""
+        """Take in the result. It is called when the match is over."""
 
     def _take_seat(self, start: Mapping[str, Any]) -> None:
         self.game, self.options = start["game"], start["options"]

@@ -21,7 +21,7 @@ class Responder:
         self._any_game, self._by_game = bot, by_game
 
     def respond(self, message: Mapping[str, Any]) -> dict[str, Any] | None:
-        """The reply, or None for a message that takes none."""
+        """Give the reply to a message, or None for one that takes none."""
         kind = message.get("type")
         reply: dict[str, Any] = {"id": message.get("id")}
         if kind == "start":

@@ -24,7 +24,7 @@ ModernArtDecision = Decision[Turn, View]
 
 
 class ModernArtBot(Bot):
-    """Its three helpers need `events`."""
+    """A Modern Art bot that counts cards and money. Its three helpers need `events`."""
 
     @property
     def money(self) -> list[int]:

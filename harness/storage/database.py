@@ -183,7 +183,7 @@ class FileWatch:
         self._identities = {file: _identity(file) for file in database_files(path)[:3]}
 
     def check(self) -> None:
-        """Call it after a commit. If the file has gone, this saves a copy and raises."""
+        """Make sure that the file is still there after a commit. If not, save a copy and raise."""
         gone = [file for file, was in self._identities.items() if _identity(file) != was]
         if not gone:
             return
@@ -219,7 +219,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """Refuses a second run. The system drops the lock however this process ends."""
+    """Lock the database against a second run. The system drops the lock however this one ends."""
     lock_path = Path(f"{path}-lock")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

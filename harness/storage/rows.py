@@ -28,7 +28,7 @@ class Entrant(Struct):
 
     @property
     def label(self) -> str:
-        """Only the current version of a bot goes by its bare name."""
+        """The entrant's name as it is shown. Only a bot's current version goes by its bare name."""
         return self.bot if self.current else f"{self.bot}@{self.version}"
 
 
@@ -124,6 +124,6 @@ class StoredMatch(NamedTuple):
         return Result(self.scores, self.ranks, self.faults, self.worker)
 
     def was_won_by(self, bot: str) -> bool:
-        """Alone or jointly."""
+        """Whether the bot won it, alone or jointly."""
         firsts = {seat for seat, rank in enumerate(self.ranks) if rank == 1}
         return any(self.bots[seat] == bot for seat in firsts - {f.seat for f in self.faults})

@@ -5,7 +5,7 @@ of the schedule: seats are balanced at any moment, and no stored hand is one sti
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from pathlib import Path
@@ -38,7 +38,7 @@ _entrant = json.Decoder(Entrant).decode
 
 @contextmanager
 def read_store(path: Path | None) -> Iterator["Store"]:
-    """One consistent snapshot. It is empty if there is no path, or no file there yet."""
+    """Open the store as it is at one moment. It is empty if there is no path, or no file yet."""
     with opened(path, writing=False) if path and path.exists() else empty_database() as connection:
         yield Store(connection)
 
@@ -86,11 +86,6 @@ class Store:
         _require(all(entrant.number == index for index, entrant in enumerate(entrants)))
         return entrants
 
-    def current_divisions(self, names: Iterable[str]) -> list[StoredDivision]:
-        """Those of these names that have been run, as they were last run."""
-        current = {division.name: division for division in self.divisions if division.current}
-        return [current[name] for name in names if name in current]
-
     def setting(self, key: str) -> str | None:
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
@@ -115,7 +110,7 @@ class Store:
         return from_json(self._query(query, [version.bot, version.label]).fetchone()[0])
 
     def last_match_id(self) -> int:
-        """Ids count from 1 with no gaps, so this is also the number of matches."""
+        """The last match's id, which is also the number of matches, since ids have no gaps."""
         return int(self._query("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
 
     def match_ids(self, division: StoredDivision) -> list[int]:
@@ -131,7 +126,7 @@ class Store:
         faulted: bool = False,
         latest_first: bool = False,
     ) -> Iterator[StoredMatch]:
-        """In schedule order, read as they are needed."""
+        """Read matches in schedule order, as they are needed."""
         equal = {"division": division and division.id, "block": block, "id": match_id}
         tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
         tests.append("faults IS NOT NULL" if faulted else "TRUE")
@@ -204,7 +199,7 @@ class Store:
         )
 
     def repeated_matches(self, division: StoredDivision) -> int:
-        """How many are the same, move for move, as a match of an earlier deal."""
+        """Count the matches that are the same, move for move, as one of an earlier deal."""
         query = self._query(
             "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
             "FROM matches WHERE division = ?1 GROUP BY signature HAVING count(*) > 1) "
@@ -241,7 +236,7 @@ class Store:
 
     @_decoding("a block")
     def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
-        """Those of the contest under way. One that was broken off is never taken up again."""
+        """Read the rounds of the contest under way. One that was broken off is never resumed."""
         blocks = takewhile(lambda b: b.contest_key == contest_key, self._latest_blocks(division))
         return list(blocks)[::-1]
 

@@ -44,7 +44,7 @@ class Writer(Store):
         self._connection.executemany(statement, rows)
 
     def commit(self) -> None:
-        """Matches and the ratings that follow from them are saved together or not at all."""
+        """Save the matches and the ratings that follow from them, together or not at all."""
         if self._changed:
             self._write(
                 "REPLACE INTO entrants VALUES (?, ?, '{}', ?)",
@@ -62,7 +62,7 @@ class Writer(Store):
         self._write("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def save_division(self, division: StoredDivision) -> None:
-        """It becomes the current one of its name."""
+        """Save a division, which becomes the current one of its name."""
         self._write("UPDATE divisions SET current = FALSE WHERE name = ?", [division.name])
         self._write(
             "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE)",
@@ -110,7 +110,7 @@ class Writer(Store):
         seed: str,
         rotations: Sequence[tuple[Seating, PackedMatch]],
     ) -> int:
-        """Returns the id of its first match."""
+        """Save a deal's matches, and return the id of the first."""
         first = self._last_id + 1
         self._last_id += len(rotations)
         self._write(
@@ -139,7 +139,7 @@ class Writer(Store):
         self._write("DELETE FROM rating_history WHERE division = ?", [division.id])
 
     def waiting(self) -> dict[str, PackedMatch]:
-        """Matches that finished ahead of their turn to be stored."""
+        """Read the matches that finished ahead of their turn to be stored."""
         rows = self._query("SELECT key, match FROM waiting")
         return {key: msgpack.decode(match, type=PackedMatch) for key, match in rows}
 

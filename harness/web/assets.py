@@ -13,7 +13,7 @@ LIVE = "live.js"
 
 
 def viewer_files(game_name: str) -> dict[str, Path]:
-    """A game's viewer is the `viewer.js` and `viewer.css` beside the module of its class."""
+    """Find a game's viewer: the `viewer.js` and `viewer.css` beside the module of its class."""
     game = find_game(game_name)
     folder = Path(inspect.getfile(type(game))).parent
     if not (folder / "viewer.js").is_file():
@@ -23,7 +23,7 @@ def viewer_files(game_name: str) -> dict[str, Path]:
 
 
 def replay_files(game_name: str) -> dict[str, Path]:
-    """In the order in which a page loads them."""
+    """List a replay page's files, in the order in which it loads them."""
     before = _static([*_EVERY_PAGE, "player.css", "drawing.js", "frames.js", "commentary.js"])
     return before | viewer_files(game_name) | _static(["player.js"])
 

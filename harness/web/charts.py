@@ -34,7 +34,7 @@ class Interval(NamedTuple):
 
 
 def rating_interval(board: Leaderboard, standing: Standing) -> Interval:
-    """Under TrueSkill its left end is the rating, so the bars are in the table's order."""
+    """The ends of a bot's bar. Under TrueSkill the left one is the rating."""
     if board.rating == "trueskill":
         return Interval(standing.rating, standing.mu, 2 * standing.mu - standing.rating)
     low, high = standing.strength_interval

@@ -24,7 +24,7 @@ _MEAN_BYTES_OF_A_REPLAY = 100_000
 
 
 def write_report(source: Results, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
-    """Returns a sentence on which replays it holds."""
+    """Write the site into a folder, and return a sentence on which replays it holds."""
     with read_store(source.database) as store:
         results = SiteData(source, store, cache={}, highlighted=most_replays)
         site = Site(results, disclosure, live=False)

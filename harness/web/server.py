@@ -25,7 +25,7 @@ MATCHES_ON_A_PAGE = 100
 
 
 def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] | None) -> Flask:
-    """`hosts` are the names by which it may be reached, or None for any."""
+    """Make the app. `hosts` are the names by which it may be reached, or None for any."""
     app = Flask(__name__, static_folder=None)
     cache: Cache = {}
     _guard(app, hosts)
@@ -151,7 +151,7 @@ _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 def listen(
     source: Results, host: str, port: int, disclosure: Disclosure
 ) -> tuple[BaseWSGIServer, str]:
-    """The server, ready to run, and the address to open."""
+    """Make the server, ready to run, and give the address to open."""
     if not host.strip():  # To a socket, that would mean every interface.
         raise UsageError("--host is empty; give an address such as 127.0.0.1")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET

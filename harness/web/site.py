@@ -47,7 +47,7 @@ class Site:
         filters: Iterable[str] = (),
         older: Mapping[str, Any] | None = None,
     ) -> str:
-        """`older` is the query of the next page."""
+        """Render a page of matches. `older` is the query of the next page."""
         return self._results_page("matches.html", matches=matches, filters=filters, older=older)
 
     def match(self, match: StoredMatch) -> str:

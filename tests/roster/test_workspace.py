@@ -264,3 +264,73 @@ def test_paths_are_relative_to_the_config_wherever_the_run_starts(tmp_path):
     write_config(tmp_path / "my configs", bots, [DUO], database="../out put/r.db")
     harness("tournament", "my configs/league.yaml", "--fail-on-fault", cwd=tmp_path)
     assert (tmp_path / "out put/r.db").exists()
+
+
+def test_a_traceback_names_the_bots_own_files(tmp_path):
+    write(tmp_path, {"mine/bot.py": "1 / 0"})
+    harness("tournament", config := league(tmp_path, MINE))
+    assert f'File "{tmp_path}/mine/bot.py"' in exported(config)[0]["faults"][0]["stderr"]
+
+
+@pytest.mark.parametrize("command", ["bot.py", "python3 -u bot.py", "./bot.py --fast"])
+def test_a_lone_program_runs_in_the_original_folder(tmp_path, command):
+    write(tmp_path, {"bot.py": "#!/usr/bin/env python3\n" + noting("os.getcwd()")})
+    harness("tournament", config := league(tmp_path, command), "--fail-on-fault")
+    assert list(notes(config).values()) == [{str(tmp_path)}]
+
+
+def test_a_bot_may_search_and_clear_folders_that_do_not_count(tmp_path):
+    clear = "import pathlib, shutil; shutil.rmtree('tmp'); os.mkdir('tmp')"
+    source = noting("[p.name for p in pathlib.Path().rglob('*.pt')]", clear)
+    write(tmp_path / "mine", {"bot.py": source, "models/deep/a.pt": "", "tmp/x": ""})
+    config = league(tmp_path, MINE | {"files": ["bot.py"]})
+    harness("tournament", config, "--fail-on-fault", "--jobs", 1)
+    assert list(notes(config).values()) == [{"['a.pt']"}]
+
+
+def test_a_build_may_make_a_virtual_environment_that_is_already_there(tmp_path):
+    write(tmp_path, {"mine/bot.py": noting(1)})
+    venv.create(tmp_path / "mine/.venv", symlinks=True)
+    entry = {"command": ".venv/bin/python bot.py", "build": "python3 -m venv --without-pip .venv"}
+    harness("tournament", config := league(tmp_path, MINE | entry), "--fail-on-fault")
+    assert list(notes(config).values()) == [{"1"}]
+
+
+def test_a_build_does_not_see_the_folder_that_cmake_made_in_place(tmp_path):
+    write(tmp_path / "mine", {"bot.py": noting(1), "out/CMakeCache.txt": ""})
+    config = league(tmp_path, MINE | {"build": "test ! -e ./ou?/CMakeCache.txt"})
+    harness("tournament", config, "--fail-on-fault")
+    assert list(notes(config).values()) == [{"1"}]
+
+
+LAUNCHER = """#include <unistd.h>
+#include "../common/note.h"
+int main() { execlp("python3", "python3", "bot.py", NOTE, (char*)0); }"""
+
+
+@needs("g++")
+@pytest.mark.parametrize("program", ["./bot", "{}/mine/bot"])
+def test_removing_a_built_program_builds_it_again(tmp_path, program):
+    write(tmp_path / "mine", {"bot.cpp": LAUNCHER, "bot.py": noting("sys.argv[1]")})
+    entry = {"dir": "mine", "command": program.format(tmp_path), "build": "g++ -o bot bot.cpp"}
+
+    def builds(note, matches):
+        write(tmp_path, {"common/note.h": f'#define NOTE "{note}"'})
+        config = league(tmp_path, entry, matches)
+        return harness("tournament", config, "--fail-on-fault").stderr.count("Building")
+
+    assert [builds(1, 2), builds(1, 4)] == [1, 0]
+    (tmp_path / "mine/bot").unlink()
+    assert builds(2, 6) == 1
+    assert list(notes(tmp_path / "league.yaml").values()) == [{"1", "2"}]
+    write(tmp_path, {"mine/bot.py": noting(3)})
+    others = {"unbuilt": {"dir": "mine", "command": "./bot"}}
+    said = harness("tournament", league(tmp_path, entry, others=others)).stderr
+    assert "bot unbuilt: bot was rebuilt after this bot was frozen" in said
+
+
+def test_the_cache_may_lie_beside_a_bot(tmp_path):
+    write(tmp_path, {"bot.py": noting(1)})
+    env = {"XDG_CACHE_HOME": str(tmp_path / "copies")}
+    harness("tournament", config := league(tmp_path, "bot.py"), "--fail-on-fault", env=env)
+    assert len(exported(config)) == 2

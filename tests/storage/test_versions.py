@@ -170,3 +170,20 @@ def test_a_version_from_before_files_were_kept_says_so(tmp_path):
         folder / "finished.yaml",
     ]
     assert "before the harness kept" in harness(*flags, status=2).stderr
+
+
+def test_an_earlier_version_does_not_write_over_the_present_ones_state(tmp_path):
+    state = {"state.json": "new", "cache/table": "new"}
+    overwrite = f"for name in {list(state)}: open(name, 'w').write('old')"
+    files = {".gitignore": "state.json\ncache", "bot.py": noting(1, overwrite)}
+    commit(tmp_path / "m", files | {"bot.yaml": "command: bot.py\nignore: state.json"})
+    write(tmp_path / "m", state)
+    played(tmp_path, "m@HEAD")
+    assert {name: (tmp_path / "m" / name).read_text() for name in state} == state
+
+
+def test_a_revision_warns_of_a_program_that_git_does_not_hold(tmp_path):
+    commit(tmp_path / "m", {".gitignore": "bot", "bot.yaml": "command: ./bot"})
+    shutil.copy(shutil.which("true"), tmp_path / "m/bot")
+    said = harness("match", "blokus", "m@HEAD", "m", cwd=tmp_path).stderr
+    assert said.count("bot is not in git, so today's plays") == 1

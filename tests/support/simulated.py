@@ -97,7 +97,7 @@ class League:
 
     def board(self, **settings):
         with read_store(self.folder / "league.db") as store:
-            return leaderboard_of(store, store.current_divisions(["d"])[0], **settings)
+            return leaderboard_of(store, next(d for d in store.divisions if d.current), **settings)
 
     def counts(self):
         return {standing.bot: standing.matches for standing in self.board().standings}

@@ -37,7 +37,8 @@ def assert_links_hold(site):
                 assert not link.netloc, link
                 assert not link.path.startswith("/"), link
                 target = (page.parent / link.path).resolve()
-                assert target.is_file() and target.is_relative_to(site.resolve()), (page, link)
+                assert target.is_file(), (page, link)
+                assert target.is_relative_to(site.resolve()), (page, link)
 
 
 def test_every_link_is_relative_and_leads_to_a_file(league):

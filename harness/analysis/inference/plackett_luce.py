@@ -34,7 +34,7 @@ class Fit:
 
 
 def fit(outcomes: Outcomes) -> Fit:
-    """The most probable strengths, by Newton's method."""
+    """Find the most probable strengths, by Newton's method."""
     blocks = list(_blocks(outcomes))
     prior = PRIOR_PRECISION * np.eye(outcomes.bots)
     point = _evaluate(blocks, np.zeros(outcomes.bots))

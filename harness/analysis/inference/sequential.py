@@ -72,12 +72,12 @@ class SequentialTest:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Holds the true mean at every look at once, with a chance of at least 1 − alpha."""
+        """An interval that holds the true mean at every look at once, with a chance ≥ 1 − alpha."""
         return min(self._gain.value(), self.effect), max(0.0 - self._loss.value(), self.effect)
 
     @property
     def verdict(self) -> Verdict | None:
-        """Better or worse once the interval leaves 0; equal once it lies within the margin."""
+        """The verdict: better or worse once the interval leaves 0, and equal within the margin."""
         return self._verdict
 
     def deals_to_go(self) -> int:
@@ -162,7 +162,7 @@ class _LowerBound:
                     self.proven = mean
 
     def will_refute(self, mean: float, notch: int, deals: int) -> bool:
-        """Whether so many more deals would, if each paid what those so far did on average."""
+        """Whether so many more deals would refute the mean, if they paid like those so far."""
         if mean <= self.proven:
             return True
         payoffs = (np.array([difference for _, difference in self._bets]) - mean) / (1 + mean)

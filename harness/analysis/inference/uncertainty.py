@@ -81,14 +81,14 @@ class Assessment:
         self._is_last = np.isin(np.arange(len(strengths)), list(last))
 
     def strength(self, bot: int) -> float:
-        """On a log scale, where the ranked bots that have played average 0."""
+        """A bot's strength, on a log scale where the ranked bots that have played average 0."""
         return float(self._rounded[bot])
 
     def strength_interval(self, bot: int) -> tuple[float, float]:
         return _interval(self.strength(bot), float(self.covariance[bot, bot]))
 
     def difference_interval(self, a: int, b: int) -> tuple[float, float]:
-        """For the strength of `a` less that of `b`."""
+        """The interval for the strength of `a` less that of `b`."""
         variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
         return _interval(self.strength(a) - self.strength(b), float(variance))
 

@@ -87,7 +87,7 @@ def stderr_echo() -> Callable[[bytes], None]:
 
 
 def show_rerun(thoughts: Iterable[RerunDecision]) -> bool:
-    """Each as it comes, among the bot's own stderr. Returns whether the bot was sound."""
+    """Print each decision among the bot's own stderr. Returns whether the bot was sound."""
     asked, differing, sound = 0, [], True
     for thought in thoughts:
         label = f"decision {thought.decision}" if thought.decision else "start-up"

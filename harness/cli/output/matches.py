@@ -69,7 +69,7 @@ class Scenes:
                 yield from ["", *self._position(step), ""]
 
     def each(self) -> list[list[Line]]:
-        """By decision."""
+        """Give the text for each decision."""
         return [[*self._position(step), "", *self._narrate(step)] for step in steps(self._record)]
 
     def _position(self, step: Step) -> list[Line]:

@@ -33,7 +33,7 @@ def fault_report(fault: Fault, match: str = "") -> list[Line]:
 
 
 def fault_summary(counts: Iterable[tuple[str, Mapping[str, int]]]) -> list[Line]:
-    """From each bot's faults by kind. A bot may be listed more than once."""
+    """Sum up each bot's faults by kind. A bot may be listed more than once."""
     totals: dict[tuple[str, str], int] = {}
     for bot, kinds in counts:
         for kind, count in kinds.items():
@@ -71,7 +71,7 @@ class Console(Reporter):
         (show if self._is_result else self._show)(message.split("\n"))
 
     def warn(self, message: str) -> None:
-        """Several workers may notice the same thing. It is shown once."""
+        """Show a warning once, though several workers may notice the same thing."""
         if message in self._warnings:
             return
         self._warnings.add(message)
@@ -79,7 +79,7 @@ class Console(Reporter):
         self._show([[Span("Warning: ", "yellow", bold=True), Span(first)], *rest])
 
     def fault(self, fault: Fault, match: str) -> None:
-        """Only a bot's first fault of each kind is shown. All of them are stored."""
+        """Show a bot's first fault of each kind. All of them are stored."""
         if (fault.bot, fault.kind) not in self._reported:
             self._reported.add((fault.bot, fault.kind))
             self._show(fault_report(fault, match))

@@ -158,7 +158,7 @@ def statistics_lines(divisions: Mapping[str, Tables]) -> Iterator[Line]:
 
 
 def statistics_csv(divisions: Mapping[str, Tables]) -> str:
-    """One value a row, so that tables with different columns fit in one file."""
+    """Write statistics with one value a row, so that different tables fit in one file."""
     rows: list[list[Any]] = []
     for name, tables in divisions.items():
         for table, entries in tables.items():

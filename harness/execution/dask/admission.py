@@ -16,7 +16,7 @@ _AT_ONCE = 16
 
 
 class Admission:
-    """Works in the background, so that one worker's long build holds up no other's play."""
+    """Gets workers ready in the background, so that one's long build holds up no other's play."""
 
     def __init__(self, client: Client, order: agent.Order, contents: dict[str, bytes]) -> None:
         self._client, self._order = client, order

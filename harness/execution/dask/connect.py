@@ -15,7 +15,7 @@ _CONNECT_SECONDS = 4
 
 
 def checked_address(address: str, insecure: bool) -> str:
-    """Whoever can reach a Dask scheduler can run any code on its workers, unless it uses TLS."""
+    """Check a scheduler's address. Without TLS, whoever can reach it can run any code there."""
     full = address if "://" in address else f"tcp://{address}"
     try:
         parts = urlsplit(full)

@@ -125,7 +125,7 @@ class Board:
         return False
 
     def all_fits(self, pieces: Iterable[str], free: int, corners: int) -> list[str]:
-        """Every such placement. Shifting the board tests an orientation at all anchors at once."""
+        """List the placements that fit. Shifting the board tests all anchors at once."""
         free_at = {offset: free >> offset for offset in self._offsets}
         corner_at = {offset: corners >> offset for offset in self._offsets}
         # Where each smaller orientation fits and touches, for the larger ones to build on.

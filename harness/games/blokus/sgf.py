@@ -36,7 +36,7 @@ def write(
     result: str,
     comment: str,
 ) -> str:
-    """A whole file. Each move is a color, its cells, and a comment or nothing."""
+    """Write a whole file. Each move is a color, its cells, and a comment or nothing."""
     players = "".join(
         f"P{player}[{_escaped(name)}]"
         for player, name in zip(color_ids(len(names)), names, strict=False)

@@ -24,7 +24,7 @@ class BlokusState(State):
     """A Blokus position. Its lists are by color, and its bitboards laid out as in `Board`."""
 
     def __init__(self, players: int, options: Options | None = None) -> None:
-        """The empty board. An option that is left out has its default."""
+        """Set up the empty board. An option that is left out has its default."""
         super().__init__()
         options = options or {}
         duo = options.get("variant") == "duo"

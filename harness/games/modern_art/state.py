@@ -25,7 +25,7 @@ class ModernArtState(State):
     """A whole match, secrets included. Its lists are by seat."""
 
     def __init__(self, players: int, options: Options, deck: Sequence[Card]) -> None:
-        """An empty table, until `start_round`. Cards are dealt from the front of `deck`."""
+        """Set up an empty table, until `start_round`. Cards are dealt from the front of `deck`."""
         super().__init__()
         self.players = players
         self._split_doubles = options.get("double_payment") == "split"
@@ -93,7 +93,7 @@ class ModernArtState(State):
         return [{"type": "pass"}, {"type": "bid", "amount": self.lot.high_bid + 1, "max": money}]
 
     def stand_in(self, seat: int, stream: Stream) -> Action:
-        """It never bids, and keeps out of sales that would be a gift where it has the choice."""
+        """Choose for a stand-in, which never bids and keeps out of sales that would be a gift."""
         if self.phase == "set_price":
             worth = sum(self._asking_price(card) for card in self.lot.cards)
             return {"type": "price", "amount": min(worth, self.money[seat])}

@@ -83,7 +83,7 @@ class _Bracket:
         self.alive = sorted(self._active.intersection(alive), key=self._seeding.__getitem__)
 
     def finishing_order(self, played: Round, group: Seating) -> list[int]:
-        """By mean place, then mean score, then seeding. A benched bot is last."""
+        """Order a group by mean place, then mean score, then seeding. A benched bot is last."""
         return sorted(
             group,
             key=lambda bot: (
@@ -95,7 +95,7 @@ class _Bracket:
         )
 
     def draw(self) -> list[Seating]:
-        """A group of one is a bye. They go to the top seeds among those who have had fewest."""
+        """Draw a round's groups. Byes go to the top seeds among those who have had fewest."""
         if len(self.alive) <= self._seats:
             return [tuple(self.alive)]
         count, spare = divmod(len(self.alive), self._seats)

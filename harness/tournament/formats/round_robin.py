@@ -57,7 +57,7 @@ class Gauntlet(Format):
         return _for_those_short(context, wanted, seatings)
 
     def shared_deals(self, seatings: list[Seating]) -> list[list[int]]:
-        """As many deals as the block allows, if every challenger and opponent is to meet each."""
+        """Share out as many deals as the block allows, so that every bot meets each."""
         by_opposition: dict[Seating, list[int]] = {}
         for position, seating in enumerate(seatings):
             by_opposition.setdefault(seating[1:], []).append(position)

@@ -21,7 +21,7 @@ _LIKELY_FILLERS = 10
 
 
 def draw(order: Sequence[int], seats: int, met: Meetings) -> tuple[list[Seating], Seating]:
-    """The groups, and the bots that fill out the last one if it is short. `order` is best first."""
+    """Draw the groups, and the bots that fill out a short last one. `order` is best first."""
     drawing = _Drawing(order, seats, met)
     groups, redrawn = drawing.from_the_top(), 1
     while drawing.rematches(groups) and redrawn < len(groups):
