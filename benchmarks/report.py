@@ -19,7 +19,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.analysis.ratings import Tally
-from harness.match.records import PackedMatch, pack
+from harness.match.records import MatchSpec, PackedMatch, pack
 from harness.storage.rows import Entrant, StoredDivision
 from harness.storage.store import Store, read_store
 from harness.storage.writer import Writer, write_store
@@ -46,7 +46,7 @@ for line in sys.stdin:
 # TrueSkill would take over a minute for all the matches, and the report only reads its results.
 RATED_MATCHES = 4000
 
-Deal = tuple[str, list[tuple[tuple[str, ...], PackedMatch]]]  # A seed, and the rotations.
+Deal = list[tuple[MatchSpec, PackedMatch]]  # By rotation.
 
 
 def play_sample(folder: Path) -> Path:
@@ -61,8 +61,7 @@ def play_sample(folder: Path) -> Path:
 def deals_of(sample: Store, division: StoredDivision) -> list[Deal]:
     deals: dict[int, Deal] = {}
     for match in sample.matches(division):
-        rotations = deals.setdefault(match.deal, (match.seed, []))[1]
-        rotations.append((match.bots, pack(sample.record(match))))
+        deals.setdefault(match.deal, []).append((match.spec, pack(sample.record(match))))
     return list(deals.values())
 
 
@@ -79,20 +78,20 @@ def repeat(writer: Writer, played: StoredDivision, deals: list[Deal], matches: i
         copies[played.entrants[number % len(played.entrants)].bot].append(entrant)
     players = division.conditions.players
     for position in range(matches // players):
-        seed, rotations = chance.choice(deals)
-        cast = {bot: chance.choice(copies[bot]) for bot in rotations[0][0]}
+        rotations = chance.choice(deals)
+        cast = {bot: chance.choice(copies[bot]) for bot in rotations[0][0].bots}
         stored = []
-        for seating, match in rotations:
-            entrants, result = [cast[bot] for bot in seating], match.result
+        for spec, match in rotations:
+            entrants, result = [cast[bot] for bot in spec.bots], match.result
             faults = tuple(replace(fault, bot=cast[fault.bot].bot) for fault in result.faults)
             tally = rated if position * players < RATED_MATCHES else unrated
             for entrant in tally.add(entrants, result.scores, result.ranks, faults):
                 if entrant.matches % (1 << (entrant.matches // 32).bit_length()) == 0:
                     writer.save_rating(division, entrant)
-            # A signature of its own, or the fit would drop the match as a repeat and be too quick.
+            # A signature of its own, so that the match does not count as a repeat.
             again = PackedMatch(replace(result, faults=faults), chance.getrandbits(62), match.play)
-            stored.append((tuple(entrant.number for entrant in entrants), again))
-        writer.save_deal(division, 0, position, seed, stored)
+            stored.append((tuple(entrant.number for entrant in entrants), spec, again))
+        writer.save_deal(division, 0, position, stored)
     writer.commit()
 
 

@@ -1,6 +1,14 @@
 """Which house bots there are. Reading this imports none of them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+
+class HouseParam(NamedTuple):
+    value: float
+    min: float
+    max: float
+    game: str
 
 
 class HouseBot(NamedTuple):
@@ -11,6 +19,11 @@ class HouseBot(NamedTuple):
     # whenever the bot's play changes.
     revision: int = 1
     efforts: range | None = None  # The values of `--effort`, if the bot takes one.
+    params: Mapping[str, HouseParam] = {}
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {name: param.value for name, param in self.params.items()}
 
 
 ANY_GAME = "*"
@@ -20,6 +33,12 @@ HOUSE_BOTS = {
     "greedy": HouseBot(
         "the largest piece, towards the centre; bids below a simple estimate of worth",
         {"blokus": "blokus.simple:Greedy", "modern_art": "modern_art.simple:Greedy"},
+        params={
+            "square_worth": HouseParam(100.0, 0.0, 100.0, "blokus"),
+            "centre_pull": HouseParam(0.5, 0.0, 5.0, "blokus"),
+            "share": HouseParam(0.7, 0.3, 1.0, "modern_art"),
+            "raise_by": HouseParam(0.25, 0.0, 1.0, "modern_art"),
+        },
     ),
     "expander": HouseBot("opens corners for itself", {"blokus": "blokus.simple:Expander"}),
     "blocker": HouseBot("covers the others' corners", {"blokus": "blokus.simple:Blocker"}),
@@ -32,5 +51,13 @@ HOUSE_BOTS = {
         "searches; `--effort` from 1 to 9 sets how far",
         {"blokus": "blokus.strong:Strong", "modern_art": "modern_art.strong:Strong"},
         efforts=range(1, 10),
+        params={
+            "room": HouseParam(1.0, 0.3, 2.0, "blokus"),
+            "urgency": HouseParam(1.0, 0.0, 3.0, "blokus"),
+            "trust": HouseParam(0.96, 0.7, 1.2, "modern_art"),
+            "jump": HouseParam(0.6, 0.0, 1.0, "modern_art"),
+            "markup": HouseParam(1.25, 0.7, 2.0, "modern_art"),
+            "keep": HouseParam(1.0, 0.0, 3.0, "modern_art"),
+        },
     ),
 }

@@ -1,5 +1,6 @@
 """Small helpers for text that people read, and for text from bots that must stay text."""
 
+import codecs
 import json
 import unicodedata
 from collections.abc import Sequence
@@ -9,6 +10,20 @@ _LAYOUT_MARKS = [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0
 _ESCAPES = {code: f"\\x{code:02x}" for code in [*range(0x20), *range(0x7F, 0xA0)]} | {
     code: f"\\u{code:04x}" for code in [*_LAYOUT_MARKS, *range(0xD800, 0xE000)]
 }
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def decode_text(data: bytes) -> tuple[str, str]:
+    """Decode a file that an editor saved, and name its encoding. A byte-order mark is kept."""
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark))
+    unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
+    encoding = next(marked, unmarked)
+    return data.decode(encoding), encoding
 
 
 def printable(text: str) -> str:

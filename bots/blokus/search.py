@@ -14,7 +14,7 @@ from harness.sdk.blokus import BlokusState, Move
 
 from .evaluation import Appraisal, stakes
 from .shortlist import shortlist
-from .weights import weights_for
+from .weights import Weights
 
 EXPLORATION = 3.0  # In points: the benefit of the doubt that a little-tried move gets.
 CAUTION = 3.0  # In points: what such a move loses instead when the choice is final.
@@ -55,8 +55,10 @@ class Branch:
 class Search:
     """One decision. `width` is how many moves are evaluated in each position below the root."""
 
-    def __init__(self, state: BlokusState, width: int, out_of_time: Callable[[], bool]) -> None:
-        self._weights = weights_for(state)
+    def __init__(
+        self, state: BlokusState, weights: Weights, width: int, out_of_time: Callable[[], bool]
+    ) -> None:
+        self._weights = weights
         self._stakes = [stakes(state, seat) for seat in range(state.players)]
         self._root = Node(Appraisal(state, self._weights))
         self._color = state.color

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from harness.house import HOUSE_BOTS
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Move
 
 Appraise = Callable[[Move], float]
@@ -23,12 +24,15 @@ class OneMoveAhead(BlokusBot):
 class Greedy(OneMoveAhead):
     """The largest piece, as near to the centre as it will go."""
 
+    params = HOUSE_BOTS["greedy"].defaults
+
     def appraiser(self, state: BlokusState) -> Appraise:
         stride, middle = state.board.stride, (state.board.size - 1) / 2
+        square_worth, centre_pull = self.params["square_worth"], self.params["centre_pull"]
 
         def appraise(move: Move) -> float:
             distance = min(abs(b // stride - middle) + abs(b % stride - middle) for b in move.bits)
-            return 100 * len(move.bits) - distance / 2
+            return square_worth * len(move.bits) - centre_pull * distance
 
         return appraise
 

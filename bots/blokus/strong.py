@@ -1,8 +1,10 @@
 """The top rung for Blokus: how much to search, and when the clock says stop."""
 
+from harness.house import HOUSE_BOTS
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState
 
 from .search import Search
+from .weights import weights_for
 
 # The budget for a decision. With none, the bot plays the move that evaluates best.
 WORK_BY_EFFORT = {
@@ -22,6 +24,7 @@ LEAST_RESERVE_MS = 30  # For the last step of the search, a garbage collection a
 
 class Strong(BlokusBot):
     omit = ("events", "legal")
+    params = HOUSE_BOTS["strong"].defaults
 
     def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
         if effort not in WORK_BY_EFFORT:
@@ -35,8 +38,10 @@ class Strong(BlokusBot):
         # A slow machine may draw on the bank, to play as a fast one would, but never empties it.
         loan_ms = decision.bank_ms / 2
         reserve_ms = max(LEAST_RESERVE_MS, (decision.move_ms + loan_ms) / 4)
+        state = self.state(decision)
         search = Search(
-            self.state(decision),
+            state,
+            weights_for(state, self.params),
             width=6 + 2 * self.effort,
             out_of_time=lambda: decision.ms_left() + loan_ms < reserve_ms,
         )

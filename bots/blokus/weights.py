@@ -1,5 +1,6 @@
 """The evaluation's numbers, in points. They were fitted by self-play."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from harness.sdk.blokus import PIECES, BlokusState
@@ -59,11 +60,16 @@ URGENCY = {
 }  # fmt: skip
 
 
-def weights_for(state: BlokusState) -> Weights:
+def weights_for(state: BlokusState, params: Mapping[str, float]) -> Weights:
     """The weights for this stage of the game. A whole search shares them, so its lines compare."""
     placed = len(PIECES) - len(state.remaining[state.color])
     lateness = min(1.0, placed / LATE_GAME_PIECES)
     table = DUO if len(state.points) == 2 else CLASSIC
-    room = {name: early + (late - early) * lateness for name, (early, late) in table.items()}
-    urgency = {piece: worth * (1 - lateness) for piece, worth in URGENCY.items()}
+    room = {
+        name: params["room"] * (early + (late - early) * lateness)
+        for name, (early, late) in table.items()
+    }
+    urgency = {
+        piece: params["urgency"] * worth * (1 - lateness) for piece, worth in URGENCY.items()
+    }
     return Weights(RoomWeights(**room), urgency)

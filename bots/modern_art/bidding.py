@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from .table import Table
 
-HIGHEST_JUMP = 0.6  # In an open auction, as a share of the lot's value.
-
 
 class Auction:
     """One lot. `limits` holds, for each rival, the same number of guesses at what it would pay."""
@@ -48,14 +46,17 @@ class Auction:
                 best_bid, best_change = limit + 1, change
         return best_bid
 
-    def open_bid(self, high_bid: int, high_bidder: int | None) -> int:
-        """A raise, for as long as buying beats the standing bid. 0 is a pass."""
+    def open_bid(self, high_bid: int, high_bidder: int | None, jump: float) -> int:
+        """A raise, for as long as buying beats the standing bid. 0 is a pass.
+
+        It may jump to the share `jump` of the lot's value.
+        """
         holder = self._auctioneer if high_bidder is None else high_bidder
         least = high_bid + 1
         if self.gain(self._seat, least) > self.gain(holder, high_bid):
             # Skip the prices that some rival is all but sure to top, to keep the auction short.
             safe = min(self._top_limits(list(self._limits)))[0]
-            ceiling = min(safe, self._value * HIGHEST_JUMP, self._money)
+            ceiling = min(safe, self._value * jump, self._money)
             return max(least, int(ceiling))
         return 0
 

@@ -1,6 +1,6 @@
 """Which card to play, judged by how the round then turns out for everybody."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
 
 from harness.sdk.modern_art import Card
@@ -13,18 +13,25 @@ from .table import ARTIST_INDEX, EVERY_ARTIST, LAST_CARD, Table
 # By round: the share of its artist's likely price that a card kept for later is worth.
 KEPT_CARD = (0.35, 0.3, 0.25, 0.0)
 KEPT_DOUBLE_EXTRA = 1.0
-MARKUP = 1.25  # On the usual bid of the keenest rival: a lot goes to whoever errs upwards.
 USUAL_PRICE = 0.8  # Of face value.
 # The best for the seller first.
 AUCTION_ORDER = ("sealed", "one_offer", "fixed_price", "open", "double")
 
 
 class Seller:
-    def __init__(self, table: Table, spenders: Iterable[Spender], split_doubles: bool) -> None:
+    def __init__(
+        self,
+        table: Table,
+        spenders: Iterable[Spender],
+        split_doubles: bool,
+        params: Mapping[str, float],
+    ) -> None:
         self._table, self._split_doubles = table, split_doubles
+        self._kept_card = params["keep"] * KEPT_CARD[table.round - 1]
+        # A lot goes to whoever errs upwards, so it fetches more than the keenest usually bids.
         keenest = max(spenders, key=lambda s: s.face_share + s.forecast_share)
-        self._face_share = MARKUP * keenest.face_share
-        self._value_share = MARKUP * keenest.forecast_share
+        self._face_share = params["markup"] * keenest.face_share
+        self._value_share = params["markup"] * keenest.forecast_share
         self._most_rival_money = max(m for s, m in enumerate(table.money) if s != table.seat)
         # By artist: our stake in the paintings that are already bought.
         self._holdings = [
@@ -90,7 +97,7 @@ class Seller:
             if self._split_doubles:
                 payee_stake = (payee_stake + stakes[owner]) / 2
             score += payee_stake * price + buyer_stake * (value - price)
-        if kept := KEPT_CARD[table.round - 1]:
+        if kept := self._kept_card:
             prices = [table.tiles[a] + new_tiles[a] + USUAL_TILE for a in EVERY_ARTIST]
             for stake, cards, doubles in zip(stakes, playout.cards, playout.doubles, strict=True):
                 extra = KEPT_DOUBLE_EXTRA * sum(map(mul, doubles, prices))

@@ -1,5 +1,6 @@
 """Modern Art players that price a lot from the table alone, each with its own temper."""
 
+from harness.house import HOUSE_BOTS
 from harness.sdk import Action
 from harness.sdk.modern_art import ModernArtBot, ModernArtDecision
 
@@ -12,8 +13,8 @@ class Greedy(ModernArtBot):
     """Pays a fixed share of what a lot is likely to fetch, and sells what fetches most."""
 
     omit = ("events",)
-    share = 0.7
-    raise_by = 0.25  # Of the gap between the standing bid and its limit.
+    # `raise_by` is a share of the gap between the standing bid and its limit.
+    params = HOUSE_BOTS["greedy"].defaults
 
     def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
         view = decision.view
@@ -31,7 +32,7 @@ class Greedy(ModernArtBot):
             offers = [action for action in decision.legal if action["type"] == "offer"]
             return max(offers, key=lambda o: self.appeal(decision, o) + self.random.random())
         worth = self.worth(decision, lot["cards"][0]["artist"]) * len(lot["cards"])
-        limit = min(int(worth * self.share), decision.view["money"])
+        limit = min(int(worth * self.params["share"]), decision.view["money"])
         if phase == "set_price":
             return {"type": "price", "amount": limit}
         if phase == "fixed_price":
@@ -40,7 +41,7 @@ class Greedy(ModernArtBot):
         if limit < least:
             return {"type": "pass"}
         if phase == "open":
-            return {"type": "bid", "amount": least + int((limit - least) * self.raise_by)}
+            return {"type": "bid", "amount": least + int((limit - least) * self.params["raise_by"])}
         has_last_word = phase == "one_offer" and decision.view["auctioneer"] == self.seat
         return {"type": "bid", "amount": least if has_last_word else limit}
 
@@ -48,14 +49,13 @@ class Greedy(ModernArtBot):
 class Cautious(Greedy):
     """Buys only bargains, and lets its own lots go cheaply."""
 
-    share = 0.45
+    params = Greedy.params | {"share": 0.45}
 
 
 class Bold(Greedy):
     """Pays nearly all that a lot is likely to fetch, and raises in leaps."""
 
-    share = 0.95
-    raise_by = 0.6
+    params = Greedy.params | {"share": 0.95, "raise_by": 0.6}
 
 
 class Collector(Greedy):

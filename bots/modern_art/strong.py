@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from harness.house import HOUSE_BOTS
 from harness.sdk import Action
 from harness.sdk.modern_art import Card, ModernArtBot, ModernArtDecision
 
@@ -17,8 +18,6 @@ from .table import ARTIST_INDEX, Table
 # By effort: how many ways the hidden hands are dealt for one lot or one choice of card.
 GUESSES = {1: 4, 2: 10, 3: 20, 4: 36, 5: 60, 6: 100, 7: 160, 8: 250, 9: 400}
 DEFAULT_EFFORT = 5
-# The lots that we win tend to be those that we overrated.
-TRUST_IN_FORECAST = 0.96
 MOST_LIMIT_GUESSES = 100
 SPARE_MS = 22  # Kept on top of half the move time, since a busy machine may pause us.
 
@@ -27,6 +26,8 @@ PASS = {"type": "pass"}
 
 class Strong(ModernArtBot):
     """Plays for its lead over the rivals, on forecasts made by dealing out the unseen cards."""
+
+    params = HOUSE_BOTS["strong"].defaults
 
     def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
         if effort not in GUESSES:
@@ -60,7 +61,7 @@ class Strong(ModernArtBot):
             accepts = auction.accepts(lot["price"] or 0, self._seats_before(auctioneer))
             return {"type": "buy"} if accepts else PASS
         if phase == "open":
-            amount = auction.open_bid(lot["high_bid"], lot["high_bidder"])
+            amount = auction.open_bid(lot["high_bid"], lot["high_bidder"], self.params["jump"])
         else:
             rivals = self._seats_before(self.seat if phase == "sealed" else auctioneer + 1)
             amount = auction.final_bid(rivals, lot["high_bid"], lot["high_bidder"])
@@ -68,7 +69,7 @@ class Strong(ModernArtBot):
 
     def _choose_card(self, decision: ModernArtDecision) -> Card | None:
         table = Table(decision, self.seat, self.money)
-        seller = Seller(table, self._rivals.spenders.values(), self._split_doubles)
+        seller = Seller(table, self._rivals.spenders.values(), self._split_doubles, self.params)
         cards = [Card(a["artist"], a["auction"]) for a in decision.legal if a["type"] == "offer"]
         guesses = self._guesses(decision, table)
         if (lot := decision.view["lot"]) is None:
@@ -90,7 +91,8 @@ class Strong(ModernArtBot):
             for seat, spender in self._rivals.spenders.items()
         }
         payees = [auctioneer, lot["offered_by"]] if self._split_doubles else [auctioneer]
-        return Auction(table, TRUST_IN_FORECAST * appraisal.forecast, auctioneer, payees, limits)
+        # The lots that we win tend to be those that we overrated.
+        return Auction(table, self.params["trust"] * appraisal.forecast, auctioneer, payees, limits)
 
     def _guesses(self, decision: ModernArtDecision, table: Table) -> Iterator[Guess]:
         """As many as the effort allows, unless the move time runs short. Always at least one."""

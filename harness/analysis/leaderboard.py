@@ -7,7 +7,7 @@ from msgspec import Struct
 from harness.analysis.inference.contradictions import Contradiction, contradictions
 from harness.analysis.inference.uncertainty import Assessment, assess
 from harness.games import find_game
-from harness.match.records import Clocks, Conditions
+from harness.match.records import Clocks, Conditions, Params, TimeOdds
 from harness.storage.rows import Entrant, FormatStandings, StoredDivision
 from harness.storage.store import Store
 from harness.text import counted, listed
@@ -37,6 +37,8 @@ class Standing(Struct, kw_only=True):
     rank_range: tuple[int, int]
     chance_better_than_next: float | None = None
     final_place: int | None = None  # Its result in a Swiss or knockout that is over.
+    params: Params = {}
+    time: TimeOdds = {}
 
 
 class Leaderboard(Struct, kw_only=True):
@@ -143,6 +145,8 @@ def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> S
         strength=strength,
         strength_interval=(low, high),
         rank_range=assessment.rank_range(entrant.number),
+        params=entrant.params,
+        time=entrant.time,
     )
 
 

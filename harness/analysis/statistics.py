@@ -115,12 +115,9 @@ def move_times(
     times: dict[int, Counter[int]] = defaultdict(Counter)
     for match, record in records:
         seats, micros = np.array(record.play.seats), np.array(record.play.micros)
-        faults, clocks = (
-            {fault.seat: fault for fault in match.faults},
-            record.spec.conditions.clocks,
-        )
+        faults = {fault.seat: fault for fault in match.faults}
         for seat, entrant in enumerate(match.entrants):
-            fault = faults.get(seat)
+            fault, clocks = faults.get(seat), record.spec.clocks_of(seat)
             until = max(0, fault.decision - 1) if fault else None
             own = micros[:until][seats[:until] == seat]
             times[entrant.number].update(own.tolist())

@@ -36,6 +36,7 @@ def checking(
     lineup = settings.lineup([bot], game and find_game(game).name, private=private)
     (spec,) = lineup.roster.bots.values()
     games = [find_game(game).name] if game else list(filter(spec.plays, game_names()))
+    settings.clocks = replace(settings.clocks, **spec.time)
     usual = [settings.conditions(name, None) for name in games]
     fixed = [find_game(games[0]).parse_option(key, str(options[key]))[0] for key in options]
     resources = replace(settings.resources, reuse=False)
@@ -44,7 +45,7 @@ def checking(
         on_match_cores(resources.cores),
         Supervisor(resources) as supervisor,
     ):
-        checklist = Checklist(Examiner(program, spec.snapshot.label, supervisor, settings.seed))
+        checklist = Checklist(Examiner(program, spec, supervisor, settings.seed))
         yield spec.name, checklist.run({each.game: scenarios_of(each, fixed) for each in usual})
 
 

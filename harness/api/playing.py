@@ -17,7 +17,7 @@ from harness.errors import HarnessError, UsageError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
 from harness.games.registry import own_errors
-from harness.match.records import MatchRecord, MatchSpec, unpack_moves
+from harness.match.records import MatchRecord, unpack_moves
 from harness.reporter import Reporter
 from harness.tournament.run import TournamentRun
 
@@ -31,8 +31,7 @@ class SingleMatch:
         self._settings = settings = MatchSettings(given)
         conditions = settings.conditions(game, len(bots))
         self._lineup = lineup = settings.lineup(bots, conditions.game, private=private)
-        versions = tuple(map(lineup.version, lineup.names))
-        self.spec = MatchSpec(conditions, tuple(lineup.names), versions, settings.seed)
+        self.spec = lineup.match_spec(conditions, lineup.names, settings.seed)
         self.specs = [self.spec]  # As the dispatcher takes a group of matches.
 
     def play(self, reporter: Reporter) -> Match:

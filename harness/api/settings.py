@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from harness.execution.pool import Pool
 from harness.games import find_game
 from harness.limits import JOBS
 from harness.match.players import InProcessPlayer, MakePlayer
-from harness.match.records import Clocks, Conditions
+from harness.match.records import Clocks, Conditions, MatchSetup, MatchSpec
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
 from harness.roster.snapshot import Roster
@@ -67,6 +67,27 @@ class Lineup(NamedTuple):
 
     def version(self, name: str) -> str:
         return self.guests[name].version if name in self.guests else self.roster.version(name)
+
+    def match_spec(
+        self,
+        conditions: Conditions,
+        names: Sequence[str],
+        seed: str,
+        rotation: int = 0,
+        **setup: Any,
+    ) -> MatchSpec:
+        """Describe a match between these bots, each with its own values and time odds."""
+        bots = [self.roster.bots.get(name) for name in names]
+        params, time = [b.values if b else {} for b in bots], [b.time if b else {} for b in bots]
+        versions = tuple(map(self.version, names))
+        return MatchSpec(
+            conditions,
+            tuple(names),
+            versions,
+            seed,
+            rotation,
+            MatchSetup.of_seats(params, time, **setup),
+        )
 
 
 class MatchSettings:

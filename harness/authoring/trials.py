@@ -29,10 +29,11 @@ from harness.match.protocol import (
     read_any_reply,
     read_reply,
 )
-from harness.match.records import Conditions, Fault, MatchRecord, MatchSpec
+from harness.match.records import Conditions, Fault, MatchRecord, MatchSetup, MatchSpec
 from harness.match.referee import Referee, play
 from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program
 from harness.processes.supervisor import Supervisor
+from harness.roster.spec import BotSpec
 from harness.seeds import Stream, derive
 
 
@@ -199,8 +200,8 @@ class _Watched:
 
 
 class Examiner:
-    def __init__(self, program: Program, version: str, supervisor: Supervisor, seed: str) -> None:
-        self._program, self._version = program, version
+    def __init__(self, program: Program, bot: BotSpec, supervisor: Supervisor, seed: str) -> None:
+        self._program, self._bot = program, bot
         self._supervisor, self._seed = supervisor, seed
         # How each process took the end of its input: None if it went on running.
         self.exits: list[ExitInfo | None] = []
@@ -235,8 +236,11 @@ class Examiner:
         spec = MatchSpec(
             scenario.conditions,
             tuple(f"rival-{seat}" if seat in rivals else self._program.name for seat in seats),
-            tuple("sparring" if seat in rivals else self._version for seat in seats),
+            tuple("sparring" if seat in rivals else self._bot.snapshot.label for seat in seats),
             derive(self._seed, deal),
+            setup=MatchSetup.of_seats(
+                [{} if seat in rivals else self._bot.values for seat in seats], ()
+            ),
         )
         record = play(Referee(spec), lambda seat: rivals.get(seat) or bot)
         record.play.logs.extend("" if s in rivals else process.pipes.log.take() for s in seats)

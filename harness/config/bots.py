@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from harness.config import params
 from harness.config.document import Problems, read_document
 from harness.config.keys import MANIFEST
 from harness.config.shapes import Entries
@@ -18,7 +19,7 @@ from harness.errors import UsageError, suggest
 from harness.house import ANY_GAME, HOUSE_BOTS
 from harness.roster.commands import SHELL, is_script, split_command, words_of
 from harness.roster.revisions import check_out
-from harness.roster.spec import IN_COPY, BotSpec
+from harness.roster.spec import IN_COPY, BotSpec, Param
 from harness.storage.versions import no_such_version, stored_bot
 from harness.text import name_key
 
@@ -36,18 +37,42 @@ def parse_bot(
     bot: str | list[str], folder: Path, name: str | None = None, known: KnownBots | None = None
 ) -> BotSpec:
     """Read a BOT whose paths are from `folder`. Without a name, it is named after what it runs."""
-    is_versioned = isinstance(bot, str) and "@" in bot
+    text = bot.strip() if isinstance(bot, str) else ""
     # A path or a program keeps its meaning, whatever its name holds.
-    if (
-        isinstance(bot, str)
-        and is_versioned
-        and not (_existing(bot.strip(), folder) or shutil.which(bot))
-    ):
-        for at in re.finditer("@", text := bot.strip()):
-            base, version = text[: at.start()], text[at.end() :]
-            if base and version and (past := _past_version(base, version, folder, known)):
-                return replace(past, name=name or f"{past.name}@{version}")
+    if "@" in text and not (_existing(text, folder) or shutil.which(text)):
+        variant = _with_values(text, folder, known) or _earlier(text, folder, known)
+        if variant:
+            return replace(variant, name=name or variant.name)
     return _present_bot(bot, folder, name)
+
+
+def _with_values(text: str, folder: Path, known: KnownBots | None) -> BotSpec | None:
+    """Read a BOT that ends in values, as in `mybot@share=0.6`. None if it is not one."""
+    if not (found := params.VALUES.search(text)) or (
+        found[0][0] == "," and "@" not in text[: found.start()]
+    ):
+        return None
+    base = text[: found.start()]
+    if known and base in known.bots:
+        bot = known.bots[base]
+    elif _existing(base, folder) or base.lower().startswith("builtin:"):
+        bot = _present_bot(base, folder, None)
+    elif earlier := _earlier(base, folder, known):
+        bot = earlier
+    else:
+        return None
+    values = params.parse_values(found[1])
+    name = f"{bot.name}@{params.format_values(values)}"
+    return replace(params.with_values(bot, values), name=name)
+
+
+def _earlier(text: str, folder: Path, known: KnownBots | None) -> BotSpec | None:
+    """Read a BOT that ends in a version or a revision. None if it is not one."""
+    for at in re.finditer("@", text):
+        base, version = text[: at.start()], text[at.end() :]
+        if base and version and (past := _past_version(base, version, folder, known)):
+            return replace(past, name=f"{past.name}@{version}")
+    return None
 
 
 def _past_version(base: str, version: str, folder: Path, known: KnownBots | None) -> BotSpec | None:
@@ -158,6 +183,10 @@ def _from_manifest(path: Path, name: str | None) -> BotSpec:
     folder = path.parent.resolve()
     with problems.at(entries.where("command"), "command"):
         bot = _from_command(entries["command"], folder, name or entries.get("name", folder.name))
+        for key, entry in entries.get("params", {}).items():
+            with problems.at(entries["params"].where(key)):
+                params.declared(bot, {key: entry})
+        problems.raise_if_any()
         return _with_settings(replace(bot, owns_folder=True, self_described=True), entries)
     raise problems.error()
 
@@ -179,6 +208,8 @@ def _with_settings(bot: BotSpec, entries: Entries) -> BotSpec:
         files=tuple(entries.get("files", bot.files)),
         ignore=(*bot.ignore, *entries.get("ignore", ())),
         version=entries.get("version", bot.version),
+        params=params.declared(bot, entries.get("params", {})),
+        time=bot.time | {f"{clock}_ms": ms for clock, ms in entries.get("time", {}).items()},
     )
 
 
@@ -226,5 +257,6 @@ def _house_bot(words: list[str], folder: Path, name: str | None) -> BotSpec:
         takes = "only --effort N" if house.efforts else "no arguments"
         raise UsageError(f"builtin:{key} takes {takes}")
     games = () if ANY_GAME in house.classes else tuple(house.classes)
+    own = {name: Param(*fields) for name, fields in house.params.items()}
     name = name or "-".join([key, *flags[1:]])
-    return BotSpec(name, (key, *flags), str(folder), kind="builtin", games=games)
+    return BotSpec(name, (key, *flags), str(folder), kind="builtin", games=games, params=own)

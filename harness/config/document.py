@@ -4,7 +4,6 @@ PyYAML's own loaders would let a duplicate key win, read `no` as false and `1.10
 expand an alias bomb, so only its parser is used.
 """
 
-import codecs
 import os
 import re
 import unicodedata
@@ -18,7 +17,7 @@ import yaml
 
 from harness import limits
 from harness.errors import UsageError
-from harness.text import printable, shorten
+from harness.text import decode_text, printable, shorten
 
 _MOST_SHOWN = 100
 
@@ -74,12 +73,6 @@ class Problems:
 
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LINE_BREAK = re.compile(r"\r*\n|\r")
 # What word processors and web pages put in place of a space, or in addition.
 _ODD_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ") | {0xFEFF: "", 0x200B: ""}
@@ -158,11 +151,8 @@ class _Reader:
         return documents[0] if documents else Node(Place(self._file, 1), Pairs([], []))
 
     def _decode(self, data: bytes) -> str:
-        encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-        if encoding is None and b"\0" in data[:2]:
-            encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
         try:
-            return data.decode(encoding or "utf-8")
+            return decode_text(data)[0]
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             self._fail(line, "this line is not UTF-8 or UTF-16 text; save the file as UTF-8")

@@ -37,6 +37,19 @@ _CLOCKS = Fields(
     },
 )
 
+_NUMBER = Value(values.parse_number, type="number")
+_PARAM = Fields(
+    "a mapping such as {value: 0.7, min: 0.3, max: 1.0}",
+    {
+        "value": Key(_NUMBER, "the value that the bot is sent"),
+        "min": Key(_NUMBER, "the least that `tune` may try"),
+        "max": Key(_NUMBER, "the most that `tune` may try"),
+        "game": Key(_GAME, "the one game that it is tuned for"),
+    },
+    required=["value"],
+)
+PARAMS = MapOf(Either(_NUMBER, _PARAM), "lines such as `share: {value: 0.7, min: 0.3, max: 1.0}`")
+
 _BOT_KEYS = {
     "command": Key(_COMMAND, "the command that starts the bot"),
     "build": Key(_COMMAND, "the command that builds it"),
@@ -45,6 +58,7 @@ _BOT_KEYS = {
     "files": Key(OneOrMore(TEXT, "a list of paths"), "the files that make up its version"),
     "ignore": Key(OneOrMore(_PATTERN, "a list of patterns"), "files that do not count"),
     "version": Key(NAME, "a label that stands in for the fingerprint of its files"),
+    "params": Key(PARAMS, "numbers that it is sent, and that `tune` may change"),
 }
 
 MANIFEST = Fields(
@@ -55,7 +69,11 @@ MANIFEST = Fields(
 
 _BOT = Fields(
     "a mapping with a command",
-    {**_BOT_KEYS, "dir": Key(TEXT, "the bot's own folder, where its commands run")},
+    {
+        **_BOT_KEYS,
+        "dir": Key(TEXT, "the bot's own folder, where its commands run"),
+        "time": Key(_CLOCKS, "time odds: clocks of its own, in place of each division's"),
+    },
 )
 
 _DIVISION = Fields(
@@ -66,6 +84,8 @@ _DIVISION = Fields(
         "players": Key(whole(1, 100), "the number of seats"),
         "options": Key(MapOf(TEXT, "a mapping of options"), "the game's rule options"),
         "time": Key(_CLOCKS, "clocks in place of the tournament's"),
+        "openings": Key(TEXT, "a file of openings to start the matches from"),
+        "opening_moves": Key(whole(1, 1000), "how many moves of each opening to use"),
         "bots": Key(_BOT_NAMES, "the bots that take part, if not all that play the game"),
         "format": Key(choice(*FORMATS), "how tables are chosen"),
         "matches_per_bot": Key(whole(1, limits.MATCHES_PER_BOT), "how much to play"),

@@ -14,6 +14,7 @@ from harness.config.keys import CONFIG
 from harness.config.shapes import Entries
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
+from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
 from harness.processes.bot_process import ResourceLimits
 from harness.roster.spec import BotSpec
@@ -65,6 +66,8 @@ def load_config(
     divisions: dict[str, Division] = {}
     for entry in top.get("divisions", ()):
         if division := _read_division(entry, games, clocks, problems):
+            if need_bots:
+                division = _with_book(division, entry, folder, problems)
             if division.name in divisions:
                 message = f"two divisions are called {division.name}; give this one another name"
                 problems.add(entry.where("name"), message)
@@ -140,6 +143,18 @@ def _read_division(
         problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
     for key, problem in FORMATS[chosen_format].problems(division):
         problems.add(entry.where(key), problem)
+    return division
+
+
+def _with_book(division: Division, entry: Entries, folder: Path, problems: Problems) -> Division:
+    if "openings" in entry and not problems:
+        with problems.at(entry.where("openings"), "openings"):
+            path = folder / os.path.expanduser(entry["openings"].replace("\\", "/"))
+            book = read_book(path, division.conditions, entry.get("opening_moves"))
+            conditions = replace(division.conditions, openings=book.digest)
+            return division._replace(conditions=conditions, book=book)
+    elif "opening_moves" in entry and "openings" not in entry.places:
+        problems.add(entry.where("opening_moves"), "opening_moves: this goes with `openings`")
     return division
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 
 from pathspec import GitIgnoreSpec
@@ -87,6 +88,14 @@ def parse_real(text: str, least: float, most: float) -> float:
     except ValueError:
         pass
     raise UsageError(f"{shorten(text)} will not do; use a number from {least:g} to {most:g}")
+
+
+def parse_number(text: str) -> float:
+    """Read any number. It is an `int` if it is written as one."""
+    with suppress(ValueError):
+        if abs(number := float(_plain(text))) < 1e15:
+            return int(number) if re.fullmatch(r"[+-]?[0-9_]+", _plain(text)) else number
+    raise UsageError(f"{shorten(text) or 'nothing'} will not do; use a number such as 3 or 0.25")
 
 
 def parse_flag(text: str) -> bool:

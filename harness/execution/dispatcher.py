@@ -18,7 +18,7 @@ from typing import Protocol, TypeVar
 from harness.errors import HarnessError
 from harness.execution.frames import Batch, BatchResult
 from harness.execution.pool import Pool
-from harness.match.records import MatchSpec, PackedMatch
+from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 
 _log = logging.getLogger(__name__)
 _LARGEST_BATCH = 500
@@ -38,7 +38,8 @@ GroupT = TypeVar("GroupT", bound=Group)
 
 
 def match_key(spec: MatchSpec) -> str:
-    return f"{spec.seed}/{spec.rotation}/{spec.bots!r}"
+    key = f"{spec.seed}/{spec.rotation}/{spec.bots!r}"
+    return key if spec.setup == NO_SETUP else f"{key}/{spec.setup.params}/{spec.setup.opening}"
 
 
 class Dispatcher:

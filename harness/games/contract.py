@@ -20,6 +20,23 @@ class IllegalAction(Exception):
     """An action that the rules refuse. It says why, in words that the author can act on."""
 
 
+class FileError(UsageError):
+    """What is wrong with one of a game's files, and at which character of its text."""
+
+    def __init__(self, message: str, offset: int) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class ImportedMatch(NamedTuple):
+    """A match as another program's file gives it. It may be unfinished."""
+
+    names: list[str]
+    options: Options
+    actions: list[Action]
+    forfeits: dict[int, tuple[str, int]]  # By seat: the kind of fault, and its decision.
+
+
 class State(ABC):
     """A match in progress. Seats count from 0."""
 
@@ -100,10 +117,28 @@ class Game(ABC):
     secret_deals: ClassVar[bool] = False
     # The types of `facts`, `turn`, `view`, `event` and `action`, for `harness schema`.
     message_types: ClassVar[Mapping[str, Any]] = {}
+    # The ending of its files in another program's format, which `read_match` reads.
+    file_suffix: ClassVar[str | None] = None
 
     @abstractmethod
     def new_state(self, players: int, options: Options, deal: Stream) -> State:
         """Set up a match. All chance comes from `deal`."""
+
+    def read_openings(
+        self, text: str, players: int, options: Options, most_moves: int | None
+    ) -> list[tuple[Action, ...]]:
+        """Read a book of openings, or raise FileError. Each is cut to `most_moves`, if given."""
+        raise UsageError(f"{self.title} has no openings")
+
+    def opened_state(
+        self, players: int, options: Options, deal: Stream, opening: Sequence[Action]
+    ) -> State:
+        """Set up a match that starts from one of the openings of `read_openings`."""
+        raise IllegalAction(f"{self.title} has no openings")
+
+    def read_match(self, text: str) -> ImportedMatch:
+        """Read a file that ends in `file_suffix`, or raise FileError."""
+        raise NotImplementedError
 
     def facts(self, players: int, options: Options) -> Mapping[str, Any]:
         """The fixed facts of the game, which a bot would otherwise have to hard-code."""

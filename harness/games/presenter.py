@@ -5,7 +5,7 @@ This class shows any game as JSON. A game may extend it.
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from harness.games.contract import Action, Event, State
 
@@ -38,6 +38,34 @@ class Outcome(NamedTuple):
     scores: Sequence[int]
     ranks: Sequence[int]
     faults: Mapping[int, str]  # The kind of fault, for the seats that forfeited.
+    options: Mapping[str, int | str] = {}
+
+
+class Amount(NamedTuple):
+    """What one seat adds, in one match, to a cell of a table of `harness stats --bot`."""
+
+    seat: int
+    table: str
+    row: dict[str, int | str]
+    column: str
+    amount: float
+
+
+class Mistake(NamedTuple):
+    """A decision that cost its seat something. `harness stats --bot` lists the costliest."""
+
+    seat: int
+    table: str
+    decision: int
+    cost: float
+    details: dict[str, int | str]
+
+
+class Review(NamedTuple):
+    """Where the seats of one match gained and lost."""
+
+    amounts: list[Amount]
+    mistakes: list[Mistake]
 
 
 def seat_names(bots: Sequence[str]) -> list[str]:
@@ -46,6 +74,8 @@ def seat_names(bots: Sequence[str]) -> list[str]:
 
 
 class Presenter:
+    review_titles: ClassVar[Mapping[str, str]] = {}  # For the tables of `review`, in order.
+
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
         self.facts, self.names = facts, list(names)
 
@@ -77,11 +107,16 @@ class Presenter:
         """Ask a person until they give a legal action. Only the message may be drawn on."""
         legal = act["legal"]
         dialog.show([f"{number}. {json.dumps(a)}" for number, a in enumerate(legal, 1)])
-        return legal[ask_number(dialog, "Your action", len(legal))]
+        passing = next((n for n, a in enumerate(legal) if a in ("pass", {"type": "pass"})), None)
+        return legal[ask_number(dialog, "Your action", len(legal), passing)]
 
     def measure(self, events: Sequence[Event]) -> Measures:
         """Measure each seat's play, from all of a match's events."""
         return Measures([{} for _ in self.names], {})
+
+    def review(self, events: Sequence[tuple[int, Event]]) -> Review:
+        """Find where each seat gained and lost, from all events, each after its decision."""
+        return Review([], [])
 
     def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
         """The match in another program's format, or None if that is not one of this game's."""
@@ -92,8 +127,16 @@ def whole_number(text: str) -> int | None:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
 
 
-def ask_number(dialog: Dialog, prompt: str, count: int) -> int:
-    """Ask for one of a list that was numbered from 1, and return its index."""
-    while not 1 <= (number := whole_number(dialog.ask(f"{prompt} (1-{count})")) or 0) <= count:
+def ask_number(dialog: Dialog, prompt: str, count: int, passing: int | None = None) -> int:
+    """Ask for one of a list that was numbered from 1, and return its index.
+
+    If one of them is a pass, `passing` is its index, and Enter chooses it.
+    """
+    prompt += f" (1-{count}{'' if passing is None else ', or Enter to pass'})"
+    while True:
+        answer = dialog.ask(prompt)
+        if passing is not None and answer.lower() in ("", "p", "pass"):
+            return passing
+        if 1 <= (number := whole_number(answer) or 0) <= count:
+            return number - 1
         dialog.show([f"Type a number from 1 to {count}."])
-    return number - 1

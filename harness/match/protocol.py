@@ -36,6 +36,7 @@ class Start(Struct, Generic[FactsT], tag="start"):
     move_ms: int
     bank_ms: int
     facts: FactsT
+    params: dict[str, int | float] | UnsetType = UNSET
 
 
 class Act(Struct, Generic[TurnT, EventT, ViewT, ActionT], tag="act"):

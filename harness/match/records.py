@@ -4,12 +4,15 @@ Records are stored and saved as files, so a field is never removed and a new one
 """
 
 import zlib
+from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from msgspec import Struct, json
+from msgspec import Struct, json, structs
 
 FaultKind = Literal["timeout", "crash", "malformed", "illegal", "memory"]
+Params = dict[str, int | float]
+TimeOdds = dict[str, int]  # Fields of `Clocks` that one bot has otherwise than the rest.
 
 
 class Clocks(Struct, frozen=True):
@@ -18,7 +21,7 @@ class Clocks(Struct, frozen=True):
     startup_ms: int = 10_000
 
 
-class Conditions(Struct, frozen=True):
+class Conditions(Struct, frozen=True, omit_defaults=True):
     """All that must be equal for the results of two matches to be comparable."""
 
     game: str
@@ -26,6 +29,7 @@ class Conditions(Struct, frozen=True):
     options: dict[str, int | str]
     rules_version: int
     clocks: Clocks
+    openings: str = ""  # A digest of the book, if matches start from one.
 
 
 class TrueSkillSettings(Struct, frozen=True):
@@ -36,6 +40,23 @@ class TrueSkillSettings(Struct, frozen=True):
     draw_probability: float = 0.1
 
 
+class MatchSetup(Struct, frozen=True, omit_defaults=True):
+    """What sets one match apart from the others under its conditions."""
+
+    params: tuple[Params, ...] = ()  # By seat, or empty if no bot has any.
+    time: tuple[TimeOdds, ...] = ()  # Likewise.
+    opening: tuple[Any, ...] = ()  # Actions from a book, which are nobody's decisions.
+    history: tuple[Any, ...] = ()  # The first decisions, taken over from an earlier match.
+    bot_seed: str = ""  # If given, a bot's seed follows from this and its seat alone.
+
+    @classmethod
+    def of_seats(cls, params: Sequence[Params], time: Sequence[TimeOdds], **rest: Any) -> Self:
+        return cls(tuple(params) * any(params), tuple(time) * any(time), **rest)
+
+
+NO_SETUP = MatchSetup()
+
+
 class MatchSpec(Struct, frozen=True):
     """One match to play. The rotations of a deal share its seed."""
 
@@ -44,6 +65,30 @@ class MatchSpec(Struct, frozen=True):
     versions: tuple[str, ...]
     seed: str
     rotation: int = 0
+    setup: MatchSetup = NO_SETUP
+
+    def params_of(self, seat: int) -> Params:
+        return self.setup.params[seat] if self.setup.params else {}
+
+    def odds_of(self, seat: int) -> TimeOdds:
+        return self.setup.time[seat] if self.setup.time else {}
+
+    def clocks_of(self, seat: int) -> Clocks:
+        odds, clocks = self.odds_of(seat), self.conditions.clocks
+        return structs.replace(clocks, **odds) if odds else clocks
+
+
+def describe_odds(odds: TimeOdds) -> str:
+    """Put time odds into words, such as "move 2s, bank 500ms"."""
+    return ", ".join(
+        f"{clock.removesuffix('_ms')} " + (f"{ms}ms" if ms % 1000 else f"{ms // 1000}s")
+        for clock, ms in odds.items()
+    )
+
+
+def with_odds(name: str, odds: TimeOdds) -> str:
+    """A bot's name as it is shown, followed by any time odds."""
+    return f"{name} ({describe_odds(odds)})" if odds else name
 
 
 class Fault(Struct, frozen=True):
@@ -108,6 +153,7 @@ class PackedMatch(Struct, frozen=True, array_like=True):
 def pack(record: MatchRecord) -> PackedMatch:
     spec, play = record.spec, record.play
     course = _encode((spec.bots, spec.versions, record.result.scores, play.actions))
+    course += _encode(spec.setup.opening) if spec.setup.opening else b""
     signature = int.from_bytes(blake2b(course, digest_size=8).digest(), signed=True)
     # The default tables take longer to clear than a match takes to compress.
     compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)

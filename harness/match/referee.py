@@ -12,7 +12,7 @@ from harness.games import Action, Event, IllegalAction, State, find_game
 from harness.match import protocol
 from harness.match.players import ExitInfo, Player, StaleProcess
 from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, End, Start
-from harness.match.records import Fault, MatchRecord, MatchSpec, MoveLog, Result
+from harness.match.records import Clocks, Fault, MatchRecord, MatchSpec, MoveLog, Result
 from harness.seeds import Stream, derive
 
 
@@ -20,7 +20,10 @@ def initial_state(spec: MatchSpec) -> State:
     conditions = spec.conditions
     game = find_game(conditions.game)
     options = game.with_defaults(conditions.options)
-    return game.new_state(conditions.players, options, Stream(spec.seed, "deal"))
+    deal = Stream(spec.seed, "deal")
+    if spec.setup.opening:
+        return game.opened_state(conditions.players, options, deal, spec.setup.opening)
+    return game.new_state(conditions.players, options, deal)
 
 
 def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[int, ...]:
@@ -33,8 +36,8 @@ def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[in
 
 
 class _Seat:
-    def __init__(self, bank_micros: int) -> None:
-        self.bank_micros = bank_micros
+    def __init__(self, clocks: Clocks) -> None:
+        self.move_ms, self.bank_micros = clocks.move_ms, clocks.bank_ms * 1000
         self.wants_events = self.wants_view = self.wants_legal = True
         self.events_sent = 0
         self.last_id = 1
@@ -49,9 +52,8 @@ class Referee:
     """
 
     def __init__(self, spec: MatchSpec) -> None:
-        clocks = spec.conditions.clocks
-        self.spec, self._move_ms = spec, clocks.move_ms
-        self._seats = [_Seat(clocks.bank_ms * 1000) for _ in spec.bots]
+        self.spec = spec
+        self._seats = [_Seat(spec.clocks_of(seat)) for seat in range(len(spec.bots))]
         self._stand_in_stream = Stream(spec.seed, "stand-in", spec.rotation)
         self.playing: set[int] = set()
         self.faults: list[Fault] = []
@@ -60,6 +62,8 @@ class Referee:
 
     def start_message(self, seat: int) -> AnyStart:
         spec, conditions = self.spec, self.spec.conditions
+        clocks, shared = spec.clocks_of(seat), spec.setup.bot_seed
+        seed = derive(shared, seat) if shared else derive(spec.seed, "bot", spec.rotation, seat)
         return Start(
             id=1,
             protocol=protocol.VERSION,
@@ -67,10 +71,11 @@ class Referee:
             options=conditions.options,
             players=conditions.players,
             seat=seat,
-            seed=int(derive(spec.seed, "bot", spec.rotation, seat), 16) % 2**31,
-            move_ms=conditions.clocks.move_ms,
-            bank_ms=conditions.clocks.bank_ms,
+            seed=int(seed, 16) % 2**31,
+            move_ms=clocks.move_ms,
+            bank_ms=clocks.bank_ms,
             facts=protocol.encoded_facts(conditions),
+            params=spec.params_of(seat) or UNSET,
         )
 
     def admit(self, seat: int, omitted: Collection[str] = ()) -> None:
@@ -93,7 +98,7 @@ class Referee:
         own.last_id += 1
         return Act(
             own.last_id,
-            self._move_ms,
+            own.move_ms,
             own.bank_micros // 1000,
             state.turn(seat),
             self._news(seat, own),
@@ -103,16 +108,17 @@ class Referee:
 
     def time_limit(self, seat: int) -> int:
         """The microseconds that the seat's next decision may take."""
-        return self._move_ms * 1000 + self._seats[seat].bank_micros
+        own = self._seats[seat]
+        return own.move_ms * 1000 + own.bank_micros
 
     def apply(self, seat: int, action: Action, micros: int = 0) -> None:
         """Play an action that took that long, or raise IllegalAction and change nothing."""
-        moves = self.moves
+        moves, own = self.moves, self._seats[seat]
         moves.actions.append(self.state.apply(seat, action))
         moves.seats.append(seat)
         moves.micros.append(micros)
-        if (overrun := micros - self._move_ms * 1000) > 0:
-            self._seats[seat].bank_micros -= overrun
+        if (overrun := micros - own.move_ms * 1000) > 0:
+            own.bank_micros -= overrun
 
     def stand_in(self, seat: int) -> Action:
         """Choose an action for a seat that has forfeited."""
@@ -157,6 +163,8 @@ def play(referee: Referee, connect: Callable[[int], Player]) -> MatchRecord:
     for seat in range(len(referee.spec.bots)):
         if greeted := _greet(referee, seat, connect):
             seated[seat] = greeted
+    for action in referee.spec.setup.history:
+        referee.apply(referee.state.to_act()[0], action)
     while (turn := referee.to_act()) is not None:
         if turn in referee.playing:
             player, _ = seated[turn]
@@ -177,7 +185,7 @@ def _greet(
     referee: Referee, seat: int, connect: Callable[[int], Player]
 ) -> tuple[Player, bool] | None:
     """Start a seat. Returns its player and whether that offers reuse, or None if it forfeits."""
-    player, limit_micros = None, referee.spec.conditions.clocks.startup_ms * 1000
+    player, limit_micros = None, referee.spec.clocks_of(seat).startup_ms * 1000
     try:
         player = connect(seat)
         reply = player.ask(referee.start_message(seat), limit_micros).reply

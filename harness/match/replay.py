@@ -9,7 +9,7 @@ from harness.games import Action, Event, IllegalAction, State, find_game
 from harness.games.presenter import Presenter
 from harness.match.players import ExitInfo
 from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, forfeit_event
-from harness.match.records import Conditions, Fault, MatchRecord
+from harness.match.records import Clocks, Conditions, Fault, MatchRecord
 from harness.match.referee import Referee, initial_state
 
 
@@ -68,6 +68,11 @@ def all_events(record: MatchRecord) -> list[Event]:
     return [event for step in steps(record) for _, event in step.events]
 
 
+def events_by_decision(record: MatchRecord) -> list[tuple[int, Event]]:
+    """List a match's events, each after the number of the decision that led to it."""
+    return [(step.decision, event) for step in steps(record) for _, event in step.events]
+
+
 class Sent(NamedTuple):
     """A message as a seat got it. `start` is at decision 0, and `end` at none."""
 
@@ -100,7 +105,7 @@ def messages(record: MatchRecord, everything: bool = False) -> Iterator[Sent]:
         if turn != seat:
             whose = "the match is over" if turn is None else f"it is seat {turn}'s"
             raise ReplayError(f"decision {decision} does not hold: {whose}, but not in the record")
-        if everything or seat in referee.playing:
+        if (everything or seat in referee.playing) and index >= len(record.spec.setup.history):
             yield Sent(seat, referee.act_message(seat), decision)
         if seat in referee.playing:
             forfeit_if_recorded(seat, decision)
@@ -145,7 +150,14 @@ def _check_record(record: MatchRecord) -> None:
     by_seat = (spec.bots, spec.versions, result.scores, result.ranks, play.omitted)
     if (
         {len(items) for items in by_seat} != {conditions.players}
+        or not {len(spec.setup.params), len(spec.setup.time)} <= {0, conditions.players}
+        or any(odds.keys() - {*Clocks.__struct_fields__} for odds in spec.setup.time)
         or not len(play.seats) == len(play.actions) == len(play.micros)
         or not {*play.seats, *(fault.seat for fault in result.faults)} <= {*range(len(spec.bots))}
     ):
         raise ReplayError("the record's lists do not fit together")
+    try:
+        if spec.setup.opening:
+            initial_state(spec)
+    except IllegalAction as reason:
+        raise ReplayError(f"the record's opening is illegal: {reason}") from None

@@ -21,6 +21,7 @@ from harness.roster.spec import IN_COPY, BotSpec, Digests, File, Snapshot, roote
 from harness.seeds import derive
 
 LABEL = "its version label"
+_SETTINGS = ("its parameters", "its time")
 # Some of what a release skipped counts now. Its versions are known without those files.
 _ONCE_SKIPPED = re.compile(r"(.*/)?(core(\.\d+)?(/.*)?|logs?)|.+/(build|dist|target)/.*", re.I)
 
@@ -159,7 +160,7 @@ class Roster:
             part
             for part in then.keys() | now.keys()
             if then.get(part) != now.get(part)
-            and (part in now or not leaves_out(part))
+            and (part in now or part in _SETTINGS or not leaves_out(part))
             and (part in then or has_snapshot or not _ONCE_SKIPPED.fullmatch(part))
         )
 
@@ -196,7 +197,7 @@ class Roster:
         command, build = (
             _into_copy(bot, snapshot, built, words) for words in (bot.command, bot.build)
         )
-        return replace(bot, command=command, build=build, snapshot=snapshot)
+        return relabelled(replace(bot, command=command, build=build, snapshot=snapshot))
 
     def _snapshot(self, bot: BotSpec, everything: bool) -> Snapshot:
         if bot.folder not in self._hashers:
@@ -221,10 +222,7 @@ class Roster:
                 file = replace(file, link=os.path.relpath(real, path.parent))
             files[os.path.relpath(path, bot.folder)] = file
         parts = _parts(bot, {path: digests[path] for path in counted})
-        if bot.version:
-            return Snapshot(bot.version, parts | {LABEL: bot.version}, files, sources)
-        label = derive(*(word for part in sorted(parts.items()) for word in part))[:12]
-        return Snapshot(label, parts, files, sources)
+        return Snapshot("", parts, files, sources)
 
     def _located(
         self, bot: BotSpec, choose: Callable[[BotFiles], Iterable[Path]]
@@ -241,6 +239,22 @@ class Roster:
         for source in choose(BotFiles(bot, self.claims, bot.checkout)):
             found[Path(str(source).removeprefix(bot.checkout))] = source
         return dict(sorted(found.items()))
+
+
+def relabelled(bot: BotSpec) -> BotSpec:
+    """Give a bot the label that follows from its snapshot's digests, its values and its time."""
+    given = (sorted(bot.values.items()), sorted(bot.time.items()))
+    settings = {
+        part: derive(repr(items)) for part, items in zip(_SETTINGS, given, strict=True) if items
+    }
+    parts = {k: v for k, v in bot.snapshot.digests.items() if k not in _SETTINGS} | settings
+    if bot.version:
+        # A label of the user's own stands in for the files, but not for the settings.
+        label = bot.version + f"+{derive(*settings.values())[:6]}" * bool(settings)
+        parts[LABEL] = label
+    else:
+        label = derive(*(word for part in sorted(parts.items()) for word in part))[:12]
+    return replace(bot, snapshot=replace(bot.snapshot, label=label, digests=parts))
 
 
 def command_digest(bot: BotSpec, files: Collection[Path] = ()) -> str:

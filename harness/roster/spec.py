@@ -7,6 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from harness.house import HOUSE_BOTS
+from harness.match.records import Params, TimeOdds
+
 # The digest of each part of a bot, by a name that a person can read.
 Digests = dict[str, str]
 # In a frozen bot's commands, it marks an absolute path that must lead into the bot's copy.
@@ -30,6 +33,19 @@ class Snapshot(Struct, frozen=True):
     sources: dict[str, str] = {}  # By digest: where that content can be read now.
 
 
+class Param(Struct, frozen=True):
+    """A number that a bot is sent. With a range, it can be tuned."""
+
+    value: int | float
+    min: int | float | None = None
+    max: int | float | None = None
+    game: str | None = None  # The only game that it is tuned for.
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.min, int)
+
+
 class BotSpec(Struct, frozen=True):
     """A bot. A frozen one is stored with the results, so a new field needs a default."""
 
@@ -46,6 +62,8 @@ class BotSpec(Struct, frozen=True):
     files: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     version: str | None = None
+    params: dict[str, Param] = {}
+    time: TimeOdds = {}
     # Whether it is a git revision or a stored version, and not what its folder holds now.
     is_past: bool = False
     former_name: str = ""  # For a stored version: the bot that it was a version of.
@@ -54,6 +72,12 @@ class BotSpec(Struct, frozen=True):
 
     def plays(self, game: str) -> bool:
         return not self.games or game in self.games
+
+    @property
+    def values(self) -> Params:
+        """The values that it is sent. A house bot knows its defaults, and gets only the others."""
+        known = HOUSE_BOTS[self.command[0]].defaults if self.kind == "builtin" else {}
+        return {name: p.value for name, p in self.params.items() if p.value != known.get(name)}
 
 
 def rooted(words: Sequence[str], root: str) -> tuple[str, ...]:

@@ -51,6 +51,8 @@ class Bot:
 
     reuse = True  # Whether the process may play further matches.
     omit: Sequence[str] = ()  # Any of "events", "view" and "legal" that the bot never reads.
+    # The values of its parameters. Any that a subclass gives here are its defaults.
+    params: dict[str, Any] = {}  # noqa: RUF012
 
     # Set before `start` is called:
     game: str
@@ -78,6 +80,8 @@ class Bot:
         self.players, self.seat = start["players"], start["seat"]
         self.facts = start["facts"]
         self.random = Random(start["seed"])
+        if "params" in start:  # A bot that declares none may use the name for something else.
+            self.params = self.params | start["params"]
 
     def _take_events(self, events: list[dict[str, Any]]) -> None:
         self.observe(events)

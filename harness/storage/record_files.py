@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from harness.errors import UsageError
+from harness.match.game_files import game_of_file, import_match
 from harness.match.records import MatchRecord, MatchSpec, Result, stand_in_from
 from harness.paths import first_bytes
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
@@ -37,6 +38,7 @@ def summary(spec: MatchSpec, result: Result) -> dict[str, Any]:
         "rotation": spec.rotation,
         "worker": result.worker,
         "stand_in_from": stand_in_from(result),
+        "setup": spec.setup,
     }
 
 
@@ -60,27 +62,33 @@ RECORD_FORMAT = 1
 
 def is_record_file(path: Path) -> bool:
     beginning = first_bytes(path, 200).lstrip(b"\xef\xbb\xbf{ \t\r\n")
-    return beginning.startswith((b'"spec"', b'"format"'))
+    return beginning.startswith((b'"spec"', b'"format"')) or bool(game_of_file(path))
 
 
 class _Header(msgspec.Struct):
     format: int
 
 
+def _read_record(path: Path) -> MatchRecord:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if (found := msgspec.json.decode(text, type=_Header).format) > RECORD_FORMAT:
+            raise UsageError(f"{path} has record format {found}; upgrade the harness to read it")
+        record = msgspec.json.decode(text, type=MatchRecord)
+        if len(record.spec.bots) != len(record.spec.versions):
+            raise ValueError("its bots and their versions do not fit together")
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise UsageError(f"{path} is not a match record: {error}") from None
+    return record
+
+
 class RecordFile:
-    """One match, as `harness match --save` writes it."""
+    """One match, as `harness match --save` writes it, or in its game's own format."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-            if (found := msgspec.json.decode(text, type=_Header).format) > RECORD_FORMAT:
-                raise UsageError(
-                    f"{path} has record format {found}; upgrade the harness to read it"
-                )
-            self._record = record = msgspec.json.decode(text, type=MatchRecord)
-            seats = list(zip(record.spec.bots, record.spec.versions, strict=True))
-        except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
-            raise UsageError(f"{path} is not a match record: {error}") from None
+        game = game_of_file(path)
+        self._record = record = import_match(path, game) if game else _read_record(path)
+        seats = list(zip(record.spec.bots, record.spec.versions, strict=True))
         spec, result = record.spec, record.result
         entrants = {key: Entrant(number, *key) for number, key in enumerate(dict.fromkeys(seats))}
         name = record.division or f"{spec.conditions.game}-{spec.conditions.players}p"
@@ -91,7 +99,7 @@ class RecordFile:
         self.only = StoredMatch(
             *(record.id or 1, division, 0, spec.rotation, spec.seed),
             [entrants[seat] for seat in seats],
-            *(result.scores, result.ranks, result.faults, result.worker),
+            *(result.scores, result.ranks, result.faults, result.worker, spec.setup),
         )
 
     def matches(self) -> Iterator[StoredMatch]:

@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from harness.match.records import Conditions, Fault, MatchSpec, Result, TrueSkillSettings
+from harness.match.records import (
+    Conditions,
+    Fault,
+    MatchSetup,
+    MatchSpec,
+    Params,
+    Result,
+    TimeOdds,
+    TrueSkillSettings,
+)
 
 Seating = tuple[int, ...]  # Entrants' numbers, by seat in the first rotation.
 
@@ -25,6 +34,8 @@ class Entrant(Struct):
     place_total: float = 0.0
     score_total: float = 0.0
     faults: dict[str, int] = {}  # By kind.
+    params: Params = {}
+    time: TimeOdds = {}
 
     @property
     def label(self) -> str:
@@ -100,6 +111,7 @@ class StoredMatch(NamedTuple):
     ranks: tuple[int, ...]
     faults: tuple[Fault, ...]
     worker: str
+    setup: MatchSetup
 
     @property
     def deal(self) -> int:
@@ -117,7 +129,7 @@ class StoredMatch(NamedTuple):
     @property
     def spec(self) -> MatchSpec:
         conditions = self.division.conditions
-        return MatchSpec(conditions, self.bots, self.versions, self.seed, self.rotation)
+        return MatchSpec(conditions, self.bots, self.versions, self.seed, self.rotation, self.setup)
 
     @property
     def result(self) -> Result:

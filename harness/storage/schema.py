@@ -57,6 +57,7 @@ MIGRATIONS = [
     """,
     """
     ALTER TABLE blocks ADD length INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE matches ADD setup TEXT;
     UPDATE blocks SET length = json_array_length(tables);
     CREATE TABLE versions (
         bot TEXT NOT NULL,

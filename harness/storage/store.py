@@ -14,7 +14,15 @@ from typing import TYPE_CHECKING
 from msgspec import convert, json
 
 from harness.errors import UsageError
-from harness.match.records import Conditions, Fault, MatchRecord, TrueSkillSettings, unpack_moves
+from harness.match.records import (
+    NO_SETUP,
+    Conditions,
+    Fault,
+    MatchRecord,
+    MatchSetup,
+    TrueSkillSettings,
+    unpack_moves,
+)
 from harness.roster.spec import BotSpec, from_json
 from harness.storage.database import Damage, empty_database, opened
 from harness.storage.rows import (
@@ -33,6 +41,7 @@ if TYPE_CHECKING:
 _numbers = json.Decoder(tuple[int, ...]).decode
 _seatings = json.Decoder(list[Seating]).decode
 _faults = json.Decoder(tuple[Fault, ...]).decode
+_setup = json.Decoder(MatchSetup).decode
 _entrant = json.Decoder(Entrant).decode
 
 
@@ -133,19 +142,22 @@ class Store:
         # Blocks are played in order, and this way the index needs no sorting.
         order = ["block", "id"] if division else ["id"]
         rows = self._query(
-            "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, worker "
+            "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, "
+            "worker, setup "
             f"FROM matches WHERE {' AND '.join(tests)} ORDER BY "
             + ", ".join(f"{column} DESC" if latest_first else column for column in order),
             equal,
         )
         divisions = {each.id: each for each in self.divisions}
         with _decoding("a match"):
-            for number, within, in_block, rotation, seed, seats, scores, ranks, faults, by in rows:
+            for number, within, in_block, rotation, seed, seats, *outcome, by, setup in rows:
+                scores, ranks, faults = outcome
                 entrants, players = divisions[within].entrants, divisions[within].conditions.players
                 match = StoredMatch(
                     *(number, divisions[within], in_block, rotation, seed),
                     [entrants[entrant] for entrant in _numbers(seats)],
                     *(_numbers(scores), _numbers(ranks), _faults(faults) if faults else (), by),
+                    _setup(setup) if setup else NO_SETUP,
                 )
                 _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
                 _require(type(seed) is type(by) is str and 0 <= rotation < players)
@@ -197,6 +209,11 @@ class Store:
             ranks.reshape(count, players),
             np.array(deals, dtype=np.int64),
         )
+
+    def count_deals(self, division: StoredDivision) -> int:
+        """Count the division's deals. Tables that share a seed are one."""
+        query = "SELECT count(DISTINCT seed) FROM matches WHERE division = ?"
+        return int(self._query(query, [division.id]).fetchone()[0])
 
     def repeated_matches(self, division: StoredDivision) -> int:
         """Count the matches that are the same, move for move, as one of an earlier deal."""

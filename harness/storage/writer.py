@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import json, msgpack
 from msgspec.structs import replace
 
-from harness.match.records import PackedMatch
+from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.roster.spec import BotSpec, to_json
 from harness.storage.database import FileWatch, opened
 from harness.storage.rows import Block, Entrant, Seating, StoredDivision
@@ -107,25 +107,25 @@ class Writer(Store):
         division: StoredDivision,
         block: int,
         position: int,
-        seed: str,
-        rotations: Sequence[tuple[Seating, PackedMatch]],
+        rotations: Sequence[tuple[Seating, MatchSpec, PackedMatch]],
     ) -> int:
         """Save a deal's matches, and return the id of the first."""
         first = self._last_id + 1
         self._last_id += len(rotations)
         self._write(
-            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(
                 (
-                    *(first + rotation, division.id, block, position, rotation, seed),
+                    *(first + rotation, division.id, block, position, rotation, spec.seed),
                     *(_text(seats), _text(match.result.scores), _text(match.result.ranks)),
                     _text(match.result.faults) if match.result.faults else None,
                     *(match.result.worker, match.signature),
+                    None if spec.setup == NO_SETUP else _text(spec.setup),
                 )
-                for rotation, (seats, match) in enumerate(rotations)
+                for rotation, (seats, spec, match) in enumerate(rotations)
             ),
         )
-        plays = ((number, match.play) for number, (_, match) in enumerate(rotations, first))
+        plays = ((number, match.play) for number, (*_, match) in enumerate(rotations, first))
         self._write("INSERT INTO plays VALUES (?, ?)", *plays)
         return first
 

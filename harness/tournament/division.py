@@ -113,13 +113,11 @@ class DivisionRun:
         if block.number != self._last_block:
             self._last_block = block.number
             writer.save_block(stored, block)
-        rotations = list(zip(deal.by_rotation, matches, strict=True))
-        for seating, match in rotations:
+        rotations = list(zip(deal.by_rotation, deal.specs, matches, strict=True))
+        for seating, _, match in rotations:
             entrants, result = [stored.entrants[number] for number in seating], match.result
             self._save(self._tally.add(entrants, result.scores, result.ranks, result.faults))
-        first_id = writer.save_deal(
-            stored, block.number, deal.position, deal.specs[0].seed, rotations
-        )
+        first_id = writer.save_deal(stored, block.number, deal.position, rotations)
         seated = (stored.entrants[number] for number in sorted(set(deal.by_rotation[0])))
         benched = [
             e for e in seated if self._benching and e.faults_in_a_row >= self._config.bench_after
@@ -169,7 +167,10 @@ class DivisionRun:
         for name in sorted(division.bots):
             label = roster.version(name)
             if (name, label) not in known:
-                known[name, label] = Entrant(len(entrants), name, label)
+                bot = roster.bots[name]
+                known[name, label] = Entrant(
+                    len(entrants), name, label, params=bot.values, time=bot.time
+                )
                 entrants.append(known[name, label])
             known[name, label].current = True
             if name in before and (old := before[name].version) != label:

@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from harness.match.records import Conditions, MatchSpec
+from harness.match.game_files import Opening
+from harness.match.records import Conditions, MatchSetup, MatchSpec
 from harness.seeds import derive
 from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
@@ -52,6 +53,8 @@ class Schedule:
         )
         self._dealt = 0
         self._expected = 0
+        self._openings: dict[str, Opening] = {}  # By the deal's seed.
+        self._openings_drawn = 0
 
     def upcoming(self) -> Iterator[Deal]:
         """Yield the deals that can be planned without more results: none, once it is finished.
@@ -64,6 +67,10 @@ class Schedule:
             return
         matches = Counter({entrant.number: entrant.matches for entrant in self.entered})
         block, first = self._store.last_block(self._stored) or (_NO_BLOCK, 0)
+        if self._division.book:
+            self._openings_drawn = self._store.count_deals(self._stored)
+            latest = self._store.matches(self._stored, block=block.number)
+            self._openings = {match.seed: match.setup.opening for match in latest}
         if block.groups and not self.continues_contest():
             first = block.length
         while True:
@@ -136,17 +143,38 @@ class Schedule:
         bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
         return derive(self._seed, block.number, position, *bots, *versions)
 
+    def _opening(self, seed: str) -> Opening:
+        """Draw the next opening from the book, unless an earlier table had this deal."""
+        if not (book := self._division.book):
+            return ()
+        if seed not in self._openings:
+            self._openings[seed] = book.draw(self._seed, self._openings_drawn)
+            self._openings_drawn += 1
+        return self._openings[seed]
+
     def _deal(self, block: Block, position: int, shared_seed: str | None) -> Deal:
         seating = block.seatings[position % len(block.seatings)]
-        entrants = [self._stored.entrants[number] for number in seating]
+        entrants = tuple([self._stored.entrants[number] for number in seating])
         bots = tuple([entrant.bot for entrant in entrants])
         versions = tuple([entrant.version for entrant in entrants])
         seed = shared_seed or self._deal_seed(block, position, seating)
         rotations = range(len(seating))
-        specs = [
-            MatchSpec(self._division.conditions, rotated(bots, r), rotated(versions, r), seed, r)
-            for r in rotations
-        ]
+        opening, specs = self._opening(seed), []
+        for r in rotations:
+            seats = rotated(entrants, r)
+            setup = MatchSetup.of_seats(
+                [e.params for e in seats], [e.time for e in seats], opening=opening
+            )
+            specs.append(
+                MatchSpec(
+                    self._division.conditions,
+                    rotated(bots, r),
+                    rotated(versions, r),
+                    seed,
+                    r,
+                    setup,
+                )
+            )
         return Deal(block, position, [rotated(seating, r) for r in rotations], specs)
 
 

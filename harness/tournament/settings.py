@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.match.game_files import Book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
 from harness.paths import bots_folder, database_files
 from harness.processes.bot_process import ResourceLimits
@@ -21,6 +22,7 @@ class Division(NamedTuple):
     rounds: int | None = None
     advance: int | None = None
     top: int | None = None
+    book: Book | None = None
 
 
 class Config(NamedTuple):

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.games import find_game
-from harness.match.records import Conditions
+from harness.match.records import Conditions, describe_odds
 from harness.text import counted, printable, printable_lines
 from harness.web import addresses, charts
 
@@ -66,6 +66,7 @@ def _environment() -> Environment:
     environment.globals.update(addresses=addresses, charts=charts)
     environment.filters.update(
         counted=counted,
+        describe_odds=describe_odds,
         duration=duration,
         figure=figure,
         printable=printable,

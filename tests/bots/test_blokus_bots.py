@@ -83,7 +83,7 @@ def test_an_effort_out_of_range_is_refused(effort):
 @pytest.mark.parametrize(("players", "variant"), TABLES)
 def test_valuing_a_move_agrees_with_playing_it(players, variant):
     for state in random_game(new_state(players, variant), seed=3):
-        weights, move = weights_for(state), state.moves(state.color)[-1]
+        weights, move = weights_for(state, Strong.params), state.moves(state.color)[-1]
         played = after(state, move)
         if played.out == state.out:
             foreseen = Appraisal(state, weights).worths_after(state.board.move(move))
@@ -111,14 +111,21 @@ def test_a_small_endgame_is_played_perfectly(seed):
         for state in random_game(new_state(2, "duo"), seed)
         if sum(state.points) > 40 and len(state.moves(0) + state.moves(1)) <= 16
     )
-    move = Search(state, 16, lambda: False).best_move(16, 64_000, Random(0))
+    move = Search(state, weights_for(state, Strong.params), 16, lambda: False).best_move(
+        16, 64_000, Random(0)
+    )
     assert best_lead(after(state, move.text)) == best_lead(state)
 
 
 def test_the_single_square_is_kept_for_the_bonus():
     state = new_state(2, "duo", "advanced")
     state.remaining = [["I1", "I2"], ["I1"]]
-    assert Search(state, 16, lambda: False).best_move(16, 32_000, Random(0)).piece == "I2"
+    assert (
+        Search(state, weights_for(state, Strong.params), 16, lambda: False)
+        .best_move(16, 32_000, Random(0))
+        .piece
+        == "I2"
+    )
 
 
 class SlowMachine:

@@ -14,6 +14,7 @@ from harness.bots.modern_art.guessing import Dealer
 from harness.bots.modern_art.leanings import Leanings
 from harness.bots.modern_art.rivals import Appraisal, Spender
 from harness.bots.modern_art.selling import Seller
+from harness.bots.modern_art.strong import Strong
 from harness.bots.modern_art.table import Table
 from harness.match.records import Clocks
 from harness.sdk import Decision
@@ -163,7 +164,9 @@ def test_it_ends_the_round_only_when_that_pays(owner, sells):
     )
     hand = [Card(CARVALHO, "open"), Card(THALER, "open")]
     guesses = guesses_for(table, hand, [Card(THALER, "open")] * 3)
-    assert Seller(table, [Spender()], False).choose_offer(hand, guesses).artist == sells
+    assert (
+        Seller(table, [Spender()], False, Strong.params).choose_offer(hand, guesses).artist == sells
+    )
 
 
 def test_a_final_bid_just_tops_the_rivals_or_passes():
@@ -173,8 +176,8 @@ def test_a_final_bid_just_tops_the_rivals_or_passes():
 
 
 def test_it_pays_less_for_its_own_lot():
-    assert auction_for([30] * 3, auctioneer=1).open_bid(29, 2) == 30
-    assert auction_for([30] * 3, auctioneer=0).open_bid(29, 2) == 0
+    assert auction_for([30] * 3, auctioneer=1).open_bid(29, 2, 0.6) == 30
+    assert auction_for([30] * 3, auctioneer=0).open_bid(29, 2, 0.6) == 0
 
 
 def test_it_pays_the_leader_less():

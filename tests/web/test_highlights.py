@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from harness.match.records import Fault
+from harness.match.records import NO_SETUP, Fault
 from harness.storage.rows import Entrant, StoredMatch
 from harness.web.data import highlights
 
@@ -14,7 +14,7 @@ def found_in(*results, most=3):
     matches = [
         StoredMatch(
             *(number, division, 0, 0, "", [ENTRANTS[winner], ENTRANTS[loser]], (1, 0), (1, 2)),
-            *(tuple(Fault(1, loser, kind, "", 1) for kind in kinds), ""),
+            *(tuple(Fault(1, loser, kind, "", 1) for kind in kinds), "", NO_SETUP),
         )
         for number, (winner, loser, *kinds) in enumerate(results, 1)
     ]

@@ -28,7 +28,7 @@ struct Bot {
         return pick(largest);
     }
 
-    // Sell any card, and pay up to half of what a lot fetches if its artist comes second.
+    // Sell any card, and pay up to a share of what a lot fetches if its artist comes second.
     Json play_modern_art(const Json& act) {
         const std::string& phase = act["turn"]["phase"].text();
         if (phase == "offer" || phase == "second_card") {
@@ -43,7 +43,8 @@ struct Bot {
         int each = start["facts"]["tile_values"].items()[1].integer();
         for (const Json& tile : view["tiles"][cards[0]["artist"].text()].items())
             each += tile.integer();
-        int limit = std::min(each * static_cast<int>(cards.size()) / 2, view["money"].integer());
+        double share = start["params"].is_null() ? 0.5 : start["params"]["share"].number();
+        int limit = std::min<int>(each * cards.size() * share, view["money"].integer());
         int high_bid = lot["high_bid"].integer();
         note = "would pay " + std::to_string(limit);
         if (phase == "set_price") return Json::Object{{"type", "price"}, {"amount", limit}};

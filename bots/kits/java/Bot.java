@@ -30,7 +30,7 @@ public final class Bot {
         return pick(largest);
     }
 
-    /** Sell any card, and pay up to half of what a lot fetches if its artist comes second. */
+    /** Sell any card, and pay up to a share of what a lot fetches if its artist comes second. */
     private Object playModernArt(Json act) {
         String phase = act.get("turn").get("phase").text();
         if (phase.equals("offer") || phase.equals("second_card")) {
@@ -44,7 +44,9 @@ public final class Bot {
         for (Json tile : view.get("tiles").get(cards.get(0).get("artist").text()).items()) {
             each += tile.integer();
         }
-        int limit = Math.min(each * cards.size() / 2, view.get("money").integer());
+        Json params = start.get("params");
+        double share = params.isNull() ? 0.5 : params.get("share").number();
+        int limit = Math.min((int) (each * cards.size() * share), view.get("money").integer());
         int highBid = lot.get("high_bid").integer();
         note = "would pay " + limit;
         return switch (phase) {

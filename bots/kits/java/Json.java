@@ -24,6 +24,10 @@ record Json(Object value) {
         return (Boolean) value;
     }
 
+    double number() {
+        return ((Number) value).doubleValue();
+    }
+
     int integer() {
         return ((Number) value).intValue();
     }

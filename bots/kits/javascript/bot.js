@@ -21,14 +21,14 @@ class Bot {
     return this.pick(largest);
   }
 
-  /** Sell any card, and pay up to half of what a lot fetches if its artist comes second. */
+  /** Sell any card, and pay up to a share of what a lot fetches if its artist comes second. */
   playModernArt({ turn: { phase }, view: { lot, money, tiles }, legal }) {
     if (phase === "offer" || phase === "second_card") {
       return this.pick(legal.filter((action) => action.type === "offer"));
     }
     const earlierTiles = tiles[lot.cards[0].artist].reduce((sum, tile) => sum + tile, 0);
     const worth = (earlierTiles + this.start.facts.tile_values[1]) * lot.cards.length;
-    const limit = Math.min(Math.floor(worth / 2), money);
+    const limit = Math.min(Math.floor(worth * (this.start.params?.share ?? 0.5)), money);
     this.note = `would pay ${limit}`;
     if (phase === "set_price") return { type: "price", amount: limit };
     if (phase === "fixed_price") return { type: lot.price <= limit ? "buy" : "pass" };

@@ -16,14 +16,14 @@ class Blokus(BlokusBot):
 
 class ModernArt(ModernArtBot):
     def act(self, decision: ModernArtDecision) -> Action:
-        """Sell any card, and pay up to half of what a lot fetches if its artist comes second."""
+        """Sell any card, and pay up to a share of what a lot fetches if its artist comes second."""
         phase, view, lot = decision.turn["phase"], decision.view, decision.view["lot"]
         if lot is None or phase == "second_card":
             return self.random.choice([a for a in decision.legal if a["type"] == "offer"])
 
         earlier_tiles = sum(view["tiles"][lot["cards"][0]["artist"]])
         worth = (earlier_tiles + self.facts["tile_values"][1]) * len(lot["cards"])
-        limit = min(worth // 2, view["money"])
+        limit = min(int(worth * self.params.get("share", 0.5)), view["money"])
         decision.note = f"would pay {limit}"
         if phase == "set_price":
             return {"type": "price", "amount": limit}

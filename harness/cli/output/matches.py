@@ -10,7 +10,7 @@ from harness.cli.output.terminal import Figure, heading, show, text_table
 from harness.games.presenter import Line, Presenter, Span, seat_names, whole_number
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import AnyAct, AnyEnd, AnyStart, Reply, Start
-from harness.match.records import MatchRecord, MatchSpec
+from harness.match.records import MatchRecord, MatchSpec, with_odds
 from harness.match.replay import Step, presenter_of, steps
 from harness.storage.rows import StoredMatch
 
@@ -24,7 +24,13 @@ def result_lines(record: MatchRecord) -> list[Line]:
     kinds = {fault.seat: fault.kind for fault in result.faults}
     notes = {seat: f"{kind}; a stand-in finished" for seat, kind in kinds.items()}
     rows = [
-        [result.ranks[seat], bot, seat, result.scores[seat], notes.get(seat, "")]
+        [
+            result.ranks[seat],
+            with_odds(bot, record.spec.odds_of(seat)),
+            seat,
+            result.scores[seat],
+            notes.get(seat, ""),
+        ]
         for seat, bot in enumerate(record.spec.bots)
     ]
     header = ["#", "bot", "seat", "score", "fault" if kinds else ""]
@@ -44,8 +50,9 @@ def match_list(matches: Iterable[StoredMatch]) -> list[Line]:
     for match in matches:
         kinds = {fault.seat: f" {fault.kind} (stand-in)" for fault in match.faults}
         order = sorted(range(len(match.ranks)), key=match.ranks.__getitem__)
+        names = [with_odds(bot, match.spec.odds_of(seat)) for seat, bot in enumerate(match.bots)]
         finish = (
-            f"{match.ranks[seat]}. {match.bots[seat]} {match.scores[seat]}{kinds.get(seat, '')}"
+            f"{match.ranks[seat]}. {names[seat]} {match.scores[seat]}{kinds.get(seat, '')}"
             for seat in order
         )
         rows.append([Figure(match.id), match.division.name, ", ".join(finish)])

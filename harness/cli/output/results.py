@@ -16,6 +16,7 @@ from harness.cli.output.terminal import (
 )
 from harness.games import find_game
 from harness.games.presenter import Line
+from harness.match.records import describe_odds, with_odds
 from harness.storage.rows import FormatStandings
 from harness.storage.versions import VersionInfo
 from harness.text import counted
@@ -85,6 +86,7 @@ def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
 
 def _row(standing: Standing) -> list[Any]:
     name = standing.bot if standing.current else f"{standing.bot}@{standing.version}"
+    name = with_odds(name, standing.time)
     best, worst = standing.rank_range
     chance = standing.chance_better_than_next
     return [
@@ -112,11 +114,11 @@ def _contest_table(contest: FormatStandings) -> tuple[list[str], list[list[Any]]
 
 def leaderboard_csv(boards: Sequence[Leaderboard]) -> str:
     return csv_table(
-        ["division", *_CSV_FIELDS, "best_rank", "worst_rank", "final_place"],
+        ["division", *_CSV_FIELDS, "best_rank", "worst_rank", "final_place", "time"],
         (
             [
                 *(board.name, *(getattr(standing, key) for key in _CSV_FIELDS)),
-                *(*standing.rank_range, standing.final_place),
+                *(*standing.rank_range, standing.final_place, describe_odds(standing.time)),
             ]
             for board in boards
             for standing in board.standings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from harness.games.blokus.messages import TYPES, Facts
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
-from harness.games.contract import Game, Option, Options
+from harness.games.contract import Action, Game, ImportedMatch, Option, Options
 from harness.seeds import Stream
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class Blokus(Game):
     players = range(2, 5)
     usual_players = 4
     message_types = TYPES
+    file_suffix = ".blksgf"
     options: ClassVar[Mapping[str, Option]] = {
         "variant": Option(("classic", "duo"), "duo is for two players on a 14 by 14 board"),
         "scoring": Option(("basic", "advanced"), "advanced adds a bonus for placing every piece"),
@@ -29,9 +30,28 @@ class Blokus(Game):
         return range(2, 3) if options.get("variant") == "duo" else self.players
 
     def new_state(self, players: int, options: Options, deal: Stream) -> BlokusState:
+        return self.opened_state(players, options, deal, ())
+
+    def opened_state(
+        self, players: int, options: Options, deal: Stream, opening: Sequence[Action]
+    ) -> BlokusState:
         state = BlokusState(players, options)
+        for move in opening:
+            state.place_opening(move)
         state.play_opening(int(options.get("opening", 0)), deal)
         return state
+
+    def read_openings(
+        self, text: str, players: int, options: Options, most_moves: int | None
+    ) -> list[tuple[Action, ...]]:
+        from harness.games.blokus import reading
+
+        return reading.read_openings(text, players, options, most_moves)
+
+    def read_match(self, text: str) -> ImportedMatch:
+        from harness.games.blokus import reading
+
+        return reading.read_match(text)
 
     def facts(self, players: int, options: Options) -> Facts:
         state = BlokusState(players, options)

@@ -1,7 +1,7 @@
 """Blokus for people: the board in text, choosing a move by sight, and statistics."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from harness.games.blokus import sgf
 from harness.games.blokus.board import board_of
@@ -9,19 +9,34 @@ from harness.games.blokus.messages import View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
 from harness.games.contract import Action, Event, IllegalAction, Options, State
-from harness.games.presenter import Dialog, Line, Measures, Outcome, Presenter, Span, whole_number
+from harness.games.presenter import (
+    Amount,
+    Dialog,
+    Line,
+    Measures,
+    Outcome,
+    Presenter,
+    Review,
+    Span,
+    whole_number,
+)
 
 COLORS = ("blue", "yellow", "red", "green")
 _PIECES_IN_A_ROW = 7
 
 
 class BlokusPresenter(Presenter):
+    review_titles: ClassVar[Mapping[str, str]] = {
+        "blocked": "how many pieces it had placed when it was blocked, or 21 if it never was",
+        "pieces_left": "how often it is left with each piece",
+    }
+
     def event(self, event: Event) -> str:
         if event["type"] == "out":
             return f"{COLORS[event['color']]} is out"
         if event["type"] not in ("move", "opening"):
             return super().event(event)
-        who = self.names[event["seat"]] if event["type"] == "move" else "the random opening"
+        who = self.names[event["seat"]] if event["type"] == "move" else "the opening"
         return f"{who} places {COLORS[event['color']]} {event['piece']} at {event['move']}"
 
     def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
@@ -131,14 +146,30 @@ class BlokusPresenter(Presenter):
             by_seat.append(measures)
         return Measures(by_seat, {})
 
+    def review(self, events: Sequence[tuple[int, Event]]) -> Review:
+        review = Review([], [])
+        for color, (seat, *sharers) in enumerate(self.facts["color_seats"]):
+            if sharers:
+                continue
+            share = 1 / self.facts["color_seats"].count([seat])  # A seat may have two colors.
+            placed = {e["piece"] for _, e in events if "move" in e and e["color"] == color}
+            row: dict[str, int | str] = {"pieces_placed": len(placed)}
+            review.amounts.append(Amount(seat, "blocked", row, "share", share))
+            review.amounts.extend(
+                Amount(seat, "pieces_left", {"piece": piece}, "share", share)
+                for piece in PIECES.keys() - placed
+            )
+        return review
+
     def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
         if format_name != "blksgf":
             return None
         kinds = result.faults
-        moves, forfeited = [], set()
+        moves: list[tuple[int, str, str]] = []
+        forfeited = {}
         for event in events:
             if event["type"] == "forfeit":
-                forfeited.add(event["seat"])
+                forfeited[event["seat"]] = len(moves) + 1
             elif "move" in event:
                 name = self.names[event["seat"]]
                 comment = f"Played by a stand-in: {name} had forfeited."
@@ -154,7 +185,10 @@ class BlokusPresenter(Presenter):
         if kinds:
             comment += " A stand-in finished for each bot that forfeited; its points do not count."
         outcome = sgf.outcome(result.scores, result.ranks, kinds)
-        return sgf.write(len(self.facts["color_seats"]), self.names, moves, outcome, comment)
+        scoring = str(result.options.get("scoring", "basic"))
+        forfeits = [(seat, kinds[seat], move) for seat, move in forfeited.items()]
+        colors = len(self.facts["color_seats"])
+        return sgf.write(colors, self.names, moves, outcome, comment, scoring, forfeits)
 
 
 def _draw_pieces(pieces: list[str], color: int) -> list[Line]:

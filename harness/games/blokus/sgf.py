@@ -2,8 +2,65 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from harness import limits
+from harness.games.contract import FileError
 from harness.text import printable
+
+# Properties of our own, which other programs pass over.
+SCORING = "XS"  # basic or advanced.
+FORFEITS = "XF"  # Each is a seat, the kind of its fault, and the stand-in's first move: 1:crash:7.
+
+_VALUE = r"\[((?:[^\]\\]|\\.)*+)\]"
+_TOKEN = re.compile(rf"\s*+(?:([();])|(\w+)((?:\s*{_VALUE})++)|(.))", re.DOTALL)
+
+
+class Node(NamedTuple):
+    """A node of an SGF tree. The names of its properties are in upper case."""
+
+    offset: int
+    properties: dict[str, list[str]]
+    children: list["Node"]
+
+    def text(self, name: str) -> str:
+        return " ".join(self.properties.get(name, [""])[0].split())
+
+
+def parse(text: str) -> list[Node]:
+    """Read an SGF file, and give the root of each tree. Text before the first is skipped."""
+    top = node = Node(0, {}, [])
+    branches: list[Node] = []  # For each open bracket, the node that it hangs from.
+    is_in_node, first = False, re.search(r"\(\s*;", text)
+    for token in _TOKEN.finditer(text.rstrip(), first.start() if first else 0):
+        mark, name, values, _, _ = token.groups()
+        offset = token.end() - len(token[0].lstrip())
+        if mark == "(":
+            if len(branches) >= limits.GAME_FILE_DEPTH:
+                raise FileError(f"nested past the limit of {limits.GAME_FILE_DEPTH:,}", offset)
+            branches.append(node)
+        elif mark == ")" and branches:
+            node = branches.pop()
+        elif mark == ";" and branches:
+            parent, node = node, Node(offset, {}, [])
+            parent.children.append(node)
+        elif name and is_in_node:
+            found = re.findall(_VALUE, values, re.DOTALL)
+            node.properties.setdefault(name.upper(), []).extend(map(_unescaped, found))
+            continue
+        else:
+            expected = "a property such as B[e10], closed with ]" if is_in_node else "(; or ;"
+            raise FileError(f"this is not SGF; expected {expected}", offset)
+        is_in_node = mark == ";"
+    if branches or not top.children:
+        raise FileError(
+            "the file ends too soon; a game is (; then its nodes, then )", len(text.rstrip())
+        )
+    return top.children
+
+
+def _unescaped(value: str) -> str:
+    return re.sub(r"\\\n|\\(.)", lambda escape: escape[1] or "", value)
 
 
 def variant_name(colors: int, players: int) -> str:
@@ -35,6 +92,8 @@ def write(
     moves: Sequence[tuple[int, str, str]],
     result: str,
     comment: str,
+    scoring: str,
+    forfeits: Sequence[tuple[int, str, int]],
 ) -> str:
     """Write a whole file. Each move is a color, its cells, and a comment or nothing."""
     players = "".join(
@@ -45,6 +104,8 @@ def write(
         f";{color_ids(colors)[color]}[{move}]{_comment(remark)}\n" for color, move, remark in moves
     )
     root = f"GM[{variant_name(colors, len(names))}]CA[UTF-8]{players}RE[{result}]"
+    root += f"{SCORING}[{scoring}]" + FORFEITS * bool(forfeits)
+    root += "".join(f"[{seat}:{kind}:{move}]" for seat, kind, move in forfeits)
     return f"(;{root}{_comment(comment)}\n{nodes})\n"
 
 

@@ -1,6 +1,6 @@
 """The rules of Blokus."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Self
 
 from harness.games.blokus.board import Move, board_of
@@ -67,6 +67,17 @@ class BlokusState(State):
         state._to_act = (state.seat_of(color),)
         return state
 
+    def key(self) -> Hashable:
+        """A value for a transposition table, equal for equal positions however they came about."""
+        color = self.color if self._to_act else None
+        return (self.players, self._bonuses, color, *self.covered, *self.points)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BlokusState) and self.key() == other.key()
+
+    # A state changes, and bots have always been able to look one up as that very object.
+    __hash__ = object.__hash__
+
     def copy(self) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
@@ -120,8 +131,14 @@ class BlokusState(State):
     def play_opening(self, pieces: int, stream: Stream) -> None:
         """Place that many pieces of each color at random."""
         while self._to_act and len(PIECES) - len(self.remaining[self.color]) < pieces:
-            move = self.board.move(stream.choice(self.moves(self.color)))
-            self._place(self._to_act[0], move, "opening")
+            self.place_opening(stream.choice(self.moves(self.color)))
+
+    def place_opening(self, action: Action) -> None:
+        """Place the next piece as part of the opening, which is no seat's decision."""
+        if not self._to_act:
+            raise IllegalAction("the game is over")
+        self._check(move := self.board.move(action))
+        self._place(self._to_act[0], move, "opening")
 
     def view(self, seat: int) -> View:
         picture = bytearray(self._picture)

@@ -3,16 +3,20 @@
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from harness.games.contract import Action, Event
 from harness.games.modern_art.cards import ARTISTS, ROUNDS
 from harness.games.modern_art.messages import ShownCard, View
+from harness.games.modern_art.sales import sales_of
 from harness.games.presenter import (
+    Amount,
     Dialog,
     Line,
     Measures,
+    Mistake,
     Presenter,
+    Review,
     Span,
     ask_number,
     whole_number,
@@ -31,6 +35,13 @@ _SENTENCES = {
 
 
 class ModernArtPresenter(Presenter):
+    review_titles: ClassVar[Mapping[str, str]] = {
+        "profit_by_round": "profit per match, by round",
+        "profit_by_auction": "profit per match, by type of auction",
+        "profit_by_round_and_auction": "profit per match, by both",
+        "worst_purchases": "its worst purchases",
+    }
+
     def event(self, event: Event) -> str:
         kind, names = event["type"], self.names
         if kind in _SENTENCES:
@@ -87,7 +98,7 @@ class ModernArtPresenter(Presenter):
             labels = [_cards([a]) if a["type"] == "offer" else a["type"] for a in legal]
             dialog.show([f"{number:3}. {label}" for number, label in enumerate(labels, 1)])
             prompt = {"offer": "Sell", "second_card": "Add a second card?"}.get(phase, "Buy it?")
-            return legal[ask_number(dialog, prompt, len(legal))]
+            return legal[ask_number(dialog, prompt, len(legal), 0 if labels[0] == "pass" else None)]
         kind, least, most = legal[-1]["type"], legal[-1]["amount"], legal[-1]["max"]
         while True:
             passing = ", or Enter to pass" if kind == "bid" else ""
@@ -117,6 +128,33 @@ class ModernArtPresenter(Presenter):
                 for measures, payout in zip(by_seat, event["payouts"], strict=True):
                     measures["profit_as_buyer"] += payout
         return Measures(by_seat, +payments)
+
+    def review(self, events: Sequence[tuple[int, Event]]) -> Review:
+        review = Review([], [])
+        for sale in sales_of(events):
+            by_round: dict[str, int | str] = {"round": sale.round}
+            by_auction: dict[str, int | str] = {"auction": sale.auction}
+            profits = [(sale.buyer, "as_buyer", sale.fetched - sale.price)]
+            profits += [(seat, "as_seller", paid) for seat, paid in enumerate(sale.received)]
+            review.amounts.extend(
+                Amount(seat, table, row, column, profit)
+                for table, row in (
+                    ("profit_by_round", by_round),
+                    ("profit_by_auction", by_auction),
+                    ("profit_by_round_and_auction", by_round | by_auction),
+                )
+                for seat, column, profit in profits
+            )
+            if (loss := sale.price - sale.fetched) > 0:
+                lot: dict[str, int | str] = {
+                    "paintings": f"{sale.paintings} {sale.artist}",
+                    "price": sale.price,
+                }
+                details = by_round | by_auction | lot | {"fetched": sale.fetched, "loss": loss}
+                review.mistakes.append(
+                    Mistake(sale.buyer, "worst_purchases", sale.decision, loss, details)
+                )
+        return review
 
 
 def _cards(cards: Sequence[ShownCard]) -> str:

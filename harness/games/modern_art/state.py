@@ -1,6 +1,6 @@
 """The rules of Modern Art."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Self
 
 from harness.games.contract import Action, IllegalAction, Options, State
@@ -40,6 +40,24 @@ class ModernArtState(State):
         self.phase: Phase = "offer"
         self.lot = Lot(0)
         self.waiting: list[int] = []  # The seats still to speak in this phase, in order.
+
+    def key(self) -> Hashable:
+        """A value for a transposition table, equal for equal states. It covers the secrets too."""
+        lot = self.lot
+        return (
+            (self._split_doubles, self.round, self.auctioneer, self.phase, *self.waiting),
+            (self.deck, tuple(self.money), tuple(map(tuple, self.hands))),
+            tuple(tuple(each[a] for a in ARTISTS) for each in (self.played, *self.paintings)),
+            tuple(tuple(self.tiles[artist]) for artist in ARTISTS),
+            (lot.cards, lot.offered_by, lot.high_bid, lot.high_bidder, lot.price, lot.passed),
+            frozenset(lot.sealed_bids.items()),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModernArtState) and self.key() == other.key()
+
+    # A state changes, and bots have always been able to look one up as that very object.
+    __hash__ = object.__hash__
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))

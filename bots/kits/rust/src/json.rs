@@ -14,7 +14,7 @@ pub enum Json {
     Object(BTreeMap<String, Json>),
 }
 
-/// `integer`, `text` and `items` panic if the value is of another type.
+/// `number`, `integer`, `text` and `items` panic if the value is of another type.
 impl Json {
     pub fn parse(line: &str) -> Result<Json, String> {
         let mut reader = Reader { rest: line };
@@ -29,11 +29,16 @@ impl Json {
     }
 
     #[track_caller]
-    pub fn integer(&self) -> i64 {
+    pub fn number(&self) -> f64 {
         match self {
-            Json::Number(number) => *number as i64,
+            Json::Number(number) => *number,
             _ => panic!("{self} is not a number"),
         }
+    }
+
+    #[track_caller]
+    pub fn integer(&self) -> i64 {
+        self.number() as i64
     }
 
     #[track_caller]

@@ -32,7 +32,7 @@ impl Bot {
         self.pick(&largest)
     }
 
-    /// Sell any card, and pay up to half of what a lot fetches if its artist comes second.
+    /// Sell any card, and pay up to a share of what a lot fetches if its artist comes second.
     fn play_modern_art(&mut self, act: &Json) -> Json {
         let phase = act["turn"]["phase"].text();
         if phase == "offer" || phase == "second_card" {
@@ -45,7 +45,12 @@ impl Bot {
         let tiles = view["tiles"][cards[0]["artist"].text()].items();
         let second_tile = self.start["facts"]["tile_values"].items()[1].integer();
         let each = tiles.iter().map(Json::integer).sum::<i64>() + second_tile;
-        let limit = (each * cards.len() as i64 / 2).min(view["money"].integer());
+        let share = match &self.start["params"]["share"] {
+            Json::Null => 0.5,
+            share => share.number(),
+        };
+        let worth = (each * cards.len() as i64) as f64;
+        let limit = ((worth * share) as i64).min(view["money"].integer());
         let high_bid = lot["high_bid"].integer();
         self.note = Some(format!("would pay {limit}"));
 
