@@ -225,7 +225,12 @@ def sole_writer(path: Path) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
         while True:
             with lock_path.open("a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    # If it can be shared, it was only `has_writer` taking a look.
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    continue
                 # The last holder may have removed the file just after we opened it.
                 if os.fstat(lock.fileno()).st_nlink:
                     held = os.dup(lock.fileno())
@@ -245,6 +250,16 @@ def sole_writer(path: Path) -> Iterator[None]:
             if os.path.samestat(lock_path.stat(), os.fstat(held)):
                 lock_path.unlink()
         os.close(held)
+
+
+def has_writer(path: Path) -> bool:
+    """Whether a run is using the database at this moment."""
+    try:
+        with open(f"{path}-lock", "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def set_aside(path: Path) -> Path | None:

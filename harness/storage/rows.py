@@ -76,6 +76,15 @@ class FormatStandings(Struct, frozen=True):
     rounds: list[list[list[GroupLine]]]
 
 
+class Progress(Struct, frozen=True):
+    """What the latest run expected of a division, when it last planned."""
+
+    total: int  # In matches, those already stored included.
+    precision: str  # Of the total: "exactly", "about" or "at most".
+    finished: bool
+    draw: Block | None = None  # The round under way, which may have no stored deal yet.
+
+
 class StoredDivision(Struct):
     """A division under one set of conditions. Changing those begins another."""
 
@@ -87,6 +96,7 @@ class StoredDivision(Struct):
     contest: FormatStandings | None
     current: bool
     entrants: list[Entrant]
+    progress: Progress | None = None  # The first release did not record it.
 
 
 class StoredVersion(NamedTuple):

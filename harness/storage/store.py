@@ -29,6 +29,7 @@ from harness.storage.rows import (
     Block,
     Entrant,
     FormatStandings,
+    Progress,
     Seating,
     StoredDivision,
     StoredMatch,
@@ -43,6 +44,7 @@ _seatings = json.Decoder(list[Seating]).decode
 _faults = json.Decoder(tuple[Fault, ...]).decode
 _setup = json.Decoder(MatchSetup).decode
 _entrant = json.Decoder(Entrant).decode
+_progress = json.Decoder(Progress | None).decode
 
 
 @contextmanager
@@ -80,6 +82,7 @@ class Store:
                 contest=json.decode(contest, type=FormatStandings | None),
                 current=bool(current),
                 entrants=self._entrants(number),
+                progress=_progress(self.setting(f"progress {number}") or "null"),
             )
             for number, name, conditions, format_name, trueskill, contest, current in self._query(
                 "SELECT id, name, conditions, format, trueskill, contest, current "
@@ -209,6 +212,10 @@ class Store:
             ranks.reshape(count, players),
             np.array(deals, dtype=np.int64),
         )
+
+    def count_matches(self, division: StoredDivision) -> int:
+        query = "SELECT count(*) FROM matches WHERE division = ?"
+        return int(self._query(query, [division.id]).fetchone()[0])
 
     def count_deals(self, division: StoredDivision) -> int:
         """Count the division's deals. Tables that share a seed are one."""

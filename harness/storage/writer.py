@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.roster.spec import BotSpec, to_json
 from harness.storage.database import FileWatch, opened
-from harness.storage.rows import Block, Entrant, Seating, StoredDivision
+from harness.storage.rows import Block, Entrant, Progress, Seating, StoredDivision
 from harness.storage.store import Store
 
 _encode = json.Encoder().encode
@@ -75,6 +75,11 @@ class Writer(Store):
                 _text(division.contest),
             ),
         )
+
+    def save_progress(self, division: StoredDivision, progress: Progress) -> None:
+        if progress != division.progress:
+            division.progress = progress
+            self.save_setting(f"progress {division.id}", _text(progress))
 
     def save_entrant(self, division: StoredDivision, entrant: Entrant) -> None:
         self._changed[division.id, entrant.number] = entrant

@@ -11,7 +11,7 @@ from harness.limits import MIB
 from harness.match.records import Conditions, PackedMatch
 from harness.processes.bot_process import exceeded_memory
 from harness.roster.snapshot import LABEL, Roster
-from harness.storage.rows import Entrant, StoredDivision
+from harness.storage.rows import Entrant, Progress, StoredDivision
 from harness.storage.store import Store
 from harness.storage.writer import Writer
 from harness.text import counted
@@ -73,6 +73,7 @@ class DivisionRun:
             self._stored.contest = None
         for entrant in self._schedule.entered:
             self._review_bench(entrant)
+        self._first_deal = next(self._schedule.upcoming(), None)
         self.plan = self._plan(division)
         for entrant in joined:
             if entrant.matches:
@@ -98,10 +99,16 @@ class DivisionRun:
             for match in writer.matches(stored):
                 self._save(self._tally.add(match.entrants, match.scores, match.ranks, match.faults))
         writer.save_division(stored)
+        self._save_progress(writer.count_matches(stored), self._first_deal)
 
     def upcoming(self) -> Iterator[Deal]:
         """Yield the next deals. Call it again when all are entered, or when a bot is benched."""
-        return self._schedule.upcoming()
+        before, deal = self._writer.count_matches(self._stored), None
+        for deal in self._schedule.upcoming():
+            self._save_progress(before, deal)
+            yield deal
+        if deal is None:
+            self._save_progress(before, None)
 
     def expected_matches(self) -> int:
         """Estimate what was left to play when `upcoming` was last called."""
@@ -130,6 +137,12 @@ class DivisionRun:
         """Save the format's own standings. Call it only when no round is half played."""
         self._stored.contest = self._schedule.standings()
         self._writer.save_division(self._stored)
+
+    def _save_progress(self, matches_before: int, next_deal: Deal | None) -> None:
+        total = matches_before + self.expected_matches()
+        draw = next_deal.block if next_deal and next_deal.block.groups else None
+        progress = Progress(total, self.plan.estimate.precision, next_deal is None, draw)
+        self._writer.save_progress(self._stored, progress)
 
     def _save(self, entrants: list[Entrant]) -> None:
         for entrant in entrants:
@@ -232,7 +245,7 @@ class DivisionRun:
         self.news.append(f"{entrant.bot} is no longer benched in {self.name}, as {reason}")
 
     def _plan(self, division: Division) -> DivisionPlan:
-        matches = self._schedule.estimate()
+        matches = self.expected_matches()
         estimate = FORMATS[division.format].estimate(division, matches)
         if estimate.precision == "exactly" and any(e.matches for e in self._schedule.entered):
             estimate = Estimate("about")

@@ -110,11 +110,6 @@ class Schedule:
         """An estimate of all that was left when `upcoming` was last called and first read."""
         return self._expected * self._division.conditions.players
 
-    def estimate(self) -> int:
-        """How many matches are left: exact for a new round robin or gauntlet."""
-        next(self.upcoming(), None)
-        return self.expected_matches()
-
     def standings(self) -> FormatStandings | None:
         return self._format.standings(self._context(_NO_BLOCK, Counter()))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from harness.analysis.ratings import places
-from harness.storage.rows import Entrant, FormatStandings, Seating, StoredDivision
+from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
 from harness.tournament.seating import balanced_block
 from harness.tournament.settings import Division
@@ -57,6 +57,8 @@ class Format(ABC):
     adaptive = False  # Whether a block can be planned only once all earlier results are in.
     seeded = False  # Whether the config's order of bots matters.
     least_bots = 2
+    contest_name = ""  # What a sentence calls it, if it plays rounds and keeps `standings`.
+    eliminates = False  # Whether only some of a round's bots go on to the next.
     own_keys: tuple[str, ...] = ()  # The keys of a division that only this format takes.
 
     def problems(self, division: Division) -> Iterator[tuple[str, str]]:
@@ -114,23 +116,26 @@ def group_seatings(
 
 
 def rounds_played(context: PlanningContext) -> list[Round]:
-    rounds = []
-    for block in context.store.rounds(context.stored, context.contest_key):
-        group_of = {bot: set(group) for group in block.groups for bot in group}
-        seats: Counter[int] = Counter()
-        place_total: dict[int, float] = dict.fromkeys(group_of, 0.0)
-        score_total = place_total.copy()
-        companies = set()
-        for match in context.store.matches(context.stored, block=block.number):
-            bots = [entrant.number for entrant in match.entrants]
-            companies.add(frozenset(bots))
-            for bot, place, score in zip(bots, places(match.ranks), match.scores, strict=True):
-                # A bot that only fills out another group's table is not playing for itself.
-                if bot in group_of and group_of[bot].issubset(bots):
-                    seats[bot] += 1
-                    place_total[bot] += place
-                    score_total[bot] += score
-        mean_place = {bot: place_total[bot] / count for bot, count in seats.items()}
-        mean_score = {bot: score_total[bot] / count for bot, count in seats.items()}
-        rounds.append(Round(block.groups, companies, mean_place, mean_score))
-    return rounds
+    store, stored = context.store, context.stored
+    return [round_of(store, stored, block) for block in store.rounds(stored, context.contest_key)]
+
+
+def round_of(store: Store, division: StoredDivision, block: Block) -> Round:
+    """Sum up the matches of a round that are stored so far."""
+    group_of = {bot: set(group) for group in block.groups for bot in group}
+    seats: Counter[int] = Counter()
+    place_total: dict[int, float] = dict.fromkeys(group_of, 0.0)
+    score_total = place_total.copy()
+    companies = set()
+    for match in store.matches(division, block=block.number):
+        bots = [entrant.number for entrant in match.entrants]
+        companies.add(frozenset(bots))
+        for bot, place, score in zip(bots, places(match.ranks), match.scores, strict=True):
+            # A bot that only fills out another group's table is not playing for itself.
+            if bot in group_of and group_of[bot].issubset(bots):
+                seats[bot] += 1
+                place_total[bot] += place
+                score_total[bot] += score
+    mean_place = {bot: place_total[bot] / count for bot, count in seats.items()}
+    mean_score = {bot: score_total[bot] / count for bot, count in seats.items()}
+    return Round(block.groups, companies, mean_place, mean_score)

@@ -17,7 +17,8 @@ from harness.tournament.settings import Division
 
 
 class Knockout(Format):
-    adaptive = seeded = True
+    adaptive = seeded = eliminates = True
+    contest_name = "knockout"
     own_keys = ("advance",)
 
     def problems(self, division: Division) -> Iterator[tuple[str, str]]:

@@ -22,6 +22,7 @@ from harness.tournament.settings import Division
 
 class Swiss(Format):
     adaptive = True
+    contest_name = "Swiss"
     own_keys = ("rounds",)
 
     def estimate(self, division: Division, matches: int) -> Estimate:
