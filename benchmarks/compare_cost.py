@@ -1,75 +1,91 @@
 """`python -m benchmarks.compare_cost`: the matches that `compare` needs on real house bots.
 
-Each pair plays one long series of paired deals. The sequential test is run on resamples of those
-deals, and set beside tests of fixed length that have the same error rates.
+Each pair plays one long series of deals in two ways: as `compare` plays them against copies of the
+old bot, and with the old bot also playing every match itself, as it does with `--against` and
+always did in release a37148a. The sequential test is run on resamples of each series.
 """
 
 import random
+import sys
 from collections import Counter
-from statistics import fmean, variance
+from statistics import fmean, geometric_mean
 
 import click
 
-from harness.analysis.inference.sequential import SequentialTest, fixed_length
-from harness.api.playing import prepare_comparison
-from harness.authoring.compare import paired_deals
-from harness.execution.dispatcher import Dispatcher
-from harness.execution.executor import Executor
+from harness.analysis.inference.sequential import SequentialTest
+from harness.api.experiments import prepare_comparison
+from harness.authoring.compare import summary
+from harness.authoring.experiment import Subject
 from harness.reporter import Reporter
 
 MARGIN, ALPHA, PLAYERS, RESAMPLES = 0.02, 0.05, 4, 200
-# Game, new and old. The opponents are the default: copies of the old bot.
+MOST_SHARE = 0.45
+# The game and the new bot. The old one is greedy. The last three are nearly equal to it.
 PAIRS = [
-    ("modern_art", "collector", "greedy"),
-    ("modern_art", "cautious", "greedy"),
-    ("modern_art", "bold", "greedy"),
-    ("blokus", "expander", "greedy"),
-    ("blokus", "blocker", "greedy"),
+    ("modern_art", "collector"),
+    ("modern_art", "cautious"),
+    ("modern_art", "bold"),
+    ("blokus", "expander"),
+    ("blokus", "blocker"),
+    ("modern_art", "greedy@raise_by=0.3"),
+    ("modern_art", "greedy@share=0.701"),
+    ("blokus", "greedy@centre_pull=0.55"),
 ]
 
 
-def play_series(game: str, new: str, old: str, deals: int) -> list[tuple[list[float], list[float]]]:
-    bots, given = (f"builtin:{new}", f"builtin:{old}"), {"seed": "compare cost"}
-    budget = 2 * PLAYERS * deals
-    run, settings, lineup, executor = prepare_comparison(
-        *bots, game, PLAYERS, (), MARGIN, budget, Executor(), given
-    )
-    with settings.pool(lineup, executor, Reporter(), reuse=True) as pool:
-        results = filter(None, Dispatcher(pool, print).play(paired_deals(run.spec)))
-        sides = [deal.summaries(matches) for deal, matches in results]
-    return [([s.place_score for s in new], [s.place_score for s in old]) for new, old in sides]
+def play_series(game: str, new: str, deals: int) -> tuple[list[float], list[float]]:
+    """Give each deal's difference, without the old bot's matches and with them."""
+    given = {"game": game, "players": PLAYERS, "seed": "compare cost"}
+    prepared = prepare_comparison(f"builtin:{new}", "builtin:greedy", None, given)
+    dealer = prepared.run.dealer
+    both = [Subject(name) for name in dealer.lineup.names[:2]]
+    series = []
+    with prepared.settings.runner(dealer, Reporter()) as runner:
+        for subjects in (both[:1], both):
+            plan = (dealer.deal(n, subjects, seeds_by_seat=subjects != both) for n in range(deals))
+            played = filter(None, runner.dispatcher.play(plan))
+            scores = [
+                [summary(side).place_score for side in deal.by_subject(matches)]
+                for deal, matches in played
+            ]
+            series.append([round(own - (old or [0.5])[0], 12) for own, *old in scores])
+    return series[0], series[1]
 
 
-def sequential(differences: list[float], rng: random.Random) -> SequentialTest:
-    test = SequentialTest(MARGIN, ALPHA)
-    while test.verdict is None:
-        test.add(rng.choice(differences))
-    return test
+def deals_needed(differences: list[float], bound: float) -> tuple[float, str]:
+    """Give the mean deals to a verdict, and the commonest verdict with its share."""
+    rng, tests = random.Random(0), [SequentialTest(MARGIN, ALPHA, bound) for _ in range(RESAMPLES)]
+    for test in tests:
+        while test.verdict is None:
+            test.add(rng.choice(differences))
+    ((verdict, count),) = Counter(test.verdict for test in tests).most_common(1)
+    return fmean(test.deals for test in tests), f"{verdict} ({count / RESAMPLES:.0%})"
 
 
 @click.command()
 @click.option("--deals", default=400, show_default=True)
 def main(deals: int) -> None:
-    click.echo(
-        "| Game | Pair | Effect | Verdict | Unpaired, fixed | Paired, fixed | `compare` | Share |"
-    )
-    click.echo("|---|---|--:|---|--:|--:|--:|--:|")
-    for game, new, old in PAIRS:
-        series = play_series(game, new, old, deals)
-        # Unpaired, each version plays matches of its own, each on a new deal and in a random seat.
-        spread = sum(variance(score for deal in series for score in deal[side]) for side in (0, 1))
-        unpaired = 2 * fixed_length(spread, MARGIN, ALPHA)
-        differences = [round(fmean(ours) - fmean(theirs), 12) for ours, theirs in series]
-        paired = 2 * PLAYERS * fixed_length(variance(differences), MARGIN, ALPHA)
-        rng = random.Random(0)
-        tests = [sequential(differences, rng) for _ in range(RESAMPLES)]
-        needed = 2 * PLAYERS * fmean(test.deals for test in tests)
-        ((verdict, count),) = Counter(test.verdict for test in tests).most_common(1)
+    click.echo("| Game | New bot | Effect | Verdict | With OLD's matches | `compare` | Share |")
+    click.echo("|---|---|--:|---|--:|--:|--:|")
+    shares = []
+    for game, new in PAIRS:
+        alone, paired = play_series(game, new, deals)
+        # Both series measure one gap. The length depends on it steeply, so they must share it.
+        effect = fmean(alone + paired)
+        now, verdict = deals_needed(centred(alone, effect, 0.5), 0.5)
+        before, _ = deals_needed(centred(paired, effect, 1.0), 1.0)
+        shares.append(now / (2 * before))
         click.echo(
-            f"| {game} | {new}, {old} | {fmean(differences):+.3f} | {verdict} "
-            f"({count / RESAMPLES:.0%}) "
-            f"| {unpaired:,} | {paired:,} | {needed:,.0f} | {needed / unpaired:.0%} |"
+            f"| {game} | `{new}` | {effect:+.3f} | {verdict} | {2 * PLAYERS * before:,.0f} "
+            f"| {PLAYERS * now:,.0f} | {shares[-1]:.0%} |"
         )
+    click.echo(f"\nGeometric mean: {geometric_mean(shares):.0%}. Largest: {max(shares):.0%}.")
+    sys.exit(geometric_mean(shares) > MOST_SHARE or max(shares) > 1)
+
+
+def centred(differences: list[float], mean: float, bound: float) -> list[float]:
+    shift = mean - fmean(differences)
+    return [min(max(difference + shift, -bound), bound) for difference in differences]
 
 
 if __name__ == "__main__":

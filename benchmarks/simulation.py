@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
-from benchmarks.simulated import comparisons, coverage, ladders
+from benchmarks.simulated import comparisons, coverage, ladders, tunings
 
 SEED = "report"
 
@@ -35,10 +35,22 @@ def measure_ladders(seed: str, quick: bool) -> Iterator[Result]:
         yield ladders.measure(scenario, seed, runs=20 if quick else 200)
 
 
+def measure_fixed_lengths(seed: str, quick: bool) -> Iterator[Result]:
+    for scenario in comparisons.QUICK if quick else comparisons.FULL:
+        yield comparisons.measure_fixed(scenario, seed)
+
+
+def measure_tunings(seed: str, quick: bool) -> Iterator[Result]:
+    for scenario in tunings.QUICK if quick else tunings.FULL:
+        yield tunings.measure(scenario, seed, runs=30 if quick else 200)
+
+
 PARTS: dict[str, tuple[Sequence[str], Callable[[str, bool], Iterator[Result]]]] = {
     "comparisons": (comparisons.Result.HEADINGS, measure_comparisons),
+    "fixed": (comparisons.FixedResult.HEADINGS, measure_fixed_lengths),
     "coverage": (coverage.Result.HEADINGS, measure_coverage),
     "ladder": (ladders.Result.HEADINGS, measure_ladders),
+    "tune": (tunings.Result.HEADINGS, measure_tunings),
 }
 
 

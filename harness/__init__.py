@@ -13,11 +13,13 @@ __all__ = [
     "Match",
     "MatchDecision",
     "Results",
+    "Tuning",
     "UsageError",
     "compare",
     "open_results",
     "play_match",
     "run_tournament",
+    "tune",
 ]
 
 if TYPE_CHECKING:
@@ -27,11 +29,13 @@ if TYPE_CHECKING:
         Match,
         MatchDecision,
         Results,
+        Tuning,
         UsageError,
         compare,
         open_results,
         play_match,
         run_tournament,
+        tune,
     )
 else:
     # Every Python bot imports this package, and must neither wait for the rest nor need it.

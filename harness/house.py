@@ -19,7 +19,7 @@ class HouseBot(NamedTuple):
     # whenever the bot's play changes.
     revision: int = 1
     efforts: range | None = None  # The values of `--effort`, if the bot takes one.
-    params: Mapping[str, HouseParam] = {}
+    params: Mapping[str, HouseParam] = {}  # The values are those that its classes default to.
 
     @property
     def defaults(self) -> dict[str, float]:

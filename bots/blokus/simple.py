@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from harness.house import HOUSE_BOTS
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Move
 
 Appraise = Callable[[Move], float]
@@ -24,11 +23,12 @@ class OneMoveAhead(BlokusBot):
 class Greedy(OneMoveAhead):
     """The largest piece, as near to the centre as it will go."""
 
-    params = HOUSE_BOTS["greedy"].defaults
+    params = {"square_worth": 100.0, "centre_pull": 0.5}
 
     def appraiser(self, state: BlokusState) -> Appraise:
         stride, middle = state.board.stride, (state.board.size - 1) / 2
-        square_worth, centre_pull = self.params["square_worth"], self.params["centre_pull"]
+        square_worth: float = self.params["square_worth"]
+        centre_pull: float = self.params["centre_pull"]
 
         def appraise(move: Move) -> float:
             distance = min(abs(b // stride - middle) + abs(b % stride - middle) for b in move.bits)

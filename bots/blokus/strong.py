@@ -1,6 +1,5 @@
 """The top rung for Blokus: how much to search, and when the clock says stop."""
 
-from harness.house import HOUSE_BOTS
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState
 
 from .search import Search
@@ -24,7 +23,7 @@ LEAST_RESERVE_MS = 30  # For the last step of the search, a garbage collection a
 
 class Strong(BlokusBot):
     omit = ("events", "legal")
-    params = HOUSE_BOTS["strong"].defaults
+    params = {"room": 1.0, "urgency": 1.0}
 
     def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
         if effort not in WORK_BY_EFFORT:

@@ -1,6 +1,5 @@
 """Modern Art players that price a lot from the table alone, each with its own temper."""
 
-from harness.house import HOUSE_BOTS
 from harness.sdk import Action
 from harness.sdk.modern_art import ModernArtBot, ModernArtDecision
 
@@ -14,7 +13,7 @@ class Greedy(ModernArtBot):
 
     omit = ("events",)
     # `raise_by` is a share of the gap between the standing bid and its limit.
-    params = HOUSE_BOTS["greedy"].defaults
+    params = {"share": 0.7, "raise_by": 0.25}
 
     def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
         view = decision.view

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.house import HOUSE_BOTS
 from harness.sdk import Action
 from harness.sdk.modern_art import Card, ModernArtBot, ModernArtDecision
 
@@ -27,7 +26,7 @@ PASS = {"type": "pass"}
 class Strong(ModernArtBot):
     """Plays for its lead over the rivals, on forecasts made by dealing out the unseen cards."""
 
-    params = HOUSE_BOTS["strong"].defaults
+    params = {"trust": 0.96, "jump": 0.6, "markup": 1.25, "keep": 1.0}
 
     def __init__(self, effort: int = DEFAULT_EFFORT) -> None:
         if effort not in GUESSES:

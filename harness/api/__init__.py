@@ -1,8 +1,10 @@
 """What scripts, the commands and the web pages call. `harness` itself exports the public part."""
 
-from harness.api.playing import compare, play_match, run_tournament
+from harness.api.experiments import compare, tune
+from harness.api.playing import play_match, run_tournament
 from harness.api.results import Match, MatchDecision, Results, open_results
 from harness.authoring.compare import Comparison
+from harness.authoring.tune import Tuning
 from harness.errors import HarnessError, UsageError
 
 __all__ = [
@@ -11,9 +13,11 @@ __all__ = [
     "Match",
     "MatchDecision",
     "Results",
+    "Tuning",
     "UsageError",
     "compare",
     "open_results",
     "play_match",
     "run_tournament",
+    "tune",
 ]

@@ -10,19 +10,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.api.results import Results
-from harness.api.settings import Lineup, MatchOptions, MatchSettings
+from harness.api.settings import MatchOptions, MatchSettings
 from harness.authoring.checklist import Checklist, Finding
 from harness.authoring.debug import RerunDecision, choose_seat, rerun_decisions
 from harness.authoring.trials import Examiner, on_match_cores, scenarios_of
 from harness.errors import UsageError
+from harness.execution.executor import Lineup
 from harness.games import find_game, game_names
 from harness.match.records import MatchRecord
 from harness.processes.bot_process import Program
 from harness.processes.keeper import go_on_under_keeper
 from harness.processes.supervisor import Supervisor
 from harness.reporter import Reporter
+from harness.roster.spec import BotSpec
 from harness.roster.workspace import Workspace
 from harness.storage.store import read_store
+from harness.storage.versions import stored_bot
 
 
 @contextmanager
@@ -62,16 +65,22 @@ def rerunning(
 ) -> Iterator[Iterator[RerunDecision]]:
     """Give a bot's decisions as it makes them again. By default, the bot is the seat's own."""
     settings = MatchSettings(given | {"config": given.get("config") or results.config})
+    chosen: str | BotSpec | None = bot
     if bot is None:
         seat = choose_seat(record, seat, None)
-        bot = record.spec.bots[seat]
+        chosen = bot = record.spec.bots[seat]
         if not (settings.config and bot in settings.config.bots):
-            raise UsageError(
-                f"{results.path} does not say how to start {bot}; give it as --bot BOT"
-            )
-    lineup = settings.lineup([bot], None, private=[results.path])
+            database = None if results.record_file else results.database
+            chosen = stored_bot(database, bot, record.spec.versions[seat]) if database else None
+    if chosen is None:
+        raise UsageError(f"{results.path} does not say how to start {bot}; give it as --bot BOT")
+    lineup = settings.lineup([chosen], None, private=[results.path])
     (spec,) = lineup.roster.bots.values()
-    seat = choose_seat(record, seat, spec.former_name or settings.bot(bot).name.partition("@")[0])
+    if seat is None:
+        name = settings.bot(bot).name
+        known = (each for each in (name, spec.former_name) if each in record.spec.bots)
+        seat = choose_seat(record, None, next(known, name.partition("@")[0]))
+    seat = choose_seat(record, seat, None)
     if notice := _other_version(settings, lineup, record, seat):
         reporter.warn(notice)
     with _program(lineup, reporter) as program:

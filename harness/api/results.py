@@ -175,6 +175,24 @@ class Results:
         with self._store() as store:
             return all_tables(store, self.shown_divisions(store, division)[0], sample)
 
+    def review(
+        self, bot: str, division: str | None = None, sample: int | None = 5000
+    ) -> dict[str, dict[str, list[Row]]]:
+        """Give the tables of `harness stats --bot`, for each division that the bot is in."""
+        from harness.analysis.review import find_entrant, review_tables
+
+        with self._store() as store:
+            shown = self.shown_divisions(store, division)
+            found = {
+                each.name: review_tables(store, each, entrant, sample)
+                for each in shown
+                if (entrant := find_entrant(each, bot))
+            }
+        if not found:
+            names = dict.fromkeys(entrant.label for each in shown for entrant in each.entrants)
+            raise UsageError(f"no bot called {bot} has played; {suggest(bot, names)}")
+        return found
+
     def matches(
         self,
         *,
@@ -231,6 +249,13 @@ class Results:
 
         by_trueskill = not self.config or self.config.trueskill is not None
         return leaderboard_of(store, division, by_trueskill=by_trueskill, old_versions=earlier)
+
+    def review_titles(self) -> dict[str, str]:
+        """Collect the titles that the divisions' games give their tables in `review`."""
+        with self._store() as store:
+            conditions = [division.conditions for division in self.shown_divisions(store)]
+        presenters = (replay.presenter_of(each, [""] * each.players) for each in conditions)
+        return {table: title for each in presenters for table, title in each.review_titles.items()}
 
     def count_matches(self, division: str) -> int:
         with self._store() as store:

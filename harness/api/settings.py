@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import TypedDict, TypeVar
 
 from msgspec.structs import replace
 
@@ -15,12 +15,12 @@ from harness.config import values
 from harness.config.bots import KnownBots, parse_bot
 from harness.config.load import load_config
 from harness.errors import UsageError, suggest
-from harness.execution.executor import Executor, warn_if_guessable
+from harness.execution.executor import Executor, Guest, Lineup, warn_if_guessable
 from harness.execution.pool import Pool
-from harness.games import find_game
+from harness.games import find_game, game_names
 from harness.limits import JOBS
-from harness.match.players import InProcessPlayer, MakePlayer
-from harness.match.records import Clocks, Conditions, MatchSetup, MatchSpec
+from harness.match.players import InProcessPlayer
+from harness.match.records import Clocks, Conditions
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
 from harness.roster.snapshot import Roster
@@ -33,19 +33,11 @@ from harness.tournament.settings import Config
 T = TypeVar("T")
 
 
-class Guest(NamedTuple):
-    """A player that lives in this process."""
-
-    name: str
-    version: str
-    make: MakePlayer
-
-
-AnyBot = StrPath | Callable[[], Bot] | Guest
+AnyBot = StrPath | Callable[[], Bot] | Guest | BotSpec
 
 
 class MatchOptions(TypedDict, total=False):
-    """The keyword arguments that `play_match` and `compare` share."""
+    """The keyword arguments that `play_match`, `compare` and `tune` share."""
 
     seed: int | str | None
     options: Mapping[str, int | str] | None
@@ -58,53 +50,22 @@ class MatchOptions(TypedDict, total=False):
     config: StrPath | Config | None
 
 
-class Lineup(NamedTuple):
-    """The bots of a match or a comparison."""
-
-    names: list[str]  # One for each bot that was given.
-    roster: Roster
-    guests: dict[str, Guest]
-
-    def version(self, name: str) -> str:
-        return self.guests[name].version if name in self.guests else self.roster.version(name)
-
-    def match_spec(
-        self,
-        conditions: Conditions,
-        names: Sequence[str],
-        seed: str,
-        rotation: int = 0,
-        **setup: Any,
-    ) -> MatchSpec:
-        """Describe a match between these bots, each with its own values and time odds."""
-        bots = [self.roster.bots.get(name) for name in names]
-        params, time = [b.values if b else {} for b in bots], [b.time if b else {} for b in bots]
-        versions = tuple(map(self.version, names))
-        return MatchSpec(
-            conditions,
-            tuple(names),
-            versions,
-            seed,
-            rotation,
-            MatchSetup.of_seats(params, time, **setup),
-        )
-
-
 class MatchSettings:
     """Settings that have been checked. What was left out is the config's, or else the default."""
 
-    def __init__(self, given: MatchOptions) -> None:
-        for key in given.keys() - MatchOptions.__optional_keys__:
-            raise UsageError(
-                f"there is no setting {key}; {suggest(key, sorted(MatchOptions.__optional_keys__))}"
-            )
+    keys = MatchOptions.__optional_keys__
+
+    def __init__(self, given: MatchOptions, clocks: Clocks | None = None) -> None:
+        """Check the settings. `clocks` take the place of the config's and the default ones."""
+        for key in given.keys() - self.keys:
+            raise UsageError(f"there is no setting {key}; {suggest(key, sorted(self.keys))}")
         self._given, source = given, given.get("config")
         if source is not None and not isinstance(source, Config):
             source = load_config(Path(source), run_here=False)
         self.config = config = source
-        clocks, limits = (
-            (config.clocks, config.resources) if config else (Clocks(), ResourceLimits())
-        )
+        clocks = clocks or (config.clocks if config else Clocks())
+        limits = config.resources if config else ResourceLimits()
+        self.seed_is_drawn = given.get("seed") is None
         self.seed = self._parsed("seed", values.parse_seed, secrets.token_hex(16))
         self.sandbox = bool(given.get("sandbox") or (config and config.sandbox))
         self.clocks = Clocks(
@@ -124,6 +85,34 @@ class MatchSettings:
         game.check_players(players, options)
         return Conditions(game.name, players, options, game.rules_version, self.clocks)
 
+    def conditions_as(self, earlier: Conditions, game_name: str, players: int) -> Conditions:
+        """Take an earlier match's conditions, which only the clocks given here may differ from."""
+        game, given = find_game(game_name), self._given.get("options") or {}
+        if game.name != earlier.game:
+            raise UsageError(f"that match is of {earlier.game}, not {game.name}")
+        if players != earlier.players:
+            raise UsageError(f"that match has {earlier.players} seats, not {players}")
+        options = game.with_defaults(earlier.options)
+        for key, value in (game.parse_option(key, str(given[key])) for key in given):
+            if value != options[key]:
+                raise UsageError(f"that match has {key}={options[key]}, not {value}")
+        return replace(earlier, clocks=self.clocks)
+
+    def only_game(self, bots: Sequence[AnyBot]) -> str:
+        """Find the one game that all these bots play, and that the config has, if there is one."""
+        specs = [each for bot in bots if isinstance(each := self._entrant(bot, None), BotSpec)]
+        configured = self.config and [each.conditions.game for each in self.config.divisions]
+        games = [
+            game
+            for game in dict.fromkeys(configured or game_names())
+            if all(spec.plays(game) for spec in specs)
+        ]
+        if len(games) != 1:
+            raise UsageError(
+                f"choose a --game: {' or '.join(games)}" if games else "these bots share no game"
+            )
+        return games[0]
+
     def bot(self, text: str) -> BotSpec:
         """Find the config's bot of that name, or else read the text as a BOT."""
         config = self.config
@@ -142,16 +131,16 @@ class MatchSettings:
     ) -> Lineup:
         """Name and freeze the bots. One given twice keeps one name, unless `first_apart`."""
         others = self.config.bots if self.config else {}
+        given = [os.fspath(bot) if isinstance(bot, os.PathLike) else bot for bot in bots]
         keys = [
-            (os.fspath(bot) if isinstance(bot, os.PathLike) else bot, first_apart and not index)
-            for index, bot in enumerate(bots)
+            (id(bot) if isinstance(bot, BotSpec) else bot, first_apart and not index)
+            for index, bot in enumerate(given)
         ]
+        by_key = dict(zip(keys, given, strict=True))
         named: dict[object, BotSpec | Guest] = {}
         # A guest keeps its own name, and the first bot is renamed before any other.
-        for key in sorted(
-            dict.fromkeys(keys), key=lambda key: (not isinstance(key[0], Guest), key[1])
-        ):
-            bot = self._entrant(key[0], game)
+        for key in sorted(by_key, key=lambda key: (not isinstance(key[0], Guest), key[1])):
+            bot = self._entrant(by_key[key], game)
             used = {each.name for each in named.values()} | others.keys() - {key[0]}
             names = (bot.name if n == 1 else f"{bot.name}-{n}" for n in range(1, len(used) + 2))
             name = next(name for name in names if name not in used)
@@ -181,12 +170,14 @@ class MatchSettings:
     def _entrant(self, bot: object, game: str | None) -> BotSpec | Guest:
         if isinstance(bot, Guest):
             return bot
+        if isinstance(bot, os.PathLike):
+            bot = os.fspath(bot)
         if callable(bot):
             name = getattr(getattr(bot, "func", bot), "__name__", "bot")
             return Guest(name, "in-process", partial(InProcessPlayer, bot))
-        if not isinstance(bot, str):
+        if not isinstance(bot, str | BotSpec):
             raise UsageError(f"a bot is a BOT string or an SDK class, and {bot!r} is neither")
-        spec = self.bot(bot)
+        spec = self.bot(bot) if isinstance(bot, str) else bot
         if game and not spec.plays(game):
             raise UsageError(f"{spec.name} plays {', '.join(spec.games)}, not {game}")
         return spec
@@ -196,3 +187,8 @@ class MatchSettings:
             return default if (value := self._given.get(key)) is None else parse(str(value))
         except UsageError as error:
             raise UsageError(f"{key.replace('_', ' ')}: {error}") from None
+
+
+def as_list(bots: Sequence[AnyBot]) -> list[AnyBot]:
+    """Take one bot on its own for a list of one, and not for a list of letters."""
+    return list(bots) if isinstance(bots, Sequence) and not isinstance(bots, str) else [bots]

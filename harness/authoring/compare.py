@@ -1,35 +1,31 @@
-"""Is the new version better? Both play the same deals until a sequential test can say."""
+"""Is the new version better? It plays until a sequential test can say, or for a fixed length.
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+Against other opponents, OLD plays each of NEW's matches too, and the test takes the difference.
+Against copies of OLD there is no need: OLD's mean place score among its own copies is exactly one
+half. Each seat's bot is then given the same seed in every rotation, so that two bots that play
+alike get exactly that half on every deal, which is all that pairing would have gained.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from harness.analysis.ratings import place_score, places, win_shares
-from harness.execution.dispatcher import Dispatcher
-from harness.execution.pool import Pool
-from harness.match.records import Conditions, Fault, MatchSpec, PackedMatch
-from harness.reporter import Reporter
-from harness.seeds import Stream, derive
+from harness.authoring.experiment import Deal, Dealer, Experiment, FaultWatch, Runner, Subject
+from harness.match.records import PackedMatch
 from harness.text import counted
-from harness.tournament.seating import rotated
 
 _ALPHA = 0.05
 _DEALS_FOR_AN_ESTIMATE = 5
-_FAULTS_TO_GIVE_UP = 10  # Matches in a row.
-
-
-class ComparisonSpec(NamedTuple):
-    new: str
-    old: str
-    opponents: Sequence[str]
-    versions: Mapping[str, str]  # By bot.
-    conditions: Conditions
-    seed: str
-    margin: float
-    max_matches: int
+_LEAST_SHARE = 0.001  # Elo has no value for a bot that always or never wins.
+_VERDICTS = {
+    "better": "Better: {new} beats {old}.",
+    "worse": "Worse: {new} is weaker than {old}.",
+    "equal": "Equal: {new} and {old} differ by less than the margin of {margin:g}.",
+    "undecided": "Undecided: these matches cannot tell how {new} compares with {old}.",
+}
 
 
 class BotSummary(Struct):
@@ -48,155 +44,177 @@ class Comparison(Struct):
     deals: int
     effect: float
     interval: tuple[float, float]
+    elo: float
+    elo_interval: tuple[float, float]
     margin: float
     new: str
     old: str
     against: Sequence[str]
+    game: str
+    players: int
     new_results: BotSummary
     old_results: BotSummary
     matches_to_decide: int | None  # If undecided: roughly what a verdict may take.
     repeated_matches: int
     faults: dict[str, dict[str, int]]
     seed: str
+    division: str | None = None  # Where its matches are, if they were stored.
 
-
-class PairedDeal(NamedTuple):
-    """The new version in each seat in turn, then the old one in the very same matches."""
-
-    specs: list[MatchSpec]
-
-    def summaries(
-        self, matches: Sequence[PackedMatch]
-    ) -> tuple[list[BotSummary], list[BotSummary]]:
-        """The new version's and the old one's, by rotation."""
-        players, summaries = len(self.specs) // 2, []
-        for each, match in zip(self.specs, matches, strict=True):
-            seat, result = -each.rotation % players, match.result
-            place = place_score(places(result.ranks)[seat], players)
-            wins = win_shares(result.ranks, len(result.faults))
-            summaries.append(BotSummary(place, wins[seat], result.scores[seat]))
-        return summaries[:players], summaries[players:]
-
-
-def paired_deals(spec: ComparisonSpec) -> Iterator[PairedDeal]:
-    conditions, players, version = spec.conditions, spec.conditions.players, spec.versions
-    for number in range(spec.max_matches // (2 * players)):
-        seed = derive(spec.seed, "compare", number)
-        # The test needs deals that are drawn alike and independently, opponents included.
-        stream = Stream(seed, "opponents")
-        others = stream.shuffled((stream.shuffled(spec.opponents) * players)[: players - 1])
-        seatings = [
-            (rotated((subject, *others), rotation), rotation)
-            for subject in (spec.new, spec.old)
-            for rotation in range(players)
+    def sentences(self) -> list[str]:
+        """Put the result into words, the verdict first."""
+        said = [_VERDICTS[self.verdict].format(new=self.new, old=self.old, margin=self.margin)]
+        if not self.deals:
+            return said
+        new, old, is_mirror = self.new_results, self.old_results, {*self.against} == {self.old}
+        field = self.old if self.players == 2 else f"copies of {self.old}"
+        field = field if is_mirror else ", ".join(self.against)
+        gap = f"{abs(self.effect) * (self.players - 1):.2f} places"
+        gap += " higher" if self.effect >= 0 else " lower"
+        others = "an equal bot would win" if is_mirror else f"{self.old}, in its place, wins"
+        said += [
+            f"At tables of {self.players} against {field}, {self.new} finishes {gap} than "
+            f"{self.old} on average.",
+            f"It wins {new.win_rate:.0%} of its matches, where {others} {old.win_rate:.0%}.",
+            f"Its mean score in the game is {new.mean_score:z.1f}, and {self.old}'s is "
+            f"{old.mean_score:z.1f}.",
+            f"With first place as 1 and last as 0, the effect is {self.effect:+z.3f} "
+            "(95% interval {:+z.4f} to {:+z.4f}).".format(*self.interval),
+            f"That is {self.elo:+z.0f} Elo (95% interval {{:+z.0f}} to {{:+z.0f}}).".format(
+                *self.elo_interval
+            ),
         ]
-        yield PairedDeal(
-            [
-                MatchSpec(conditions, bots, tuple([version[bot] for bot in bots]), seed, rotation)
-                for bots, rotation in seatings
-            ]
-        )
+        if self.faults:
+            said.append("Where a bot forfeited, its score includes what a stand-in played.")
+        return said
+
+    def __str__(self) -> str:
+        played = f"{counted(self.matches, 'match')}, {counted(self.deals, 'deal')}"
+        return "\n".join([*self.sentences(), played])
 
 
-class ComparisonRun:
-    """A comparison in progress. `result` may be read at any time, even after an interruption."""
+def elo(share: float) -> float:
+    """Give the lead in Elo of a bot that finishes ahead of that share of its opponents."""
+    share = min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE)
+    return 400 * math.log10(share / (1 - share))
 
-    def __init__(self, spec: ComparisonSpec) -> None:
+
+def summary(seated: Sequence[tuple[int, PackedMatch]]) -> BotSummary:
+    """Sum up some matches, each for one of its seats."""
+    results = [(seat, match.result) for seat, match in seated]
+    return BotSummary(
+        fmean(place_score(places(r.ranks)[seat], len(r.ranks)) for seat, r in results),
+        fmean(win_shares(r.ranks, len(r.faults))[seat] for seat, r in results),
+        fmean(r.scores[seat] for seat, r in results),
+    )
+
+
+def matches_a_deal(dealer: Dealer, old: str) -> int:
+    """Count the matches that a comparison plays on each seed."""
+    return dealer.conditions.players * (1 if {*dealer.opponents} == {old} else 2)
+
+
+class ComparisonRun(Experiment[Comparison]):
+    """A comparison in progress. Its budget is in matches, and `is_fixed` spends all of it."""
+
+    kind = "comparison"
+
+    def __init__(
+        self, new: str, old: str, dealer: Dealer, margin: float, budget: int, is_fixed: bool = False
+    ) -> None:
         # NumPy is slow to load, and single matches do without it.
-        from harness.analysis.inference.sequential import SequentialTest
+        from harness.analysis.inference.sequential import FixedTest, SequentialTest
 
-        self.spec = spec
-        self._test = SequentialTest(spec.margin, _ALPHA)
-        self._matches = self._repeated = 0
+        super().__init__(dealer, (new, old), budget, FaultWatch())
+        self._new, self._old, self._margin, self._is_fixed = new, old, margin, is_fixed
+        self.matches_a_deal = matches_a_deal(dealer, old)
+        self._is_mirror = self.matches_a_deal == dealer.conditions.players
+        self.bound = 0.5 if self._is_mirror else 1.0
+        self._test = (FixedTest if is_fixed else SequentialTest)(margin, _ALPHA, self.bound)
+        self._repeated = 0
         self._summaries = BotSummary(), BotSummary()
         self._seen: set[int] = set()
-        self._faults: dict[str, Counter[str]] = {}
-        self._streaks: dict[str, list[Fault]] = {}  # By bot: one for each of its latest matches.
-        self._never_sound: set[str] = {spec.new, spec.old, *spec.opponents}
-        self.failure: str | None = None  # Why no verdict can be given, if a bot is broken.
 
-    def play(self, pool: Pool, reporter: Reporter) -> None:
+    def deals(self) -> Iterator[Deal]:
+        subjects = [Subject(self._new), Subject(self._old)][: 1 if self._is_mirror else 2]
+        for number in range(self.budget // self.matches_a_deal):
+            yield self.dealer.deal(number, subjects, seeds_by_seat=self._is_mirror)
+
+    def play(self, runner: Runner, seed_is_drawn: bool) -> None:
         """Play until there is a verdict, a bot proves broken, or the budget is spent."""
         from harness.analysis.leaderboard import repeats_warning
 
-        spec, test, self._reporter = self.spec, self._test, reporter
-        for result in Dispatcher(pool, reporter.warn).play(paired_deals(spec)):
-            if result is None:
-                low, high = test.interval
-                label = f"{test.effect:+.3f} ({low:+.3f} to {high:+.3f})"
-                total = self._matches_to_decide()
-                reporter.progress(label, self._matches, total and min(total, spec.max_matches))
-                continue
-            self._add(*result)
-            if test.verdict or self.failure:
+        self._begin(runner, seed_is_drawn)
+        for deal, matches in self._play(self.deals(), self._status):
+            self._add(deal, matches)
+            if self._verdict() or self.failure:
                 break
-        for bot in sorted(self._never_sound & self._streaks.keys()):
-            self._give_up(bot)
-        conditions = spec.conditions
-        if not self.failure and (
-            warning := repeats_warning(self._repeated, self._matches, conditions)
-        ):
-            reporter.warn(warning)
+        self.watch.give_up_on_the_never_sound()
+        self._save(finished=True)
+        warning = repeats_warning(self._repeated, self.matches, self.dealer.conditions)
+        if warning and not self.failure:
+            runner.reporter.warn(warning)
 
-    def _add(self, deal: PairedDeal, matches: list[PackedMatch]) -> None:
-        for each, match in zip(deal.specs, matches, strict=True):
-            self._matches += 1
-            self._note_faults(each, match.result.faults)
+    def sides(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[BotSummary, BotSummary]:
+        """Say how NEW and OLD did on a deal."""
+        new, *old = deal.by_subject(matches)
+        if old:
+            return summary(new), summary(old[0])
+        players = len(new)
+        copies = [(other, match) for seat, match in new for other in {*range(players)} - {seat}]
+        return summary(new), BotSummary(0.5, 1 / players, summary(copies).mean_score)
+
+    def _add(self, deal: Deal, matches: list[PackedMatch]) -> None:
         signature = hash(tuple(match.signature for match in matches))
         self._repeated += len(matches) * (signature in self._seen)
         self._seen.add(signature)
-        sides = deal.summaries(matches)
-        new, old = (fmean(each.place_score for each in side) for side in sides)
-        self._test.add(round(new - old, 12))
+        new, old = sides = self.sides(deal, matches)
+        self._test.add(round(new.place_score - old.place_score, 12))
         for mean, side in zip(self._summaries, sides, strict=True):
             for field in BotSummary.__struct_fields__:
-                latest, so_far = fmean(getattr(each, field) for each in side), getattr(mean, field)
+                latest, so_far = getattr(side, field), getattr(mean, field)
                 setattr(mean, field, so_far + (latest - so_far) / self._test.deals)
 
-    def _note_faults(self, match: MatchSpec, faults: Sequence[Fault]) -> None:
-        for fault in faults:
-            self._faults.setdefault(fault.bot, Counter())[fault.kind] += 1
-            self._reporter.fault(fault, f"match {self._matches}")
-        by_bot = {fault.bot: fault for fault in faults}
-        for bot in dict.fromkeys(match.bots):
-            if bot not in by_bot:
-                self._streaks.pop(bot, None)
-                self._never_sound.discard(bot)
-                continue
-            self._streaks.setdefault(bot, []).append(by_bot[bot])
-            if len(self._streaks[bot]) >= _FAULTS_TO_GIVE_UP:
-                self._give_up(bot)
+    def _verdict(self) -> str | None:
+        # A fixed test's interval holds only for one look, at the end.
+        is_early = self._is_fixed and self.matches + self.matches_a_deal <= self.budget
+        return None if is_early or self.failure else self._test.verdict
 
-    def _give_up(self, bot: str) -> None:
-        *_, last = streak = self._streaks[bot]
-        cause = ": ".join([last.kind, last.message, *last.stderr.splitlines()[-1:]])
-        self.failure = self.failure or (
-            f"{bot} faulted in {counted(len(streak), 'match')} in a row, so there is no verdict. "
-            f"Mend it first. Its last fault was {cause}"
-        )
+    def _status(self) -> tuple[str, int | None]:
+        low, high = self._test.interval
+        label = f"{self._test.effect:+z.3f} ({low:+z.3f} to {high:+z.3f})"
+        total = self.budget if self._is_fixed else self._matches_to_decide()
+        return label, total and min(total, self.budget)
 
     def _matches_to_decide(self) -> int | None:
         test = self._test
-        if test.verdict or self.failure or test.deals < _DEALS_FOR_AN_ESTIMATE:
+        if self._is_fixed or test.verdict or self.failure:
             return None
-        return (test.deals + test.deals_to_go()) * 2 * self.spec.conditions.players
+        if test.deals < _DEALS_FOR_AN_ESTIMATE:
+            return None
+        return (test.deals + test.deals_to_go()) * self.matches_a_deal
 
     def result(self) -> Comparison:
-        spec, test = self.spec, self._test
+        test, dealer, base = self._test, self.dealer, self._summaries[1].place_score
+        middle, low, high = (elo(base + gap) - elo(base) for gap in (test.effect, *test.interval))
         return Comparison(
-            verdict=test.verdict if test.verdict and not self.failure else "undecided",
-            matches=self._matches,
+            verdict=self._verdict() or "undecided",
+            matches=self.matches,
             deals=test.deals,
             effect=test.effect,
             interval=test.interval,
-            margin=spec.margin,
-            new=spec.new,
-            old=spec.old,
-            against=spec.opponents,
+            elo=middle,
+            elo_interval=(low, high),
+            margin=self._margin,
+            new=self._new,
+            old=self._old,
+            against=list(dealer.opponents),
+            game=dealer.conditions.game,
+            players=dealer.conditions.players,
             new_results=self._summaries[0],
             old_results=self._summaries[1],
             matches_to_decide=self._matches_to_decide(),
             repeated_matches=self._repeated,
-            faults={bot: dict(kinds) for bot, kinds in self._faults.items()},
-            seed=spec.seed,
+            faults=self.watch.counts,
+            seed=dealer.seed,
+            division=self.division,
         )

@@ -1,7 +1,7 @@
 """Asks a bot the questions of a stored match again."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from harness.errors import UsageError
@@ -21,6 +21,8 @@ class RerunDecision(NamedTuple):
     now: Action = None
     note: str | None = None
     fault: BotFault | None = None
+    micros: int = 0  # How long the reply took, now and in the match.
+    micros_then: int = 0
 
 
 def choose_seat(record: MatchRecord, seat: int | None, bot: str | None) -> int:
@@ -50,6 +52,11 @@ def lines_until(
     ]
 
 
+def last_decision(lines: Iterable[tuple[bytes, int | None]]) -> int:
+    """The last decision among a seat's lines, or 0 if they hold none."""
+    return max((decision or 0 for _, decision in lines), default=0)
+
+
 def rerun_decisions(
     record: MatchRecord,
     seat: int,
@@ -70,17 +77,17 @@ def rerun_decisions(
                 if decision is None:
                     process.send_last(line, reuse=False)
                     break
-                answer, _ = process.exchange(line, _NO_CLOCK_MICROS)
+                answer, micros = process.exchange(line, _NO_CLOCK_MICROS)
                 reply = read_any_reply(answer, json.loads(line)["id"], needs_action=decision > 0)
-                if decision:
-                    then = None if decision in faulted_at else record.play.actions[decision - 1]
-                    note = None if reply.note is None else reply.note_text()
-                    try:
-                        yield RerunDecision(
-                            decision, then, before[decision].apply(seat, reply.action), note
-                        )
-                    except IllegalAction as reason:
-                        fault = BotFault.illegal(reply.action, reason, answer)
-                        yield RerunDecision(decision, then, reply.action, note, fault)
+                if not decision:
+                    continue
+                then = None if decision in faulted_at else record.play.actions[decision - 1]
+                note = None if reply.note is None else reply.note_text()
+                try:
+                    now, illegal = before[decision].apply(seat, reply.action), None
+                except IllegalAction as reason:
+                    now, illegal = reply.action, BotFault.illegal(reply.action, reason, answer)
+                micros_then = record.play.micros[decision - 1]
+                yield RerunDecision(decision, then, now, note, illegal, micros, micros_then)
         except BotFault as fault:
             yield RerunDecision(decision or 0, fault=fault)

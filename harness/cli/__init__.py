@@ -18,7 +18,7 @@ from harness.games.registry import own_errors
 # The tour that `harness --help` gives. Each command is in the module of its name.
 _TOUR = {
     "Write a bot": ["games", "new-bot", "check-bot", "match", "play"],
-    "Make it better": ["replay", "debug", "compare"],
+    "Make it better": ["replay", "debug", "compare", "tune"],
     "Run a tournament": ["init", "tournament", "versions", "schema"],
     "Read the results": ["leaderboard", "stats", "matches", "export", "report", "serve"],
 }

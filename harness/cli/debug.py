@@ -36,17 +36,25 @@ def debug(
     Exits with 1 if the bot faults.
     """
     from harness.api.examining import rerunning
-    from harness.authoring.debug import choose_seat, lines_until
+    from harness.authoring.debug import choose_seat, last_decision, lines_until
     from harness.cli.output.authoring import show_rerun, stderr_echo
     from harness.cli.output.progress import Console
-    from harness.cli.output.terminal import show
+    from harness.cli.output.terminal import path_argument, show
+    from harness.text import counted
 
     results = options.results(source, database)
     record = results.match(match_id).record
     if write:
-        lines = lines_until(record, choose_seat(record, seat, bot), until)
+        seat = choose_seat(record, seat, bot)
+        lines = lines_until(record, seat, until)
         write.write_bytes(b"".join(line for line, _ in lines))
-        show([f"Wrote {len(lines)} messages. Start the bot with: < {write}"], err=True)
+        ending = f"decision {last}" if (last := last_decision(lines)) else "the start message"
+        if until is None:
+            ending = "the end of its match"
+        elif last != until:
+            ending += f", the last that seat {seat} had up to {until}"
+        wrote = f"Wrote {counted(len(lines), 'message')}, ending on {ending}."
+        show([wrote, f"Start the bot with: < {path_argument(write)}"], err=True)
         return
     given = options.match_options(flags)
     with rerunning(results, record, bot, seat, until, given, Console(), stderr_echo()) as decisions:

@@ -12,6 +12,7 @@ from harness.cli import options
 @click.argument("game")
 @click.argument("bots", metavar="BOT...", nargs=-1, required=True)
 @options.match_settings
+@options.start
 @options.save
 @click.option("--logs", is_flag=True, help="Show what the bots wrote to stderr.")
 @click.option("--trace", is_flag=True, help="Show every line to and from the bots.")
@@ -19,6 +20,9 @@ from harness.cli import options
 def match(
     game: str,
     bots: tuple[str, ...],
+    source: Path | None,
+    match_id: int | None,
+    decision: int | None,
     save: Path | None,
     logs: bool,
     trace: bool,
@@ -34,14 +38,15 @@ def match(
 
     if trace:
         show_trace()
+    start, private = options.position(source, match_id, decision), filter(None, [save, source])
     with Console() as console:
-        single = SingleMatch(game, bots, options.match_options(flags), [save] if save else [])
+        single = SingleMatch(game, bots, options.match_options(flags), [*private], start)
         played = single.play(console)
     record = played.record
     if logs:
         show(log_lines(record), err=True)
     show([to_json(summary(record.spec, record.result))] if as_json else result_lines(record))
-    if flags["seed"] is None and not as_json:
+    if flags["seed"] is None and not (as_json or start):
         show([f"To repeat it: --seed {played.seed}"], err=True)
     if save:
         played.save(save)

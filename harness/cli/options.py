@@ -11,6 +11,8 @@ from harness import limits
 from harness.errors import UsageError
 
 if TYPE_CHECKING:
+    from harness.api.experiments import ExperimentOptions
+    from harness.api.playing import Position
     from harness.api.results import Results
     from harness.api.settings import MatchOptions
 
@@ -56,6 +58,13 @@ stored_match = together(
     click.argument("match_id", metavar="[ID]", type=int, required=False),
     database,
 )
+start = together(
+    click.option(
+        "--from", "source", type=FILE, metavar="RECORD", help="Go on from this stored match."
+    ),
+    click.option("--match", "match_id", type=int, metavar="ID", help="If --from holds several."),
+    click.option("--decision", type=int, metavar="N", help="The first decision to play again."),
+)
 secrets = together(
     click.option("--show-seed", is_flag=True, help="Show the seeds, which give away every deal."),
     click.option("--show-logs", is_flag=True, help="Show what the bots wrote to stderr."),
@@ -99,6 +108,31 @@ executor = together(
 )
 
 
+def experiment(against: str, budget: int) -> Callable[[Command], Command]:
+    """The options of `compare` and `tune`. All but `--json` are for `experiment_options`."""
+    return together(
+        click.option("--game", metavar="GAME", help="Needed unless the bots share only one."),
+        click.option("--players", type=int, metavar="N", help="Seats at the table.  [default: 4]"),
+        click.option(
+            "--against", multiple=True, metavar="BOT", help=f"An opponent.  [default: {against}]"
+        ),
+        click.option("--margin", default="0.02", show_default=True, help="Less counts as equal."),
+        click.option("--max-matches", type=int, help=f"The budget.  [default: {budget}]"),
+        click.option("--openings", type=FILE, help="Start the matches from this book's openings."),
+        click.option(
+            "--opening-moves", type=click.IntRange(1), metavar="N", help="Cut openings to N moves."
+        ),
+        click.option("--database", type=FILE, help="Store the matches here, and resume from it."),
+        as_json,
+        match_settings,
+        executor,
+    )
+
+
+def experiment_options(flags: dict[str, Any]) -> "ExperimentOptions":
+    return cast("ExperimentOptions", match_options(flags))
+
+
 def match_options(flags: dict[str, Any]) -> "MatchOptions":
     """Turn a command's flags into the library's keyword arguments."""
     given: Any = {key: value for key, value in flags.items() if key != "option"}
@@ -122,3 +156,17 @@ def results(path: Path, database: Path | None) -> "Results":
     if not opened.database.exists():
         show([f"There are no results yet: run `harness tournament {path}`"], err=True)
     return opened
+
+
+def position(source: Path | None, match_id: int | None, decision: int | None) -> "Position | None":
+    """Find the position that `--from`, `--match` and `--decision` name, if they were given."""
+    if source is None and match_id is None and decision is None:
+        return None
+    if source is None or decision is None:
+        raise UsageError("to go on from a stored match, give both --from and --decision")
+    from harness.api.playing import Position
+
+    opened = results(source, None)
+    if match_id is None and not opened.record_file:
+        raise UsageError(f"add --match ID; `harness matches {source}` lists them")
+    return Position.of(opened.match(match_id), decision)

@@ -11,23 +11,38 @@ from harness.cli import options
 @click.command()
 @click.argument("game")
 @click.argument("bots", metavar="BOT...", nargs=-1, required=True)
-@click.option("--seat", type=click.IntRange(0), default=0, help="Yours, from 0.  [default: 0]")
+@click.option(
+    "--seat", type=click.IntRange(0), help="Yours, from 0.  [default: 0, or that of --decision]"
+)
 @options.match_settings
+@options.start
 @options.save
-def play(game: str, bots: tuple[str, ...], seat: int, save: Path | None, **flags: Any) -> None:
+def play(
+    game: str,
+    bots: tuple[str, ...],
+    seat: int | None,
+    source: Path | None,
+    match_id: int | None,
+    decision: int | None,
+    save: Path | None,
+    **flags: Any,
+) -> None:
     """Take a seat yourself, against these bots."""
     from harness.api.playing import SingleMatch
-    from harness.api.settings import Guest
     from harness.cli.output.matches import Person, presenter_for, result_lines
     from harness.cli.output.progress import Console
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
+    from harness.execution.executor import Guest
 
+    start = options.position(source, match_id, decision)
+    if seat is None:
+        seat = min(start.seat, len(bots)) if start else 0
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
     person = Guest("human", "person", lambda: Person(presenter_for(single.spec), seat))
     single: SingleMatch = SingleMatch(
-        game, [*bots[:seat], person, *bots[seat:]], options.match_options(flags)
+        game, [*bots[:seat], person, *bots[seat:]], options.match_options(flags), start=start
     )
     played = single.play(Console())
     show(result_lines(played.record))

@@ -1,9 +1,9 @@
 """Gets a run's bots ready, and opens the pool that they play on."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness.errors import UsageError
 from harness.execution.frames import Setup
@@ -11,6 +11,7 @@ from harness.execution.pool import InProcessPool, LocalPool, Pool
 from harness.limits import JOBS
 from harness.machine import available_cores
 from harness.match.players import MakePlayer
+from harness.match.records import Conditions, MatchSetup, MatchSpec, Params
 from harness.processes.bot_process import TRACE_LOGGER, ResourceLimits
 from harness.processes.tree import LINUX
 from harness.reporter import Reporter
@@ -19,6 +20,52 @@ from harness.roster.workspace import Workspace
 from harness.text import counted
 
 _UNGUESSABLE_SEED_LENGTH = 24
+
+
+class Guest(NamedTuple):
+    """A player that lives in this process."""
+
+    name: str
+    version: str
+    make: MakePlayer
+
+
+class Lineup(NamedTuple):
+    """The bots of a match or an experiment."""
+
+    names: list[str]  # One for each bot that was given.
+    roster: Roster
+    guests: dict[str, Guest]
+
+    def version(self, name: str) -> str:
+        return self.guests[name].version if name in self.guests else self.roster.version(name)
+
+    def match_spec(
+        self,
+        conditions: Conditions,
+        names: Sequence[str],
+        seed: str,
+        rotation: int = 0,
+        values: Mapping[str, Params] | None = None,
+        **setup: Any,
+    ) -> MatchSpec:
+        """Describe a match between these bots, each with its own time odds and values.
+
+        `values` gives some of the bots, by name, other values for this one match.
+        """
+        bots = [self.roster.bots.get(name) for name in names]
+        params, time = [b.values if b else {} for b in bots], [b.time if b else {} for b in bots]
+        if values:
+            params = [values.get(name, own) for name, own in zip(names, params, strict=True)]
+        versions = tuple(map(self.version, names))
+        return MatchSpec(
+            conditions,
+            tuple(names),
+            versions,
+            seed,
+            rotation,
+            MatchSetup.of_seats(params, time, **setup),
+        )
 
 
 class Executor(NamedTuple):

@@ -1,6 +1,6 @@
 """The values that the store keeps, beside match records. A new field needs a default."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -85,6 +85,15 @@ class Progress(Struct, frozen=True):
     draw: Block | None = None  # The round under way, which may have no stored deal yet.
 
 
+class StoredExperiment(Struct, frozen=True):
+    """What is kept of a comparison or a tuning, beside its matches."""
+
+    key: str  # A digest of its bots and settings, by which it is resumed.
+    seed: str
+    result: dict[str, Any] = {}  # As its command's `--json` would have printed it when last saved.
+    failed: bool = False  # A broken bot ended it, and it is never resumed.
+
+
 class StoredDivision(Struct):
     """A division under one set of conditions. Changing those begins another."""
 
@@ -97,6 +106,7 @@ class StoredDivision(Struct):
     current: bool
     entrants: list[Entrant]
     progress: Progress | None = None  # The first release did not record it.
+    experiment: StoredExperiment | None = None
 
 
 class StoredVersion(NamedTuple):

@@ -20,6 +20,8 @@ from harness.match.records import (
     Fault,
     MatchRecord,
     MatchSetup,
+    MatchSpec,
+    PackedMatch,
     TrueSkillSettings,
     unpack_moves,
 )
@@ -32,6 +34,7 @@ from harness.storage.rows import (
     Progress,
     Seating,
     StoredDivision,
+    StoredExperiment,
     StoredMatch,
     StoredVersion,
 )
@@ -45,6 +48,7 @@ _faults = json.Decoder(tuple[Fault, ...]).decode
 _setup = json.Decoder(MatchSetup).decode
 _entrant = json.Decoder(Entrant).decode
 _progress = json.Decoder(Progress | None).decode
+_experiment = json.Decoder(StoredExperiment | None).decode
 
 
 @contextmanager
@@ -83,6 +87,7 @@ class Store:
                 current=bool(current),
                 entrants=self._entrants(number),
                 progress=_progress(self.setting(f"progress {number}") or "null"),
+                experiment=_experiment(self.setting(f"experiment {number}") or "null"),
             )
             for number, name, conditions, format_name, trueskill, contest, current in self._query(
                 "SELECT id, name, conditions, format, trueskill, contest, current "
@@ -181,6 +186,13 @@ class Store:
             (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
             moves = unpack_moves(play)
         return MatchRecord(match.spec, match.result, moves, match.id, match.division.name)
+
+    def results(self, division: StoredDivision) -> Iterator[tuple[MatchSpec, PackedMatch]]:
+        """Read a division's matches as a worker gave them, but without their moves."""
+        query = "SELECT signature FROM matches WHERE division = ? ORDER BY block, id"
+        signatures = self._query(query, [division.id])
+        for match, (signature,) in zip(self.matches(division), signatures, strict=True):
+            yield match.spec, PackedMatch(match.result, signature, b"")
 
     @_decoding("a match")
     def outcomes(self, division: StoredDivision) -> "Outcomes":

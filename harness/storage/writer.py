@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.roster.spec import BotSpec, to_json
 from harness.storage.database import FileWatch, opened
-from harness.storage.rows import Block, Entrant, Progress, Seating, StoredDivision
+from harness.storage.rows import Block, Entrant, Progress, Seating, StoredDivision, StoredExperiment
 from harness.storage.store import Store
 
 _encode = json.Encoder().encode
@@ -80,6 +80,11 @@ class Writer(Store):
         if progress != division.progress:
             division.progress = progress
             self.save_setting(f"progress {division.id}", _text(progress))
+
+    def save_experiment(self, division: StoredDivision, experiment: StoredExperiment) -> None:
+        if experiment != division.experiment:
+            division.experiment = experiment
+            self.save_setting(f"experiment {division.id}", _text(experiment))
 
     def save_entrant(self, division: StoredDivision, entrant: Entrant) -> None:
         self._changed[division.id, entrant.number] = entrant

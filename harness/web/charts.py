@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.analysis.leaderboard import Leaderboard, Standing
+from harness.authoring.tune import Tuning
 
 _TICKS = 5
 
@@ -46,11 +47,26 @@ def rating_scale(board: Leaderboard, standings: Iterable[Standing]) -> Scale:
 
 
 class LineChart:
-    def __init__(self, series: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> None:
+    def __init__(
+        self,
+        series: Sequence[tuple[str, Sequence[tuple[float, float]]]],
+        span: Iterable[float] = (),
+    ) -> None:
+        """Place named lines. The upright axis takes in the `span` too."""
         points = [point for _, line in series for point in line]
         self.across = Scale([0, *(x for x, _ in points)], margin=0)
-        self.up = Scale(y for _, y in points)
+        self.up = Scale([*span, *(y for _, y in points)])
         self.lines = [(name, " ".join(map(self._place, line))) for name, line in series]
 
     def _place(self, point: tuple[float, float]) -> str:
         return f"{self.across.at(point[0]):g},{100 - self.up.at(point[1]):.4g}"
+
+
+def parameter_paths(tuning: Tuning) -> dict[str, LineChart]:
+    """For each parameter, where the search stood as it went, and the value that it settled on."""
+    charts, last = {}, tuning.path[-1][0]
+    for name, each in tuning.details.items():
+        path = [(matches, values[name]) for matches, values in tuning.path]
+        chosen = [(matches, tuning.params[name]) for matches in (0, last)]
+        charts[name] = LineChart([("the search", path), ("chosen", chosen)], (each.min, each.max))
+    return charts

@@ -6,12 +6,14 @@ from hashlib import blake2b
 from heapq import heappush, heappushpop
 from typing import Any, NamedTuple, TypeVar, cast
 
-from msgspec import json
+from msgspec import convert, json
 
 from harness.analysis import statistics
 from harness.analysis.leaderboard import Leaderboard, Standing
 from harness.analysis.statistics import Row
 from harness.api.results import Results
+from harness.authoring.compare import Comparison
+from harness.authoring.tune import Tuning, TuningRun
 from harness.match.records import Fault
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
 from harness.storage.store import Store
@@ -174,6 +176,14 @@ class SiteData:
                 self.store, division, self.board(division), self._highlighted, self.rows_of_a_bot
             ),
         )
+
+    def experiment(self, division: StoredDivision) -> Comparison | Tuning | None:
+        """The result so far, if the division is a comparison or a tuning."""
+        if not (division.experiment and division.experiment.result):
+            return None
+        if division.format == TuningRun.kind:
+            return convert(division.experiment.result, Tuning)
+        return convert(division.experiment.result, Comparison)
 
     def match_count(self) -> int:
         return sum(self.board(division).matches for division in self.divisions.values())

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.bots.launch import makers
 from harness.house import ANY_GAME, HOUSE_BOTS
 from harness.seeds import derive
 from tests.support.matches import house, play
@@ -32,3 +33,10 @@ def digest_of_play(name):
 @pytest.mark.parametrize("name", HOUSE_BOTS)
 def test_the_play_is_that_of_its_revision(name):
     assert digest_of_play(name) == PLAY_BY_REVISION[name, HOUSE_BOTS[name].revision]
+
+
+@pytest.mark.parametrize("name", [name for name, bot in HOUSE_BOTS.items() if bot.params])
+def test_the_listed_parameters_are_those_that_it_plays_with(name):
+    for game, make in makers(name)[1].items():
+        listed = {key: p.value for key, p in HOUSE_BOTS[name].params.items() if p.game == game}
+        assert make().params == listed

@@ -5,6 +5,8 @@ difference exceeding m. Were the claim true, no such bet would be favourable, an
 ever reach 1/α with a chance of at most α (Ville's inequality). This needs only independent deals
 and differences from -1 to 1. The interval holds the means that neither this gambler nor the
 mirror-image one has refuted.
+
+A number of deals that is fixed beforehand allows a narrower interval: see `FixedTest`.
 """
 
 from bisect import bisect_left
@@ -28,6 +30,7 @@ _NOTCHES_PER_DOUBLING = 4
 # A mean beyond the margin spends most of alpha on the side that "equal" must refute.
 _INWARD_SHARE = 0.9
 _BISECTIONS = 32
+_LARGEST_MARGIN = 0.99
 
 
 class SequentialTest:
@@ -35,12 +38,15 @@ class SequentialTest:
 
     Equal bots are called better or worse, and bots a margin or more apart are called equal, each
     with a chance of at most `alpha`. Deals added after the verdict are ignored, so the result
-    does not depend on how many were under way when it came.
+    does not depend on how many were under way when it came. No difference may be larger than
+    `bound`, and the smaller that is, the sooner the test ends.
     """
 
-    def __init__(self, margin: float = 0.02, alpha: float = 0.05) -> None:
+    def __init__(self, margin: float = 0.02, alpha: float = 0.05, bound: float = 1.0) -> None:
         _check(margin, alpha)
-        self._margin, self._alpha = margin, alpha
+        # Within this class, everything is in units of the bound.
+        margin = min(margin / bound, _LARGEST_MARGIN)
+        self._margin, self._alpha, self._bound = margin, alpha, bound
         self._deals = 0
         self._sum = 0.0
         self._sum_of_squares = 0.0
@@ -49,10 +55,11 @@ class SequentialTest:
         self._loss = _LowerBound(margin, alpha)
 
     def add(self, difference: float) -> None:
-        if not -1 <= difference <= 1:
-            raise ValueError(f"a difference must be from -1 to 1, not {difference}")
+        if not abs(difference) <= self._bound:
+            raise ValueError(f"a difference must be within ±{self._bound:g}, not {difference}")
         if self._verdict is not None:
             return
+        difference /= self._bound
         notch = self._notch()  # A fair bet is placed before the result is known.
         self._gain.bet(notch, difference)
         self._loss.bet(notch, -difference)
@@ -68,12 +75,17 @@ class SequentialTest:
     @property
     def effect(self) -> float:
         """The mean difference so far."""
+        return self._mean * self._bound
+
+    @property
+    def _mean(self) -> float:
         return float(self._sum / self._deals) if self._deals else 0.0
 
     @property
     def interval(self) -> tuple[float, float]:
         """An interval that holds the true mean at every look at once, with a chance ≥ 1 − alpha."""
-        return min(self._gain.value(), self.effect), max(0.0 - self._loss.value(), self.effect)
+        low, high = min(self._gain.value(), self._mean), max(0.0 - self._loss.value(), self._mean)
+        return low * self._bound, high * self._bound
 
     @property
     def verdict(self) -> Verdict | None:
@@ -85,7 +97,7 @@ class SequentialTest:
         if self._verdict or not self._deals:
             return 0
         # Near half a margin no bet gains on average, and luck ends the test at about this length.
-        variance = max(0.0, self._sum_of_squares / self._deals - self.effect**2)
+        variance = max(0.0, self._sum_of_squares / self._deals - self._mean**2)
         most = max(2 * fixed_length(variance, self._margin, self._alpha), self._deals)
         return 1 + bisect_left(range(1, most), True, key=self._is_decided_after)
 
@@ -97,19 +109,60 @@ class SequentialTest:
 
     def _notch(self, deals_ahead: int = 0) -> int:
         """The best stake, margin / variance, rounded so that past bets fold into a few counts."""
-        squared_errors = self._sum_of_squares - self._sum * self.effect
+        squared_errors = self._sum_of_squares - self._sum * self._mean
         if deals_ahead:
             squared_errors *= 1 + deals_ahead / self._deals
         variance = (_FIRST_VARIANCE + squared_errors) / (1 + self._deals + deals_ahead)
         return min(round(log2(self._margin / variance) * _NOTCHES_PER_DOUBLING), 0)
 
     def _decide(self) -> Verdict | None:
-        if self._gain.proven >= 0 and self.effect > 0:
+        if self._gain.proven >= 0 and self._mean > 0:
             return "better"
-        if self._loss.proven >= 0 and self.effect < 0:
+        if self._loss.proven >= 0 and self._mean < 0:
             return "worse"
         within = min(self._gain.proven, self._loss.proven) >= -self._margin
-        return "equal" if within and abs(self.effect) < self._margin else None
+        return "equal" if within and abs(self._mean) < self._margin else None
+
+
+class FixedTest:
+    """Gives the same verdicts from a normal interval, which holds for one look at the end."""
+
+    def __init__(self, margin: float = 0.02, alpha: float = 0.05, bound: float = 1.0) -> None:
+        _check(margin, alpha)
+        self._margin, self._alpha, self._bound = margin, alpha, bound
+        self.deals = 0
+        self._sum = self._sum_of_squares = 0.0
+
+    def add(self, difference: float) -> None:
+        self.deals += 1
+        self._sum += difference
+        self._sum_of_squares += difference * difference
+
+    @property
+    def effect(self) -> float:
+        return self._sum / self.deals if self.deals else 0.0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        # Two imagined deals at each extreme keep a few deals that agree from looking certain, as
+        # in Agresti and Coull's interval for a proportion.
+        count, bound = self.deals + 4, self._bound
+        middle = self._sum / count
+        variance = (self._sum_of_squares + 4 * bound**2) / count - middle**2
+        reach = NormalDist().inv_cdf(1 - self._alpha / 2) * (variance / count) ** 0.5
+        low, high = max(middle - reach, -bound), min(middle + reach, bound)
+        return min(low, self.effect), max(high, self.effect)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        low, high = self.interval
+        if low > 0 or high < 0:
+            return "better" if low > 0 else "worse"
+        return "equal" if max(-low, high) < self._margin else None
+
+    def deals_to_go(self) -> int:
+        """None are needed, since the length is not this test's to choose."""
+        return 0
 
 
 def fixed_length(variance: float, margin: float = 0.02, alpha: float = 0.05) -> int:

@@ -1,4 +1,4 @@
-"""What `check-bot`, `compare` and `debug` found, in words."""
+"""What `check-bot`, `compare`, `tune` and `debug` found, in words."""
 
 import codecs
 import json
@@ -7,12 +7,17 @@ from textwrap import wrap
 
 import click
 
+from harness.api.experiments import Prepared
 from harness.authoring.checklist import Finding
 from harness.authoring.compare import Comparison
 from harness.authoring.debug import RerunDecision
-from harness.cli.output.progress import fault_report, fault_summary
-from harness.cli.output.terminal import heading, show
+from harness.authoring.experiment import Outcome
+from harness.authoring.tune import Tuning
+from harness.cli.output.progress import Console, fault_report, fault_summary
+from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
+from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
+from harness.storage.record_files import to_json
 from harness.text import counted, printable_lines
 
 _COLORS = {"ok": "green", "skip": None, "warn": "yellow", "FAIL": "red"}
@@ -45,39 +50,65 @@ def verdict_line(bot: str, findings: Sequence[Finding]) -> Line:
     return [Span(f"{bot} passed {passes}{warnings}.", "green", bold=True)]
 
 
-_VERDICTS = {
-    "better": "Better: {new} beats {old}.",
-    "worse": "Worse: {new} is weaker than {old}.",
-    "equal": "Equal: {new} and {old} differ by less than the margin of {margin:g}.",
-    "undecided": "Undecided: these matches cannot tell how {new} compares with {old}.",
-}
+def play_and_show(
+    prepared: Prepared[Outcome], lines: Callable[[Outcome], list[Line]], as_json: bool
+) -> Outcome:
+    """Play a comparison or a tuning, and show its result, even if it is interrupted or fails."""
+    database = prepared.settings.database
+    try:
+        with Console(estimated=True) as console:
+            result = prepared.play(console)
+    except KeyboardInterrupt as interrupt:
+        show(lines(prepared.run.result()), err=True)
+        if database:
+            interrupt.add_note("Run the same command to go on.")
+        raise
+    show([to_json(result)] if as_json else lines(result))
+    if database:
+        where = f"{path_argument(database)} --division {prepared.run.division}"
+        show([f"To look at the matches: harness matches {where}"], err=True)
+    if prepared.run.failure:
+        raise HarnessError(prepared.run.failure)
+    return result
 
 
-def comparison_lines(result: Comparison, players: int) -> list[Line]:
-    verdict = _VERDICTS[result.verdict].format(new=result.new, old=result.old, margin=result.margin)
-    lines = [heading(verdict)]
-    if result.deals:
-        new, old, (low, high) = result.new_results, result.old_results, result.interval
-        direction = "higher" if result.effect >= 0 else "lower"
-        lines += [
-            f"It finishes {abs(result.effect) * (players - 1):.2f} places {direction} on average, "
-            f"at tables of {players} against {', '.join(result.against)}.",
-            f"With first place as 1 and last as 0, that is {new.place_score:.3f} to "
-            f"{old.place_score:.3f}: an effect of {result.effect:+.3f}, "
-            f"95% interval {low:+.4f} to {high:+.4f}.",
-            f"It wins {new.win_rate:.0%} to {old.win_rate:.0%}, "
-            f"and scores {new.mean_score:.1f} to {old.mean_score:.1f} in the game.",
-        ]
+def comparison_lines(result: Comparison) -> list[Line]:
+    verdict, *rest = result.sentences()
+    lines = [heading(verdict), *rest]
     if needed := result.matches_to_decide:
         rounded = max(round(needed, 2 - len(str(needed))), result.matches + 1)
         lines.append(
             f"At this rate a verdict takes about {rounded:,} matches in all: "
             "raise --max-matches, or widen --margin."
         )
-    if result.faults:
-        lines.append("Where a bot forfeited, its score includes what a stand-in played.")
     played = f"{counted(result.matches, 'match')}, {counted(result.deals, 'deal')}"
     return [*lines, f"{played}, --seed {result.seed}", *fault_summary(result.faults.items())]
+
+
+def tuning_lines(result: Tuning) -> list[Line]:
+    verdict, *findings = result.sentences()
+    rows = [
+        [
+            name,
+            *(Figure(number) for number in (each.start, result.params[name], each.min, each.max)),
+            figure(each.influence, ".3f"),
+        ]
+        for name, each in result.details.items()
+    ]
+    lines = [heading(verdict)]
+    lines += text_table(["parameter", "start", "tuned", "min", "max", "influence"], rows)
+    lines += findings
+    faults = list(result.faults.items())
+    if check := result.check:
+        lines += ["", heading(f"The check, on {counted(check.deals, 'fresh deal')}")]
+        lines += [*check.sentences(), ""]
+        faults += check.faults.items()
+    if result.written_to:
+        lines.append(f"The tuned values are now in {result.written_to}")
+    else:
+        lines.append(f"To play the tuned values, follow the bot with @{result.setting}")
+    played = f"{counted(result.matches, 'match')}, --seed {result.seed}"
+    return [*lines, played, *fault_summary(faults)]
 
 
 def stderr_echo() -> Callable[[bytes], None]:
@@ -92,17 +123,19 @@ def show_rerun(thoughts: Iterable[RerunDecision]) -> bool:
     for thought in thoughts:
         label = f"decision {thought.decision}" if thought.decision else "start-up"
         asked += thought.decision > 0
+        before = f", was {thought.micros_then / 1000:,.1f}" if thought.micros_then else ""
+        took = f" ({thought.micros / 1000:,.1f} ms{before})"
         if thought.fault:
             sound = False
             show(
                 [[Span(f"{label}: {thought.fault.kind}", "red", True), Span(f": {thought.fault}")]]
             )
         elif thought.now == thought.then:
-            show([f"{label}: same, {json.dumps(thought.now)}"])
+            show([f"{label}: same, {json.dumps(thought.now)}{took}"])
         else:
             differing.append(str(thought.decision))
             then = "a fault" if thought.then is None else json.dumps(thought.then)
-            change = f": was {then}, now {json.dumps(thought.now)}"
+            change = f": was {then}, now {json.dumps(thought.now)}{took}"
             show([[Span(f"{label}: differs", "yellow", True), Span(change)]])
         if thought.note:
             show([[Span(f"  note: {thought.note}", "cyan")]])

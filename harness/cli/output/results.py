@@ -136,19 +136,24 @@ _TITLES = {
     "faults": "faults",
     "play": "play, as means per match",
     "payments": "who pays whom, per match together and against what it pays the others",
+    "by_seat": "by seat, beside the other bots at its tables",
+    "by_opponent": "by opponent, the hardest first",
 }
 _LAYOUTS = {
-    **dict.fromkeys(("share", "placed_all"), ".0%"),
+    **dict.fromkeys(("share", "field_share", "placed_all"), ".0%"),
     **dict.fromkeys(("win_rate", "at_least", "at_most"), ".1%"),
-    **dict.fromkeys(("advantage", "low", "high"), "+.2f"),
+    **dict.fromkeys(("advantage", "low", "high", "score_lead"), "+z.2f"),
 }
 
 
-def statistics_lines(divisions: Mapping[str, Tables]) -> Iterator[Line]:
+def statistics_lines(
+    divisions: Mapping[str, Tables], own_titles: Mapping[str, str]
+) -> Iterator[Line]:
+    titles = {**own_titles, **_TITLES}
     for name, tables in divisions.items():
         for table, rows in tables.items():
             if rows:
-                yield heading(f"{name}: {_TITLES[table]}")
+                yield heading(f"{name}: {titles[table]}")
                 yield from text_table(
                     [key.replace("_", " ") for key in rows[0]],
                     (
@@ -170,6 +175,18 @@ def statistics_csv(divisions: Mapping[str, Tables]) -> str:
                 other = [values.pop(key) for key in ("opponent", "pays", "kind") if key in values]
                 rows += [[name, table, subject, "".join(other), *item] for item in values.items()]
     return csv_table(["division", "table", "subject", "other", "measure", "value"], rows)
+
+
+def review_csv(divisions: Mapping[str, Tables]) -> str:
+    """Write one bot's tables below each other, with a column for each field that any has."""
+    rows = [
+        {"division": name, "table": table, **row}
+        for name, tables in divisions.items()
+        for table, entries in tables.items()
+        for row in entries
+    ]
+    header = list(dict.fromkeys(["division", "table", *(key for row in rows for key in row)]))
+    return csv_table(header, ([row.get(key) for key in header] for row in rows))
 
 
 def version_lines(versions: Sequence[VersionInfo]) -> list[Line]:

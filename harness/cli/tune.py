@@ -1,0 +1,26 @@
+"""`harness tune`."""
+
+from typing import Any
+
+import click
+
+from harness.cli import options
+
+
+@click.command()
+@click.argument("bot")
+@options.experiment(against="BOT as it is now", budget=20_000)
+@click.option("--write", is_flag=True, help="Put the values into bot.yaml, if they prove better.")
+def tune(bot: str, write: bool, as_json: bool, **flags: Any) -> None:
+    """Search for better values of a bot's parameters.
+
+    It tunes each of the bot's `params` that has a `min` and a `max`. The last fifth of the budget
+    compares the values that it found with the starting ones, on fresh deals.
+    """
+    from harness.api.experiments import prepare_tuning
+    from harness.cli.output.authoring import play_and_show, tuning_lines
+    from harness.cli.output.terminal import show
+
+    prepared = prepare_tuning(bot, write, options.experiment_options(flags))
+    if not play_and_show(prepared, tuning_lines, as_json).improved and write:
+        show([f"{prepared.manifest} is left as it is, since no gain was shown."], err=True)
