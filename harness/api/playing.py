@@ -32,7 +32,7 @@ class Position(NamedTuple):
     @classmethod
     def of(cls, match: Match, decision: int) -> "Position":
         verify(record := match.record)
-        if not 1 <= decision <= (last := len(record.play.actions)):
+        if decision not in range(1, 1 + (last := len(record.play.actions))):
             raise UsageError(f"there is no decision {decision}; this match has 1 to {last}")
         return cls(record, decision)
 

@@ -79,13 +79,18 @@ class Comparison(Struct):
             f"{old.mean_score:z.1f}.",
             f"With first place as 1 and last as 0, the effect is {self.effect:+z.3f} "
             "(95% interval {:+z.4f} to {:+z.4f}).".format(*self.interval),
-            f"That is {self.elo:+z.0f} Elo (95% interval {{:+z.0f}} to {{:+z.0f}}).".format(
-                *self.elo_interval
-            ),
+            self._elo_in_words(),
         ]
         if self.faults:
             said.append("Where a bot forfeited, its score includes what a stand-in played.")
         return said
+
+    def _elo_in_words(self) -> str:
+        (low, high), share = self.elo_interval, self.new_results.place_score
+        if _LEAST_SHARE < share < 1 - _LEAST_SHARE:
+            return f"That is {self.elo:+z.0f} Elo (95% interval {low:+z.0f} to {high:+z.0f})."
+        bound = f"at least {low:+z.0f}" if share > 0.5 else f"at most {high:+z.0f}"
+        return f"A clean sweep gives only a bound: {bound} Elo, with 95% confidence."
 
     def __str__(self) -> str:
         played = f"{counted(self.matches, 'match')}, {counted(self.deals, 'deal')}"

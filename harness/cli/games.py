@@ -6,7 +6,7 @@ import click
 @click.command()
 def games() -> None:
     """List the games, their options and the house bots."""
-    from harness.cli.output.terminal import heading, show, text_table
+    from harness.cli.output.terminal import Figure, heading, show, text_table
     from harness.games import find_game, game_names
     from harness.house import ANY_GAME, HOUSE_BOTS
 
@@ -21,3 +21,9 @@ def games() -> None:
         for name, bot in HOUSE_BOTS.items()
     ]
     show(text_table(["house bot", "games", ""], rows))
+    rows = [
+        [f"builtin:{name}", key, param.game, *(Figure(f"{number:g}") for number in param[:3])]
+        for name, bot in HOUSE_BOTS.items()
+        for key, param in bot.params.items()
+    ]
+    show(["", *text_table(["house bot", "parameter", "game", "value", "min", "max"], rows)])

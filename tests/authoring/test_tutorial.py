@@ -1,9 +1,7 @@
-"""Runs the very commands and code of docs/tutorial.md and docs/sdk.md."""
+"""Runs the very commands and code of the authors' guides and of docs/sdk.md."""
 
 import json
 import re
-import shlex
-import subprocess
 from importlib import import_module
 
 import pytest
@@ -12,36 +10,33 @@ from harness import sdk
 from harness.games import Stream, find_game
 from harness.sdk.blokus import BlokusBot
 from harness.sdk.modern_art import ModernArtBot
-from tests.support.cli import ROOT, harness, match_result
+from tests.support.cli import ROOT, match_result
+from tests.support.guides import blocks, follow
 
 SDK_PAGE = (ROOT / "docs" / "sdk.md").read_text()
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-
-
-def run_command(line, folder):
-    program, *arguments = shlex.split(line)
-    if program == "harness":
-        return harness(*arguments, cwd=folder).stdout
-    return subprocess.check_output([program, *arguments], cwd=folder, text=True)
-
-
 def test_the_tutorial_goes_as_it_says(tmp_path):
-    output, source = "", tmp_path / "mybot" / "bot.py"
-    for language, text in blocks((ROOT / "docs" / "tutorial.md").read_text()):
-        if language == "sh":
-            output = "".join(run_command(line, tmp_path) for line in text.splitlines())
-        elif language == "python":
-            before, _, rest = source.read_text().partition("class Blokus(")
-            source.write_text(f"{before}{text}\n\n{rest[rest.index('class ModernArt(') :]}")
-        else:
-            for line in text.splitlines():
-                pattern = ".*".join(map(re.escape, line.split("…")))
-                assert re.search(f"^{pattern}$", output, re.MULTILINE), f"{line}\n{output}"
+    def replace_the_class(code):
+        source = tmp_path / "mybot" / "bot.py"
+        before, _, rest = source.read_text().partition("class Blokus(")
+        source.write_text(f"{before}{code}\n\n{rest[rest.index('class ModernArt(') :]}")
+
+    output = follow("tutorial.md", tmp_path, python=replace_the_class)
     assert json.loads((tmp_path / "lost.json").read_text())["result"]["ranks"] == [2, 1]
     assert "Better: mybot beats greedy." in output
+
+
+def test_the_guide_to_improving_a_bot_goes_as_it_says(tmp_path):
+    def replace_the_line(code):
+        source = tmp_path / "mybot" / "bot.py"
+        source.write_text(re.sub("worth = .*\n", code, source.read_text()))
+
+    def find_in_the_manifest(text):
+        assert text.splitlines()[-1] in (tmp_path / "mybot" / "bot.yaml").read_text()
+
+    follow("improving.md", tmp_path, python=replace_the_line, yaml=find_in_the_manifest)
+    assert "value: 0.5," not in (tmp_path / "mybot" / "bot.yaml").read_text()
 
 
 @pytest.mark.parametrize(

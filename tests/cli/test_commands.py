@@ -197,7 +197,10 @@ def test_debug_writes_the_very_bytes_that_the_seat_got(tmp_path):
         "m.json",
         cwd=tmp_path,
     )
-    harness("debug", "m.json", "--seat", 1, "--write", "again.log", cwd=tmp_path)
+    flags = ["m.json", "--seat", 1, "--write", "again.log"]
+    said = harness("debug", *flags, "--until", 1, cwd=tmp_path).stderr
+    assert "ending on the start message, the last that seat 1 had up to 1" in said
+    harness("debug", *flags, cwd=tmp_path)
     assert (tmp_path / "again.log").read_bytes() == (tmp_path / "seen.log").read_bytes()
 
 

@@ -87,3 +87,26 @@ def test_a_sampled_state_fits_all_that_the_seat_has_seen(name, players, options)
             while number % 40 == 0 and (seats := sample.to_act()):
                 sample.apply(seats[0], random_action(sample, seats[0], rng))
     assert differed > 50
+
+
+@pytest.mark.parametrize("name", ["blokus", "modern_art"])
+def test_states_are_equal_by_value_and_have_a_key(name):
+    keys = []
+    for state in random_positions(name, 3, {}, seed=3):
+        assert state.copy() == state
+        assert state.copy().key() == state.key()
+        keys.append(state.key())
+    assert len(set(keys)) == len(keys) > 20
+
+
+def test_two_orders_of_moves_reach_one_key():
+    def after(*moves):
+        state = BlokusState(2, {"variant": "duo"})
+        for move in moves:
+            state.apply(state.to_act()[0], move)
+        return state
+
+    one = after("e10", "j5", "f11,f12", "k6,k7", "d9,d8,d7")
+    other = after("e10", "j5", "d9,d8,d7", "k6,k7", "f11,f12")
+    assert (one, one.key()) == (other, other.key())
+    assert one != after("e10", "j5", "f11,f12", "k6,k7", "d9,c9,b9")

@@ -56,7 +56,8 @@ class SequentialTest:
 
     def add(self, difference: float) -> None:
         if not abs(difference) <= self._bound:
-            raise ValueError(f"a difference must be within ±{self._bound:g}, not {difference}")
+            span = f"from {-self._bound:g} to {self._bound:g}"
+            raise ValueError(f"a difference must be {span}, not {difference}")
         if self._verdict is not None:
             return
         difference /= self._bound

@@ -28,7 +28,9 @@ _LARGEST_BATCH = 64
 _FAULT_PENALTY = 0.5  # So that a fault is worse than an honest last place.
 _FAULTS_TO_NARROW = 4
 _CLOSE_ENOUGH = 0.02  # To the edge of the values that fault.
-_ALPHA = 0.05
+# An idle parameter wanders after the noise, which makes a test too eager. So it is held to this
+# level, at which the simulation names one in under 5% of searches.
+_ALPHA = 0.01
 
 Setting = tuple[float, ...]
 
@@ -124,8 +126,8 @@ class Search:
     def influences(self) -> list[float | None]:
         """By parameter: the gap between its best and worst tried values, if that is beyond luck.
 
-        The pairs' differences are fitted with a parabola for each parameter. Holm's method keeps
-        the chance of naming any idle parameter to 5%.
+        The pairs' differences are fitted with a parabola for each parameter, and each parabola has
+        an F-test, with Bonferroni's correction.
         """
         count, sound = len(self._ranges), ~(self._faulted[::2] | self._faulted[1::2])
         found: list[float | None] = [None] * count
@@ -141,13 +143,12 @@ class Search:
             return weights, float(((gains - columns @ weights) ** 2).sum()) + 1e-9
 
         weights, misfit = fit(terms)
-        without = [fit(np.delete(terms, [2 * i, 2 * i + 1], axis=1))[1] for i in range(count)]
-        for rank, index in enumerate(np.argsort(without)[::-1]):
-            # The F-test of two terms has this closed form.
-            if (misfit / without[index]) ** (freedom / 2) > _ALPHA / (count - rank):
-                break
+        for index in range(count):
             own = slice(2 * index, 2 * index + 2)
-            found[index] = round(float(np.ptp(powers[~self._faulted, own] @ weights[own])), 3)
+            _, misfit_without = fit(np.delete(terms, own, axis=1))
+            # The F-test of two terms has this closed form.
+            if (misfit / misfit_without) ** (freedom / 2) < _ALPHA / count:
+                found[index] = round(float(np.ptp(powers[~self._faulted, own] @ weights[own])), 3)
         return found
 
     def _scaled(self, values: Floats) -> Floats:
