@@ -30,6 +30,10 @@ class Reporter:
         if self._is_due():
             self.tell(f"Preparing the bots: {done:,} of {total:,}")
 
+    def begin_stage(self, message: str) -> None:
+        """Announce another series of matches, whose progress counts from nothing again."""
+        self.tell(message)
+
     def progress(self, label: str, done: int, total: int | None) -> None:
         """Report how many matches are over. `total` is None while it cannot be estimated."""
         if self._is_due():

@@ -56,10 +56,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def listed(names: Sequence[str], most: int) -> str:
-    """Two or more names as "a, b and c", or as "a, b and 7 more" if there are over `most`."""
+    """Join names as "a, b and c", or as "a, b and 7 more" if there are over `most`."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def name_key(name: str) -> str:

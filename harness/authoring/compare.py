@@ -15,7 +15,7 @@ from msgspec import Struct
 from harness.analysis.ratings import place_score, places, win_shares
 from harness.authoring.experiment import Deal, Dealer, Experiment, FaultWatch, Runner, Subject
 from harness.match.records import PackedMatch
-from harness.text import counted
+from harness.text import counted, listed
 
 _ALPHA = 0.05
 _DEALS_FOR_AN_ESTIMATE = 5
@@ -67,7 +67,7 @@ class Comparison(Struct):
             return said
         new, old, is_mirror = self.new_results, self.old_results, {*self.against} == {self.old}
         field = self.old if self.players == 2 else f"copies of {self.old}"
-        field = field if is_mirror else ", ".join(self.against)
+        field = field if is_mirror else listed([*dict.fromkeys(self.against)], most=6)
         gap = f"{abs(self.effect) * (self.players - 1):.2f} places"
         gap += " higher" if self.effect >= 0 else " lower"
         others = "an equal bot would win" if is_mirror else f"{self.old}, in its place, wins"

@@ -8,6 +8,7 @@ and the experiment cannot tell the difference.
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from time import monotonic
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -26,6 +27,7 @@ from harness.text import counted
 from harness.tournament.seating import rotated
 
 _FAULTS_TO_GIVE_UP = 10  # Matches in a row.
+_SAVE_RESULT_SECONDS = 2.0  # Working it out takes longer than storing a deal.
 
 Outcome = TypeVar("Outcome")
 
@@ -221,7 +223,7 @@ class Experiment(ABC, Generic[Outcome]):
 
     def __init__(self, dealer: Dealer, bots: Sequence[str], budget: int, watch: FaultWatch) -> None:
         self.dealer, self.budget, self.watch = dealer, budget, watch
-        self.matches = 0
+        self.matches, self._next_save = 0, 0.0
         self._bots = [*bots, *dealer.opponents]
         self._journal: Journal | None = None
 
@@ -263,27 +265,30 @@ class Experiment(ABC, Generic[Outcome]):
         """Yield each deal's results. `status` gives a label, and the matches expected in all."""
         journal, reporter, upcoming = self._journal, self._runner.reporter, iter(deals)
         while journal and not journal.is_read and (deal := next(upcoming, None)):
-            yield self._counted(deal, journal.read(deal), None)
+            yield self._counted(deal, journal.read(deal))
         for result in self._runner.dispatcher.play(upcoming):
             if result:
                 first = journal.write(*result) if journal else self.matches + 1
-                yield self._counted(*result, first)
+                for number, match in enumerate(result[1], first):
+                    for fault in match.result.faults:
+                        reporter.fault(fault, f"match {number}")
+                yield self._counted(*result)
                 continue
-            self._save(finished=False)
+            if self._runner.writer:
+                self._runner.writer.commit()
+            if monotonic() > self._next_save:
+                self._save(finished=False)
             (label, total), before = status(), journal.stored if journal else 0
             reporter.progress(label, self.matches - before, total and total - before)
 
-    def _counted(
-        self, deal: Deal, matches: list[PackedMatch], first_id: int | None
-    ) -> tuple[Deal, list[PackedMatch]]:
+    def _counted(self, deal: Deal, matches: list[PackedMatch]) -> tuple[Deal, list[PackedMatch]]:
         self.matches += len(matches)
-        for offset, (spec, match) in enumerate(zip(deal.specs, matches, strict=True)):
+        for spec, match in zip(deal.specs, matches, strict=True):
             self.watch.add(spec.bots, match.result.faults)
-            for fault in match.result.faults if first_id else ():
-                self._runner.reporter.fault(fault, f"match {(first_id or 0) + offset}")
         return deal, matches
 
     def _save(self, finished: bool) -> None:
+        self._next_save = monotonic() + _SAVE_RESULT_SECONDS
         if self._journal:
             total = max(self.matches, self._journal.stored) if finished else self.budget
             self._journal.save(self.result(), total, finished, bool(self.failure))

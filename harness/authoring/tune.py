@@ -148,7 +148,7 @@ class TuningRun(Experiment[Tuning]):
             bots, values = self.dealer.lineup.roster.bots, self._values(self._search.best())
             bots[self._tuned] = with_values(bots[self._tuned], values)
             dealer = self.dealer._replace(seed=derive(self.dealer.seed, "check"))
-            runner.reporter.tell(f"Checking {format_values(values)} on fresh deals")
+            runner.reporter.begin_stage(f"Checking {format_values(values)} on fresh deals")
             self._check = ComparisonRun(
                 self._tuned, self._start, dealer, self._margin, self._check_budget
             )

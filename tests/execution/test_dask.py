@@ -1,4 +1,3 @@
-import json
 import shutil
 import socket
 import subprocess
@@ -87,7 +86,7 @@ def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league
         assert builds == {p: p.stat().st_mtime_ns for p in builds}
 
 
-def test_over_tls_with_compare_too(league, tmp_path):
+def test_over_tls_with_compare_and_tune_too(league, tmp_path):
     keys = Security.temporary()
     (tmp_path / "cert.pem").write_text(keys.tls_ca_file)
     (tmp_path / "key.pem").write_text(keys.tls_client_key)
@@ -105,21 +104,12 @@ def test_over_tls_with_compare_too(league, tmp_path):
         assert "tls settings" in harness("tournament", league, *remote, *database, status=1).stderr
         harness("tournament", league, *remote, *database, env=env)
         assert outcome(league, *database) == outcome(league)
-        compare = [
-            "compare",
-            "builtin:greedy",
-            "builtin:random",
-            "--game",
-            "modern_art",
-            "--players",
-            3,
-            "--seed",
-            1,
-            "--json",
-        ]
-        assert json.loads(harness(*compare, *remote, env=env).stdout) == json.loads(
-            harness(*compare).stdout
-        )
+        table = ["--game", "modern_art", "--players", 3, "--seed", 1, "--json"]
+        for command in (
+            ["compare", "builtin:greedy", "builtin:random", *table],
+            ["tune", "builtin:greedy", "--max-matches", 60, *table],
+        ):
+            assert harness(*command, *remote, env=env).stdout == harness(*command).stdout
 
 
 def test_unfit_workers_are_named_and_a_killed_coordinator_leaves_no_bot(tmp_path):

@@ -90,6 +90,10 @@ class Console(Reporter):
                 "close other programs, use fewer --jobs, or give a larger bank"
             )
 
+    def begin_stage(self, message: str) -> None:
+        self.tell(message)
+        self._started = None
+
     def progress(self, label: str, done: int, total: int | None) -> None:
         now = monotonic()
         if self._started is None:
