@@ -14,7 +14,7 @@ from harness.match.outcomes import Floats
 
 DEALS = 2000  # For the search and the check together. A pair of settings counts as two.
 NOISE = 0.19  # In one deal's place score. None of it is shared by a pair.
-MOST_FALSE_GAINS = 0.05
+MOST_FALSE_CLAIMS = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,10 @@ class Result:
 
     @property
     def met(self) -> bool:
+        if self.idle_named > MOST_FALSE_CLAIMS:
+            return False
         if not self.scenario.gain:
-            return self.gains_claimed <= MOST_FALSE_GAINS
+            return self.gains_claimed <= MOST_FALSE_CLAIMS
         return bool(np.median(self.found) >= self.scenario.least_found)
 
     def cells(self) -> list[str]:

@@ -3,6 +3,7 @@
 These watch a bot's pipes themselves, so they fork a keeper. Only a command may call them.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,26 +66,34 @@ def rerunning(
 ) -> Iterator[Iterator[RerunDecision]]:
     """Give a bot's decisions as it makes them again. By default, the bot is the seat's own."""
     settings = MatchSettings(given | {"config": given.get("config") or results.config})
-    chosen: str | BotSpec | None = bot
     if bot is None:
         seat = choose_seat(record, seat, None)
-        chosen = bot = record.spec.bots[seat]
-        if not (settings.config and bot in settings.config.bots):
-            database = None if results.record_file else results.database
-            chosen = stored_bot(database, bot, record.spec.versions[seat]) if database else None
-    if chosen is None:
-        raise UsageError(f"{results.path} does not say how to start {bot}; give it as --bot BOT")
-    lineup = settings.lineup([chosen], None, private=[results.path])
-    (spec,) = lineup.roster.bots.values()
+    chosen = _bot_to_rerun(settings, results, record, bot, seat or 0)
     if seat is None:
-        name = settings.bot(bot).name
-        known = (each for each in (name, spec.former_name) if each in record.spec.bots)
-        seat = choose_seat(record, None, next(known, name.partition("@")[0]))
+        names = (chosen.name, chosen.former_name, chosen.name.partition("@")[0])
+        seat = choose_seat(record, None, next(filter(record.spec.bots.count, names), chosen.name))
     seat = choose_seat(record, seat, None)
+    lineup = settings.lineup([chosen], None, private=[results.path])
     if notice := _other_version(settings, lineup, record, seat):
         reporter.warn(notice)
     with _program(lineup, reporter) as program:
         yield rerun_decisions(record, seat, until, program, on_stderr)
+
+
+def _bot_to_rerun(
+    settings: MatchSettings, results: Results, record: MatchRecord, bot: str | None, seat: int
+) -> BotSpec:
+    """Find the bot that was asked for, or else the seat's. Only the database may know its name."""
+    name, players = bot or record.spec.bots[seat], record.spec.bots
+    if (settings.config and name in settings.config.bots) or (bot and os.path.exists(bot)):
+        return settings.bot(name)
+    if name in players and not results.record_file:
+        label = record.spec.versions[players.index(name)]
+        if stored := stored_bot(results.database, name, label):
+            return stored
+    if bot is None:
+        raise UsageError(f"{results.path} does not say how to start {name}; give it as --bot BOT")
+    return settings.bot(name)
 
 
 def _other_version(

@@ -141,7 +141,8 @@ class MatchSettings:
         # A guest keeps its own name, and the first bot is renamed before any other.
         for key in sorted(by_key, key=lambda key: (not isinstance(key[0], Guest), key[1])):
             bot = self._entrant(by_key[key], game)
-            used = {each.name for each in named.values()} | others.keys() - {key[0]}
+            own_name = bot.name if bot is others.get(bot.name) else None
+            used = {each.name for each in named.values()} | others.keys() - {own_name}
             names = (bot.name if n == 1 else f"{bot.name}-{n}" for n in range(1, len(used) + 2))
             name = next(name for name in names if name not in used)
             named[key] = (

@@ -28,6 +28,7 @@ def test_a_match_goes_on_from_a_decision(tmp_path, game, decision):
     assert after[: decision - 1] == before[: decision - 1]
     assert after != before
     assert "Verified" in harness("replay", second, "--verify").stdout
+    assert harness("replay", second).stdout.count("[from the earlier match]") == decision - 1
     was, now = (api.open_results(path).match().decisions() for path in (first, second))
     assert (now[0].decision, now[0].view) == (decision, was[decision - 1].view)
 

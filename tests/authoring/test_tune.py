@@ -103,7 +103,8 @@ def test_the_result_is_the_same_whatever_the_jobs_and_after_a_kill(tmp_path):
 
     tried = {match["setup"]["params"][0]["aim"] for match in exported(database)}
     assert len(tried) > 20
-    assert "same choice" in harness("debug", database, 1, "--seat", 0).stdout
+    for whose in (["--seat", 0], ["--bot", "mine@trial"]):
+        assert "same choice" in harness("debug", database, 1, *whose).stdout
     harness("report", database, "--output", tmp_path / "site")
     pages = [page.read_text() for page in (tmp_path / "site/divisions").iterdir()]
     assert [page.count("The path of") for page in pages if "Gain:" in page] == [2]

@@ -99,6 +99,8 @@ class Scenes:
                 yield f"      {sentence}"
             else:
                 timing = "stand-in" if step.by_stand_in else f"{step.micros / 1000:,.1f} ms"
+                if step.decision <= len(self._record.spec.setup.history):
+                    timing = "from the earlier match"
                 yield f"{step.decision:4}  {sentence}  [{timing}]"
         if step.note and self._sees(step.seat):
             yield [Span(f"      note: {step.note}", "cyan")]
