@@ -62,11 +62,17 @@ class Tuning(Struct):
                 f"those that {self.bot} started with.",
             }.get(verdict, f"No gain was found: keep the values that {self.bot} started with.")
         ]
-        if mattered := [name for name, each in details if each.influence is not None]:
-            rest = " The others showed no effect beyond luck." * (len(mattered) < len(details))
+        mattered = [name for name, each in details if each.influence is not None]
+        if not mattered and self.improved and len(details) == 1:
+            mattered = [*self.details]
+        caveat = "as happens when one is idle or already near its best"
+        if mattered:
+            rest = f" The others showed no effect, {caveat}." * (len(mattered) < len(details))
             said.append(f"What mattered: {', '.join(mattered)}.{rest}")
+        elif self.improved:
+            said.append("The search could not tell which parameter gave the gain.")
         else:
-            said.append("No parameter showed an effect beyond luck.")
+            said.append(f"No parameter showed an effect, {caveat}.")
         for name, each in details:
             if each.at_bound:
                 advice = ", so a wider range may do better" * (each.influence is not None)

@@ -117,7 +117,9 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
             "--against", multiple=True, metavar="BOT", help=f"An opponent.  [default: {against}]"
         ),
         click.option("--margin", default="0.02", show_default=True, help="Less counts as equal."),
-        click.option("--max-matches", type=int, help=f"The budget.  [default: {budget}]"),
+        click.option(
+            "--max-matches", type=int, default=budget, show_default=True, help="The budget."
+        ),
         click.option("--openings", type=FILE, help="Start the matches from this book's openings."),
         click.option(
             "--opening-moves", type=click.IntRange(1), metavar="N", help="Cut openings to N moves."
@@ -129,8 +131,13 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
     )
 
 
+def was_typed(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) != ParameterSource.DEFAULT
+
+
 def experiment_options(flags: dict[str, Any]) -> "ExperimentOptions":
-    return cast("ExperimentOptions", match_options(flags))
+    budget = {} if was_typed("max_matches") else {"max_matches": None}
+    return cast("ExperimentOptions", match_options(flags | budget))
 
 
 def match_options(flags: dict[str, Any]) -> "MatchOptions":
@@ -142,7 +149,7 @@ def match_options(flags: dict[str, Any]) -> "MatchOptions":
         if not equals:
             raise UsageError(f"--option {setting}: write it as KEY=VALUE")
         given["options"][key] = value
-    if click.get_current_context().get_parameter_source("cores") == ParameterSource.DEFAULT:
+    if not was_typed("cores"):
         del given["cores"]  # So that a config's applies.
     return cast("MatchOptions", given)
 

@@ -12,7 +12,10 @@ from harness.cli import options
 @click.argument("game")
 @click.argument("bots", metavar="BOT...", nargs=-1, required=True)
 @click.option(
-    "--seat", type=click.IntRange(0), help="Yours, from 0.  [default: 0, or that of --decision]"
+    "--seat",
+    type=click.IntRange(0),
+    default=0,
+    help="Yours, from 0.  [default: 0, or that of --decision]",
 )
 @options.match_settings
 @options.start
@@ -20,7 +23,7 @@ from harness.cli import options
 def play(
     game: str,
     bots: tuple[str, ...],
-    seat: int | None,
+    seat: int,
     source: Path | None,
     match_id: int | None,
     decision: int | None,
@@ -36,8 +39,8 @@ def play(
     from harness.execution.executor import Guest
 
     start = options.position(source, match_id, decision)
-    if seat is None:
-        seat = min(start.seat, len(bots)) if start else 0
+    if start and not options.was_typed("seat"):
+        seat = min(start.seat, len(bots))
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
     person = Guest("human", "person", lambda: Person(presenter_for(single.spec), seat))

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from harness.authoring.schemas import all_schemas
-from harness.match.records import FaultKind
+from harness.match.records import FaultKind, MatchSetup
 from tests.support.cli import ROOT, match_result
 from tests.support.matches import FakePlayer, house, play
 
@@ -51,7 +51,8 @@ def traffic(request):
         spy = FakePlayer(omitting_nothing)
         quitter = FakePlayer(lambda message: {"id": message["id"]})
         options = {"opening": 1} if game == "blokus" else {}
-        play(game, [spy, house("random"), house("greedy"), quitter], seed, **options)
+        setup = MatchSetup(params=({"share": 0.7, "depth": 3}, {}, {}, {}) * (seed == 0))
+        play(game, [spy, house("random"), house("greedy"), quitter], seed, setup=setup, **options)
         messages += spy.messages
     return game, messages, [reply for reply in replies if reply]
 

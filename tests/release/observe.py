@@ -165,6 +165,7 @@ def output_fields(config):
 
     duo = ["--option", "variant=duo", "--seed", 1]
     pair = ["builtin:blocker", "builtin:greedy", "--game", "blokus", "--max-matches", 48]
+    pair += ["--against", "builtin:expander"]  # It must end undecided, to fill every field.
     outputs = {
         "leaderboard": whole("leaderboard", config, "--format", "json", "--all"),
         "stats": whole("stats", config, "--format", "json"),

@@ -7,7 +7,7 @@ from harness.games import find_game
 from harness.match import referee
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import encode, read_reply
-from harness.match.records import Clocks, Conditions, MatchSpec
+from harness.match.records import NO_SETUP, Clocks, Conditions, MatchSpec
 from harness.match.replay import messages
 from harness.sdk import Responder
 
@@ -44,13 +44,13 @@ def house(name, effort=None):
     return FakePlayer(Responder(any_game, **by_game).respond)
 
 
-def spec_for(game, players, seed=1, rotation=0, clocks=None, **options):
+def spec_for(game, players, seed=1, rotation=0, clocks=None, setup=NO_SETUP, **options):
     rules = find_game(game)
     conditions = Conditions(
         game, players, rules.with_defaults(options), rules.rules_version, clocks or Clocks()
     )
     names = tuple(f"bot{seat}" for seat in range(players))
-    return MatchSpec(conditions, names, ("1",) * players, str(seed), rotation)
+    return MatchSpec(conditions, names, ("1",) * players, str(seed), rotation, setup)
 
 
 def play(game, players, seed=1, **settings):
