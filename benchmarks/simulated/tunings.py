@@ -32,7 +32,7 @@ FULL = (
     Scenario("tilted bowl", 6, 0.15, 0.9),
     Scenario("tilted bowl", 20, 0.15, 0.7),
     Scenario("bell", 6, 0.15, 0.9),
-    Scenario("bell", 20, 0.15),
+    Scenario("bell", 20, 0.15, 0.7),
     *(Scenario("bowl", parameters, gain) for gain in (0.3, 0.05, 0.0) for parameters in (6, 20)),
 )
 
