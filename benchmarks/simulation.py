@@ -5,8 +5,9 @@ Usage: python -m benchmarks.simulation [--quick] [--seed TEXT] [--only PART]
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any, NamedTuple, Protocol
 
 from benchmarks.simulated import comparisons, coverage, ladders, tunings
 
@@ -20,37 +21,40 @@ class Result(Protocol):
     def cells(self) -> list[str]: ...
 
 
-def measure_comparisons(seed: str, quick: bool) -> Iterator[Result]:
-    for scenario in comparisons.QUICK if quick else comparisons.FULL:
-        yield comparisons.measure(scenario, seed)
+class Part(NamedTuple):
+    """One table. Its module lists the scenarios, as `QUICK` and `FULL`."""
+
+    module: ModuleType
+    headings: Sequence[str]
+    measure: Callable[[Any, str, bool], Result]  # From a scenario, the seed, and `--quick`.
 
 
-def measure_coverage(seed: str, quick: bool) -> Iterator[Result]:
-    for scenario in coverage.QUICK if quick else coverage.FULL:
-        yield coverage.measure(scenario, seed, runs=400 if quick else 2000)
-
-
-def measure_ladders(seed: str, quick: bool) -> Iterator[Result]:
-    for scenario in ladders.QUICK if quick else ladders.FULL:
-        yield ladders.measure(scenario, seed, runs=20 if quick else 200)
-
-
-def measure_fixed_lengths(seed: str, quick: bool) -> Iterator[Result]:
-    for scenario in comparisons.QUICK if quick else comparisons.FULL:
-        yield comparisons.measure_fixed(scenario, seed)
-
-
-def measure_tunings(seed: str, quick: bool) -> Iterator[Result]:
-    for scenario in tunings.QUICK if quick else tunings.FULL:
-        yield tunings.measure(scenario, seed, runs=30 if quick else 200)
-
-
-PARTS: dict[str, tuple[Sequence[str], Callable[[str, bool], Iterator[Result]]]] = {
-    "comparisons": (comparisons.Result.HEADINGS, measure_comparisons),
-    "fixed": (comparisons.FixedResult.HEADINGS, measure_fixed_lengths),
-    "coverage": (coverage.Result.HEADINGS, measure_coverage),
-    "ladder": (ladders.Result.HEADINGS, measure_ladders),
-    "tune": (tunings.Result.HEADINGS, measure_tunings),
+PARTS = {
+    "comparisons": Part(
+        comparisons,
+        comparisons.Result.HEADINGS,
+        lambda scenario, seed, _: comparisons.measure(scenario, seed),
+    ),
+    "fixed": Part(
+        comparisons,
+        comparisons.FixedResult.HEADINGS,
+        lambda scenario, seed, _: comparisons.measure_fixed(scenario, seed),
+    ),
+    "coverage": Part(
+        coverage,
+        coverage.Result.HEADINGS,
+        lambda scenario, seed, quick: coverage.measure(scenario, seed, 400 if quick else 2000),
+    ),
+    "ladder": Part(
+        ladders,
+        ladders.Result.HEADINGS,
+        lambda scenario, seed, quick: ladders.measure(scenario, seed, 20 if quick else 200),
+    ),
+    "tune": Part(
+        tunings,
+        tunings.Result.HEADINGS,
+        lambda scenario, seed, quick: tunings.measure(scenario, seed, 30 if quick else 200),
+    ),
 }
 
 
@@ -62,11 +66,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     missed = False
     for part in [options.only] if options.only else PARTS:
-        headings, measure = PARTS[part]
+        module, headings, measure = PARTS[part]
         print(f"\n## {part}\n")
         _print_row([*headings, "Target"])
         _print_row(["---"] * (len(headings) + 1))
-        for result in measure(options.seed, options.quick):
+        for scenario in module.QUICK if options.quick else module.FULL:
+            result = measure(scenario, options.seed, options.quick)
             _print_row([*result.cells(), "met" if result.met else "MISSED"])
             missed |= not result.met
     return int(missed)

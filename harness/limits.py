@@ -23,3 +23,5 @@ OPENINGS = 100_000
 BOT_FILES = 100_000
 BOT_BYTES = 2048 * MIB
 BUILD_SECONDS = 600
+COMPARE_MATCHES = 50_000  # Unless `--max-matches` says otherwise, like the next.
+TUNE_MATCHES = 20_000

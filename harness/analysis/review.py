@@ -9,7 +9,7 @@ from heapq import nlargest
 from statistics import fmean
 
 from harness.analysis.ratings import places, win_shares
-from harness.analysis.statistics import Row
+from harness.analysis.statistics import Row, sample_deals
 from harness.games.presenter import Mistake
 from harness.match.replay import events_by_decision, presenter_of
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
@@ -31,15 +31,11 @@ def review_tables(
 ) -> dict[str, list[Row]]:
     """Work out a bot's tables. The game's own take at most `most` matches, evenly spread."""
     matches = [m for m in store.matches(division) if any(e is entrant for e in m.entrants)]
-    count = min(len(matches), most or len(matches))
-    # Whole deals, so that the seats stay balanced.
-    deals = sorted({match.deal for match in matches})
-    wanted = max(1, count // division.conditions.players)
-    chosen = {deals[index * len(deals) // wanted] for index in range(wanted) if deals}
+    sample = sample_deals(matches, division.conditions.players, most)
     return {
         "by_seat": _by_seat(matches, entrant),
         "by_opponent": _by_opponent(matches, entrant),
-        **_games_own(store, division, (m for m in matches if m.deal in chosen), entrant),
+        **_games_own(store, division, sample, entrant),
     }
 
 

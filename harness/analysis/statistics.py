@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from harness.storage.rows import Entrant, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 
 def labels(division: StoredDivision) -> list[str]:
@@ -94,17 +95,22 @@ def seat_advantage(outcomes: Outcomes) -> list[Row]:
     return rows
 
 
-def sample_records(
-    store: Store, division: StoredDivision, most: int | None
-) -> Iterator[tuple[StoredMatch, MatchRecord]]:
-    """All the matches, or about `most` of them as whole deals spread evenly over the run."""
-    ids, players = store.match_ids(division), division.conditions.players
-    deals = len(ids) // players
+def sample_deals(matches: Sequence[T], players: int, most: int | None) -> Iterator[T]:
+    """All of some deals' matches, or about `most` of them as whole deals spread evenly."""
+    deals = len(matches) // players
     wanted = deals if most is None else min(deals, max(1, most // players))
     for index in range(wanted):
         first = index * deals // wanted * players
-        for match in map(store.match, ids[first : first + players]):
-            yield match, store.record(match)
+        yield from matches[first : first + players]
+
+
+def sample_records(
+    store: Store, division: StoredDivision, most: int | None
+) -> Iterator[tuple[StoredMatch, MatchRecord]]:
+    """Read a division's matches, as `sample_deals` chooses them."""
+    ids = sample_deals(store.match_ids(division), division.conditions.players, most)
+    for match in map(store.match, ids):
+        yield match, store.record(match)
 
 
 def move_times(

@@ -9,10 +9,11 @@ from typing import Generic, Unpack
 
 from msgspec.structs import replace
 
+from harness import limits
 from harness.api.results import StrPath
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
 from harness.authoring.compare import Comparison, ComparisonRun, matches_a_deal
-from harness.authoring.experiment import Dealer, Experiment, Outcome, Runner
+from harness.authoring.experiment import Dealer, Experiment, ResultT, Runner
 from harness.authoring.tune import Tuning, TuningRun, tunable
 from harness.config.bots import MANIFEST_NAME
 from harness.config.params import write_values
@@ -101,18 +102,18 @@ class ExperimentSettings(MatchSettings):
             yield Runner(Dispatcher(pool, reporter.warn), writer, reporter)
 
 
-class Prepared(Generic[Outcome]):
+class Prepared(Generic[ResultT]):
     """An experiment that is ready to be played. Its `run` has a result at any time."""
 
-    def __init__(self, run: Experiment[Outcome], settings: ExperimentSettings) -> None:
+    def __init__(self, run: Experiment[ResultT], settings: ExperimentSettings) -> None:
         self.run, self.settings = run, settings
 
-    def play(self, reporter: Reporter) -> Outcome:
+    def play(self, reporter: Reporter) -> ResultT:
         with self.settings.runner(self.run.dealer, reporter) as runner:
             self.run.play(runner, self.settings.seed_is_drawn)
         return self.run.result()
 
-    def play_or_raise(self) -> Outcome:
+    def play_or_raise(self) -> ResultT:
         result = self.play(Reporter())
         if self.run.failure:
             raise HarnessError(self.run.failure)
@@ -146,7 +147,7 @@ def prepare_comparison(
         raise UsageError("--matches must be 1 or more")
     if budget is not None and budget < step:
         raise UsageError(f"--max-matches: one deal alone takes {step} matches")
-    budget = step * math.ceil(matches / step) if matches else budget or 50_000
+    budget = step * math.ceil(matches / step) if matches else budget or limits.COMPARE_MATCHES
     run = ComparisonRun(new, old, dealer, settings.margin, budget, is_fixed=bool(matches))
     return Prepared(run, settings)
 
@@ -159,7 +160,9 @@ def prepare_tuning(bot: AnyBot, write: bool, given: ExperimentOptions) -> Prepar
     manifest = _manifest_to_write(spec, settings.game) if write else None
     copies = [replace(spec, name=f"{spec.name}@{role}") for role in ("trial", "tuned")]
     (trial, tuned, start), dealer = settings.dealer([*copies, bot], default=bot)
-    budget = 20_000 if (given_budget := given.get("max_matches")) is None else given_budget
+    budget = (
+        limits.TUNE_MATCHES if (given_budget := given.get("max_matches")) is None else given_budget
+    )
     run = TuningRun((start, trial, tuned), dealer, settings.margin, budget)
     prepared = PreparedTuning(run, settings)
     prepared.manifest = manifest

@@ -259,7 +259,7 @@ class Results:
 
     def count_matches(self, division: str) -> int:
         with self._store() as store:
-            return len(store.match_ids(self.shown_divisions(store, division)[0]))
+            return store.count_matches(self.shown_divisions(store, division)[0])
 
     def seed(self, store: Store) -> str | None:
         return (self.config.seed if self.config else None) or store.setting("drawn_seed")

@@ -17,7 +17,7 @@ from harness.config.load import load_config
 from harness.errors import UsageError, suggest
 from harness.execution.executor import Executor, Guest, Lineup, warn_if_guessable
 from harness.execution.pool import Pool
-from harness.games import find_game, game_names
+from harness.games import Game, Options, find_game, game_names
 from harness.limits import JOBS
 from harness.match.players import InProcessPlayer
 from harness.match.records import Clocks, Conditions
@@ -79,21 +79,21 @@ class MatchSettings:
         )
 
     def conditions(self, game_name: str, players: int | None) -> Conditions:
-        game, given = find_game(game_name), self._given.get("options") or {}
-        options = game.with_defaults(dict(game.parse_option(key, str(given[key])) for key in given))
+        game = find_game(game_name)
+        options = game.with_defaults(self._given_options(game))
         players = game.default_players(options) if players is None else players
         game.check_players(players, options)
         return Conditions(game.name, players, options, game.rules_version, self.clocks)
 
     def conditions_as(self, earlier: Conditions, game_name: str, players: int) -> Conditions:
         """Take an earlier match's conditions, which only the clocks given here may differ from."""
-        game, given = find_game(game_name), self._given.get("options") or {}
+        game = find_game(game_name)
         if game.name != earlier.game:
             raise UsageError(f"that match is of {earlier.game}, not {game.name}")
         if players != earlier.players:
             raise UsageError(f"that match has {earlier.players} seats, not {players}")
         options = game.with_defaults(earlier.options)
-        for key, value in (game.parse_option(key, str(given[key])) for key in given):
+        for key, value in self._given_options(game).items():
             if value != options[key]:
                 raise UsageError(f"that match has {key}={options[key]}, not {value}")
         return replace(earlier, clocks=self.clocks)
@@ -167,6 +167,10 @@ class MatchSettings:
             lineup.roster, replace(self.resources, reuse=reuse), reporter, guests
         ) as pool:
             yield pool
+
+    def _given_options(self, game: Game) -> Options:
+        given = self._given.get("options") or {}
+        return dict(game.parse_option(key, str(given[key])) for key in given)
 
     def _entrant(self, bot: object, game: str | None) -> BotSpec | Guest:
         if isinstance(bot, Guest):

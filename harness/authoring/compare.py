@@ -131,17 +131,17 @@ class ComparisonRun(Experiment[Comparison]):
 
         super().__init__(dealer, (new, old), budget, FaultWatch())
         self._new, self._old, self._margin, self._is_fixed = new, old, margin, is_fixed
-        self.matches_a_deal = matches_a_deal(dealer, old)
-        self._is_mirror = self.matches_a_deal == dealer.conditions.players
-        self.bound = 0.5 if self._is_mirror else 1.0
-        self._test = (FixedTest if is_fixed else SequentialTest)(margin, _ALPHA, self.bound)
+        self._matches_a_deal = matches_a_deal(dealer, old)
+        self._is_mirror = self._matches_a_deal == dealer.conditions.players
+        bound = 0.5 if self._is_mirror else 1.0
+        self._test = (FixedTest if is_fixed else SequentialTest)(margin, _ALPHA, bound)
         self._repeated = 0
         self._summaries = BotSummary(), BotSummary()
         self._seen: set[int] = set()
 
-    def deals(self) -> Iterator[Deal]:
+    def _deals(self) -> Iterator[Deal]:
         subjects = [Subject(self._new), Subject(self._old)][: 1 if self._is_mirror else 2]
-        for number in range(self.budget // self.matches_a_deal):
+        for number in range(self.budget // self._matches_a_deal):
             yield self.dealer.deal(number, subjects, seeds_by_seat=self._is_mirror)
 
     def play(self, runner: Runner, seed_is_drawn: bool) -> None:
@@ -149,7 +149,7 @@ class ComparisonRun(Experiment[Comparison]):
         from harness.analysis.leaderboard import repeats_warning
 
         self._begin(runner, seed_is_drawn)
-        for deal, matches in self._play(self.deals(), self._status):
+        for deal, matches in self._play(self._deals(), self._status):
             self._add(deal, matches)
             if self._verdict() or self.failure:
                 break
@@ -159,7 +159,7 @@ class ComparisonRun(Experiment[Comparison]):
         if warning and not self.failure:
             runner.reporter.warn(warning)
 
-    def sides(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[BotSummary, BotSummary]:
+    def _sides(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[BotSummary, BotSummary]:
         """Say how NEW and OLD did on a deal."""
         new, *old = deal.by_subject(matches)
         if old:
@@ -172,7 +172,7 @@ class ComparisonRun(Experiment[Comparison]):
         signature = hash(tuple(match.signature for match in matches))
         self._repeated += len(matches) * (signature in self._seen)
         self._seen.add(signature)
-        new, old = sides = self.sides(deal, matches)
+        new, old = sides = self._sides(deal, matches)
         self._test.add(round(new.place_score - old.place_score, 12))
         for mean, side in zip(self._summaries, sides, strict=True):
             for field in BotSummary.__struct_fields__:
@@ -181,7 +181,7 @@ class ComparisonRun(Experiment[Comparison]):
 
     def _verdict(self) -> str | None:
         # A fixed test's interval holds only for one look, at the end.
-        is_early = self._is_fixed and self.matches + self.matches_a_deal <= self.budget
+        is_early = self._is_fixed and self.matches + self._matches_a_deal <= self.budget
         return None if is_early or self.failure else self._test.verdict
 
     def _status(self) -> tuple[str, int | None]:
@@ -191,12 +191,14 @@ class ComparisonRun(Experiment[Comparison]):
         return label, total and min(total, self.budget)
 
     def _matches_to_decide(self) -> int | None:
+        from harness.analysis.inference.sequential import FixedTest
+
         test = self._test
-        if self._is_fixed or test.verdict or self.failure:
+        if isinstance(test, FixedTest) or test.verdict or self.failure:
             return None
         if test.deals < _DEALS_FOR_AN_ESTIMATE:
             return None
-        return (test.deals + test.deals_to_go()) * self.matches_a_deal
+        return (test.deals + test.deals_to_go()) * self._matches_a_deal
 
     def result(self) -> Comparison:
         test, dealer, base = self._test, self.dealer, self._summaries[1].place_score

@@ -29,7 +29,7 @@ from harness.tournament.seating import rotated
 _FAULTS_TO_GIVE_UP = 10  # Matches in a row.
 _SAVE_RESULT_SECONDS = 2.0  # Working it out takes longer than storing a deal.
 
-Outcome = TypeVar("Outcome")
+ResultT = TypeVar("ResultT")
 
 
 class Subject(NamedTuple):
@@ -66,6 +66,8 @@ class Dealer(NamedTuple):
         # A test needs deals that are drawn alike and independently, opponents included.
         stream = Stream(seed, "opponents")
         others = stream.shuffled((stream.shuffled(self.opponents) * players)[: players - 1])
+        opening = self.book.draw(self.seed, number) if self.book else ()
+        bot_seed = derive(seed, "bot") if seeds_by_seat else ""
         return Deal(
             [
                 self.lineup.match_spec(
@@ -74,8 +76,8 @@ class Dealer(NamedTuple):
                     seed,
                     rotation,
                     values=None if values is None else {name: values},
-                    opening=self.book.draw(self.seed, number) if self.book else (),
-                    bot_seed=derive(seed, "bot") if seeds_by_seat else "",
+                    opening=opening,
+                    bot_seed=bot_seed,
                 )
                 for name, values in subjects
                 for rotation in range(players)
@@ -185,19 +187,19 @@ class Journal:
         """Store a deal, and return the id of its first match."""
         writer, division, players = self._writer, self.division, self.division.conditions.players
         seatings = [tuple([self._numbers[bot] for bot in spec.bots]) for spec in deal.specs]
-        tables, first_id = seatings[::players], writer.last_match_id() + 1
+        tables, first_ids = seatings[::players], []
         block = Block(self._next_block, "", [], tables, len(tables))
         self._next_block += 1
         writer.save_block(division, block)
         played = list(zip(seatings, deal.specs, matches, strict=True))
         for position in range(len(tables)):
             own = played[position * players : (position + 1) * players]
-            writer.save_deal(division, block.number, position, own)
+            first_ids.append(writer.save_deal(division, block.number, position, own))
         for seating, _, match in played:
             seated, result = [division.entrants[number] for number in seating], match.result
             for entrant in self._tally.add(seated, result.scores, result.ranks, result.faults):
                 writer.save_entrant(division, entrant)
-        return first_id
+        return first_ids[0]
 
     def save(self, result: object, total: int, finished: bool, failed: bool) -> None:
         """Commit the deals so far, with the result that they give."""
@@ -216,7 +218,7 @@ class Runner(NamedTuple):
     reporter: Reporter
 
 
-class Experiment(ABC, Generic[Outcome]):
+class Experiment(ABC, Generic[ResultT]):
     """A series of deals in progress. A subclass chooses the deals, and makes sense of them."""
 
     kind: Literal["comparison", "tuning"]
@@ -242,7 +244,7 @@ class Experiment(ABC, Generic[Outcome]):
         """Play to the end. If the user gave no seed, a stored experiment's takes its place."""
 
     @abstractmethod
-    def result(self) -> Outcome:
+    def result(self) -> ResultT:
         """Say what is known so far. It may be called at any time, even after an interruption."""
 
     def _begin(self, runner: Runner, seed_is_drawn: bool, *settings: object) -> None:

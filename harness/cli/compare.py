@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
+from harness import limits
 from harness.cli import options
 
 
 @click.command()
 @click.argument("new")
 @click.argument("old")
-@options.experiment(against="OLD", budget=50_000)
+@options.experiment(against="OLD", budget=limits.COMPARE_MATCHES)
 @click.option("--matches", type=int, metavar="N", help="Play so many, to measure the gap.")
 @click.option(
     "--require",

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
+from harness import limits
 from harness.cli import options
 
 
 @click.command()
 @click.argument("bot")
-@options.experiment(against="BOT as it is now", budget=20_000)
+@options.experiment(against="BOT as it is now", budget=limits.TUNE_MATCHES)
 @click.option("--write", is_flag=True, help="Put the values into bot.yaml, if they prove better.")
 def tune(bot: str, write: bool, as_json: bool, **flags: Any) -> None:
     """Search for better values of a bot's parameters.

@@ -161,10 +161,6 @@ class FixedTest:
             return "better" if low > 0 else "worse"
         return "equal" if max(-low, high) < self._margin else None
 
-    def deals_to_go(self) -> int:
-        """None are needed, since the length is not this test's to choose."""
-        return 0
-
 
 def fixed_length(variance: float, margin: float = 0.02, alpha: float = 0.05) -> int:
     """The deals that a z-test of fixed length needs to give the same verdicts as reliably.

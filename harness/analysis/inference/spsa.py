@@ -166,7 +166,7 @@ class Search:
             value = each.min + share * (each.max - each.min)
             digits = 3 - math.floor(math.log10(each.max - each.min))
             value = math.floor(value + chance + 1e-6) if each.is_whole else round(value, digits)
-            values.append(min(max(value + 0, each.min), each.max))
+            values.append(min(max(value + 0, each.min), each.max))  # Adding 0 clears a -0.0.
         return tuple(values)
 
     def _find_hazards(self) -> Flags:

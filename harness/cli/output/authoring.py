@@ -11,7 +11,7 @@ from harness.api.experiments import Prepared
 from harness.authoring.checklist import Finding
 from harness.authoring.compare import Comparison
 from harness.authoring.debug import RerunDecision
-from harness.authoring.experiment import Outcome
+from harness.authoring.experiment import ResultT
 from harness.authoring.tune import Tuning
 from harness.cli.output.progress import Console, fault_report, fault_summary
 from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
@@ -51,8 +51,8 @@ def verdict_line(bot: str, findings: Sequence[Finding]) -> Line:
 
 
 def play_and_show(
-    prepared: Prepared[Outcome], lines: Callable[[Outcome], list[Line]], as_json: bool
-) -> Outcome:
+    prepared: Prepared[ResultT], lines: Callable[[ResultT], list[Line]], as_json: bool
+) -> ResultT:
     """Play a comparison or a tuning, and show its result, even if it is interrupted or fails."""
     database = prepared.settings.database
     try:

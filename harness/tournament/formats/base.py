@@ -57,8 +57,6 @@ class Format(ABC):
     adaptive = False  # Whether a block can be planned only once all earlier results are in.
     seeded = False  # Whether the config's order of bots matters.
     least_bots = 2
-    contest_name = ""  # What a sentence calls it, if it plays rounds and keeps `standings`.
-    eliminates = False  # Whether only some of a round's bots go on to the next.
     own_keys: tuple[str, ...] = ()  # The keys of a division that only this format takes.
 
     def problems(self, division: Division) -> Iterator[tuple[str, str]]:

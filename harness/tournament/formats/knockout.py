@@ -17,8 +17,7 @@ from harness.tournament.settings import Division
 
 
 class Knockout(Format):
-    adaptive = seeded = eliminates = True
-    contest_name = "knockout"
+    adaptive = seeded = True
     own_keys = ("advance",)
 
     def problems(self, division: Division) -> Iterator[tuple[str, str]]:

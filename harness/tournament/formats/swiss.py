@@ -22,7 +22,6 @@ from harness.tournament.settings import Division
 
 class Swiss(Format):
     adaptive = True
-    contest_name = "Swiss"
     own_keys = ("rounds",)
 
     def estimate(self, division: Division, matches: int) -> Estimate:
