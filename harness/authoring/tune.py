@@ -122,10 +122,10 @@ class TuningRun(Experiment[Tuning]):
 
         self._start, self._trial, self._tuned = names
         self._matches_a_pair = 2 * dealer.conditions.players
+        if max_matches < (least := 5 * self._matches_a_pair):  # The check's fifth needs a deal.
+            raise UsageError(f"--max-matches: a tuning takes at least {least}")
         self._pairs = int(max_matches * SEARCH_SHARE) // self._matches_a_pair
         budget = self._pairs * self._matches_a_pair
-        if not self._pairs or max_matches - budget < self._matches_a_pair:
-            raise UsageError(f"--max-matches: a tuning takes at least {5 * self._matches_a_pair}")
         super().__init__(dealer, [self._trial], budget, FaultWatch(excused=self._trial))
         self._margin, self._check_budget = margin, max_matches - budget
         self._bot = dealer.lineup.roster.bots[self._start]

@@ -58,6 +58,11 @@ def test_elo():
     assert result.effect
 
 
+def test_short_of_a_clean_sweep_the_effect_lies_inside_its_interval():
+    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO)
+    assert 0 < result["interval"][0] < result["effect"] < result["interval"][1]
+
+
 def test_a_stored_comparison_resumes_after_a_kill_and_opens_everywhere(tmp_path):
     database, bots = tmp_path / "c.db", ["builtin:blocker", "builtin:greedy"]
     flags = [*bots, *DUO[:4], "--matches", 300]

@@ -130,6 +130,7 @@ def test_whole_numbers_that_round_alike(tmp_path):
         ("{a: {value: 1, min: 0, max: 2}}", "mine@b=1", [], "no parameter b"),
         ("{a: {value: 1, min: 0, max: 2, game: modern_art}}", "mine", [], "are for modern_art"),
         ("{a: {value: 1, min: 0, max: 2}}", "mine", ["--max-matches", 3], "at least 20"),
+        ("{a: {value: 1, min: 0, max: 2}}", "mine", ["--max-matches", 9], "at least 20"),
         ("{}", "builtin:random", [], "no parameters"),
         ("{}", "builtin:greedy", ["--write"], "nowhere to put the values"),
     ],

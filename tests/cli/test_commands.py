@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from harness import open_results
 from tests.support.cli import (
     exported,
     harness,
@@ -215,6 +216,15 @@ def test_a_person_plays_modern_art_and_is_asked_again(tmp_path):
     assert "greedy: money" not in output
     assert "human: money" in output
     assert json.loads((tmp_path / "m.json").read_text())["result"]["faults"] == []
+
+
+def test_enter_passes_wherever_a_pass_is_legal(tmp_path):
+    # A blank line can only pass. Each 2 names a card, an amount or a purchase, or is refused.
+    flags = ["builtin:greedy", "builtin:bold", "--seed", 1, "--save", tmp_path / "m.json"]
+    harness("play", "modern_art", *flags, input=("\n" * 9 + "2\n") * 900)
+    own = [d for d in open_results(tmp_path / "m.json").match().decisions() if d.seat == 0]
+    passed = {d.turn["phase"] for d in own if d.action == {"type": "pass"}}
+    assert passed == {"second_card", "open", "one_offer", "sealed", "fixed_price"}
 
 
 def test_a_person_picks_blokus_moves_by_sight():
