@@ -6,9 +6,12 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cluster, refereeing, scale, snapshots
+from benchmarks import cluster, environments, refereeing, scale, snapshots
 
-PARTS = ("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster")
+PARTS = (
+    *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
+    *("envs", "export"),
+)
 
 
 @click.command()
@@ -29,6 +32,8 @@ def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
             "sandbox": snapshots.sandbox_start_up(folder),
             "weights": snapshots.large_weights(folder),
             "cluster": cluster.against_local_pool(folder),
+            "envs": environments.steps(),
+            "export": environments.export_memory(folder),
         }
         for part in parts or PARTS:
             for figure in figures[part]:

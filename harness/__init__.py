@@ -1,7 +1,8 @@
 """A tournament harness for game-playing programs.
 
-The public Python API is the names below, which docs/api.md describes; `harness.sdk`, for bots; and
-`harness.games`, for adding a game. Everything else may change between releases.
+The public Python API is the names below, which docs/api.md describes; `harness.sdk`, for bots;
+`harness.envs`, for training them; and `harness.games`, for adding a game. Everything else may
+change between releases.
 """
 
 from typing import TYPE_CHECKING

@@ -8,11 +8,20 @@ import click
 from harness.cli import options
 from harness.cli.streams import stdout_is_abandoned
 
+_SUFFIXES = {
+    "jsonl": "json",
+    "records": "json",
+    "decisions": "jsonl",
+    "seats": "csv",
+    "blksgf": "blksgf",
+}
+
 
 @click.command()
 @options.config
-@options.output_format("jsonl", "records", "blksgf")
+@options.output_format(*_SUFFIXES)
 @options.division
+@click.option("--bot", metavar="NAME", help="Only its matches, and its own decisions and seats.")
 @click.option("--match", "match_id", type=int, metavar="ID", help="Only this match.")
 @click.option("--output", type=options.FOLDER, help="Write a file for each match into this folder.")
 def export(
@@ -20,35 +29,41 @@ def export(
     database: Path | None,
     output_format: str,
     division: str | None,
+    bot: str | None,
     match_id: int | None,
     output: Path | None,
 ) -> None:
     """Write matches out for other programs, in schedule order.
 
     \b
-    jsonl    each match's outcome, one a line
-    records  the same with every move, note and log
-    blksgf   Blokus matches, for Pentobi
+    jsonl      each match's outcome, one a line
+    records    the same with every move, note and log
+    decisions  what a seat was told and what it did, one decision a line
+    seats      CSV, with a row for each seat of each match
+    blksgf     Blokus matches, for Pentobi
     """
-    from harness.api.results import in_games_format, select
+    from harness.api.exports import SEAT_COLUMNS, match_text, seat_rows
+    from harness.api.results import select
+    from harness.cli.output.terminal import csv_table
     from harness.errors import UsageError
-    from harness.storage.record_files import stored_summary, to_json, whole_record
 
     written = skipped = 0
     with options.results(config_path, database).reading() as source:
-        for match in select(source, division=division, id=match_id):
-            if output_format == "blksgf":
-                text = in_games_format(source.record(match), output_format)
-            elif output_format == "records":
-                text = to_json(whole_record(source.record(match))) + "\n"
+        matches = select(source, bot, division, id=match_id)
+        if output_format == "seats" and not output:
+            sys.stdout.buffer.write(csv_table(SEAT_COLUMNS, []).encode())
+        for match in matches:
+            text: str | None
+            if output_format == "seats":
+                text = csv_table(SEAT_COLUMNS if output else None, seat_rows(source, match, bot))
             else:
-                text = to_json(stored_summary(match)) + "\n"
+                text = match_text(source, match, output_format, bot)
             skipped += text is None
             written += text is not None
             if text and output:
                 output.mkdir(parents=True, exist_ok=True)
-                suffix = "blksgf" if output_format == "blksgf" else "json"
-                (output / f"{match.id}.{suffix}").write_text(text, encoding="utf-8")
+                path = output / f"{match.id}.{_SUFFIXES[output_format]}"
+                path.write_text(text, encoding="utf-8")
             elif text:
                 sys.stdout.buffer.write(text.encode())
                 if stdout_is_abandoned():

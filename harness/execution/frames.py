@@ -31,6 +31,7 @@ class Setup(Struct, frozen=True):
 class Batch(Struct, frozen=True):
     specs: list[MatchSpec]
     seconds: float  # After this long, the rest is handed back for others to share.
+    once: bool = False  # Whether a guest could not play a match for a second time.
 
 
 class BatchResult(Struct, frozen=True, tag=True):

@@ -44,7 +44,7 @@ class _Worker:
         started, matches = monotonic(), []
         for spec in batch.specs:
             try:
-                record = self._play_match(spec)
+                record = self._play_match(spec, batch.once)
                 if self._name != record.result.worker:
                     result = structs.replace(record.result, worker=self._name)
                     record = structs.replace(record, result=result)
@@ -55,11 +55,11 @@ class _Worker:
                 break
         return BatchResult(matches, monotonic() - started, None, self._supervisor.take_warnings())
 
-    def _play_match(self, spec: MatchSpec) -> MatchRecord:
+    def _play_match(self, spec: MatchSpec, once: bool) -> MatchRecord:
         """Play the match, so that any fault in its record is the bot's own doing in this match.
 
         If a reused process faults, the match is played again with a new one, since what earlier
-        matches left may be the cause.
+        matches left may be the cause. With `once` the fault stands, and the bot is reused no more.
         """
         programs, supervisor = self._programs, self._supervisor
         suspects: dict[str, Fault] = {}
@@ -69,6 +69,10 @@ class _Worker:
             for fault in faults:
                 _check_machine(fault, programs[fault.bot], supervisor)
             if not (more := {fault.bot: fault for fault in faults if fault.seat in reused}):
+                break
+            if once:
+                for bot in more:
+                    supervisor.cancel_reuse(programs[bot])
                 break
             suspects |= more
         for bot in suspects.keys() - {fault.bot for fault in faults}:

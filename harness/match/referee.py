@@ -101,7 +101,7 @@ class Referee:
             own.move_ms,
             own.bank_micros // 1000,
             state.turn(seat),
-            self._news(seat, own),
+            self.news(seat),
             state.view(seat) if own.wants_view else UNSET,
             state.legal(seat) if own.wants_legal else UNSET,
         )
@@ -142,15 +142,16 @@ class Referee:
         self.state.announce(protocol.forfeit_event(seat))
 
     def end_message(self, seat: int, result: Result) -> AnyEnd:
-        events = self._news(seat, self._seats[seat])
-        return End(events=events, scores=result.scores, ranks=result.ranks)
+        return End(events=self.news(seat), scores=result.scores, ranks=result.ranks)
 
     def record(self) -> MatchRecord:
         scores = tuple(self.state.scores())
         ranks = rank_seats(scores, [fault.seat for fault in self.faults])
         return MatchRecord(self.spec, Result(scores, ranks, tuple(self.faults)), self.moves)
 
-    def _news(self, seat: int, own: _Seat) -> list[Event] | UnsetType:
+    def news(self, seat: int) -> list[Event] | UnsetType:
+        """Hand out the events that the seat has seen since it last got any."""
+        own = self._seats[seat]
         if not own.wants_events:
             return UNSET
         since, own.events_sent = own.events_sent, len(self.state.log)

@@ -49,7 +49,9 @@ class GuardedProcess:
 
     def cut_off(self) -> None:
         """Begin to end the command and all its descendants."""
-        self._lifeline.close()
+        # Closing is not enough if the asker has forked, since its children hold the pipe too.
+        with suppress(OSError, ValueError), self._lifeline:
+            self._lifeline.write(b"!")
 
     def end(self) -> None:
         self.cut_off()

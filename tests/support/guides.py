@@ -21,6 +21,9 @@ def blocks(page):
 
 def run_command(line, folder):
     program, *arguments = shlex.split(line, comments=True)
+    if arguments[-2:-1] == [">"]:
+        (folder / arguments[-1]).write_text(run_command(line.rpartition(">")[0], folder))
+        return ""
     if program == "harness":
         return harness(*arguments, cwd=folder).stdout
     command = [sys.executable if program == "python" else program, *arguments]

@@ -106,9 +106,11 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list
     return [f"| {' | '.join(_aligned(row, columns))} |" for row in [header, rule, *cells]]
 
 
-def csv_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def csv_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> str:
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows([header, *(map(_csv_cell, r) for r in rows)])
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerows([header] if header else [])
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return out.getvalue()
 
 

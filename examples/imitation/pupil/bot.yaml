@@ -1,0 +1,3 @@
+name: pupil
+command: bot.py
+games: [modern_art]

@@ -1,0 +1,58 @@
+"""Stored matches as other programs take them, one match at a time."""
+
+from collections.abc import Iterator
+
+from harness.api.results import Match, Row, in_games_format
+from harness.storage.record_files import RecordFile, stored_summary, to_json, whole_record
+from harness.storage.rows import StoredMatch
+from harness.storage.store import Store
+
+SEAT_COLUMNS = (
+    *("match", "division", "game", "players", "seed", "rotation", "seat", "bot", "version"),
+    *("score", "rank", "place", "win", "fault"),
+)
+
+
+def match_text(
+    source: Store | RecordFile, stored: StoredMatch, format_name: str, bot: str | None
+) -> str | None:
+    """Write a match as JSON Lines, or in a format of its game's. None if it has no such format."""
+    if format_name == "jsonl":
+        lines = iter([stored_summary(stored)])
+    elif format_name == "records":
+        lines = iter([whole_record(source.record(stored))])
+    elif format_name == "decisions":
+        lines = _decisions(_match(source, stored), bot)
+    else:
+        return in_games_format(source.record(stored), format_name)
+    return "".join(to_json(line) + "\n" for line in lines)
+
+
+def seat_rows(
+    source: Store | RecordFile, stored: StoredMatch, bot: str | None
+) -> list[list[object]]:
+    """Give the `SEAT_COLUMNS` of each seat of a match, or only of a `bot`'s own seats."""
+    rows = [row for row in _match(source, stored).rows() if bot in (None, row["bot"])]
+    return [[row[column] for column in SEAT_COLUMNS] for row in rows]
+
+
+def _match(source: Store | RecordFile, stored: StoredMatch) -> Match:
+    place = (stored.id, stored.division.name)
+    return Match(stored.spec, stored.result, lambda: source.record(stored), *place)
+
+
+def _decisions(match: Match, bot: str | None) -> Iterator[Row]:
+    """Each stands alone: it has all that an encoder needs, and the seat's result."""
+    for decision in match.decisions():
+        if bot in (None, decision.bot):
+            yield {
+                "match": match.id,
+                "division": match.division,
+                "game": match.game,
+                "players": len(match.bots),
+                "options": match.options,
+                **decision._asdict(),
+                "version": match.versions[decision.seat],
+                "score": match.scores[decision.seat],
+                "rank": match.ranks[decision.seat],
+            }

@@ -1,0 +1,133 @@
+"""Plays matches in which the caller holds one seat, and answers for it whenever it likes.
+
+A pool calls its guests, but a learner wants to be the one who calls. So the pool is run by a
+thread, and the learner's seat is a guest that waits on a queue. Only one of the two threads works
+at a time. Bots thus get what they get in any match: a worker, clocks, limits and clean-up.
+"""
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+
+from harness.api.results import Match
+from harness.api.settings import AnyBot, MatchSettings
+from harness.errors import HarnessError
+from harness.execution.executor import Executor, Guest
+from harness.execution.frames import Batch
+from harness.execution.pool import Pool
+from harness.games.registry import own_errors
+from harness.match.players import Answer, ExitInfo
+from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, Reply
+from harness.match.records import Conditions, MatchRecord, MatchSpec, unpack_moves
+from harness.reporter import Reporter
+
+_TICK_SECONDS = 0.25
+
+
+class _Closed(BaseException):
+    """Ends the thread in the middle of a match. No handler of bots' errors catches it."""
+
+
+class LearnerSeat:
+    """The caller's seat in one match. To the referee, it is a player."""
+
+    def __init__(self, spec: MatchSpec, number: int, omit: Sequence[str]) -> None:
+        self.spec, self.number, self._omit = spec, number, omit
+        self.to_learner = SimpleQueue[AnyAct | Match | BaseException]()
+        self.to_referee = SimpleQueue[Reply | BotFault | _Closed]()
+
+    def wait(self) -> AnyAct | Match:
+        """Get the seat's next decision, or the match once it is over."""
+        if isinstance(news := self.to_learner.get(), BaseException):
+            raise news
+        return news
+
+    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        if not isinstance(message, Act):
+            return Answer(Reply(message.id, omit=[*self._omit]))
+        self.to_learner.put(message)
+        if isinstance(reply := self.to_referee.get(), BaseException):
+            raise reply
+        return Answer(reply)
+
+    def finish(self, message: AnyEnd, reuse: bool) -> None:
+        pass
+
+    def stop(self) -> ExitInfo:
+        return ExitInfo()
+
+
+class Opponents:
+    """The bots that a learner plays. Their processes start with its first match."""
+
+    _latest: LearnerSeat  # In the match that was begun last.
+    _playing: LearnerSeat  # In the one that the thread has got to.
+
+    def __init__(
+        self, settings: MatchSettings, conditions: Conditions, bots: Sequence[AnyBot]
+    ) -> None:
+        self._settings, self._conditions = settings, conditions
+        learner = Guest("learner", "in-process", self._seat_in_play)
+        self._lineup = settings.lineup([learner, *bots], conditions.game)
+        self._thread: threading.Thread | None = None
+        self._pid = os.getpid()  # Of the process that has the thread.
+
+    def begin(self, seed: str, number: int, omit: Sequence[str]) -> LearnerSeat:
+        """Begin a match with the learner in that seat, and the others after it in their order."""
+        names = self._lineup.names[-number:] + self._lineup.names[:-number]
+        seat = LearnerSeat(self._lineup.match_spec(self._conditions, names, seed), number, omit)
+        if self._thread and self._pid == os.getpid():  # A forked copy has lost the thread.
+            # If the last match is not over, a stand-in finishes it, and the bots stay alive.
+            self._latest.to_referee.put(BotFault("crash", "the environment was reset"))
+        else:
+            self._seats, self._closing = SimpleQueue[LearnerSeat | None](), False
+            self._thread, self._pid = threading.Thread(target=self._serve, daemon=True), os.getpid()
+            self._thread.start()
+        self._latest = seat
+        self._seats.put(seat)
+        return seat
+
+    def close(self) -> None:
+        """End the bots' processes, and wait until they have gone."""
+        thread, self._thread = self._thread, None
+        if thread and self._pid == os.getpid():
+            self._closing = True
+            self._latest.to_referee.put(_Closed())
+            self._seats.put(None)
+            if thread is not threading.current_thread():  # The garbage collector runs in any.
+                thread.join()
+
+    def _seat_in_play(self) -> LearnerSeat:
+        return self._playing
+
+    def _serve(self) -> None:
+        """Play each match that is begun. After an error, the next one gets a new pool."""
+        with suppress(_Closed):
+            while seat := self._seats.get():
+                try:
+                    opened = self._settings.pool(self._lineup, Executor(1), Reporter(), reuse=True)
+                    with own_errors(), opened as pool:
+                        while seat:
+                            self._playing = seat
+                            seat.to_learner.put(self._play(pool, seat.spec))
+                            seat = self._seats.get()
+                    return
+                except Exception as error:
+                    if not seat:
+                        raise
+                    seat.to_learner.put(error)
+
+    def _play(self, pool: Pool, spec: MatchSpec) -> Match:
+        pool.submit(Batch([spec], pool.batch_seconds, once=True))
+        while not (returned := pool.collect(_TICK_SECONDS)):
+            if self._closing:
+                raise _Closed
+        ((_, result),) = returned
+        for warning in result.warnings:
+            Reporter().warn(warning)
+        if not result.matches:
+            raise HarnessError(result.error or "the worker that ran the opponents has died")
+        (match,) = result.matches
+        return Match.of(MatchRecord(spec, match.result, unpack_moves(match.play)))

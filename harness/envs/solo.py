@@ -1,0 +1,148 @@
+"""The Gymnasium environment, in which one seat learns and bots hold the others."""
+
+import warnings
+import weakref
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, Unpack
+
+import gymnasium
+import numpy as np
+
+from harness.api.results import Match
+from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
+from harness.envs.encoder import Mask, Observation
+from harness.envs.episodes import (
+    RENDER_MODES,
+    Actions,
+    Episodes,
+    match_seed,
+    not_in_play,
+    observation_space,
+)
+from harness.envs.opponents import LearnerSeat, Opponents
+from harness.errors import HarnessError, UsageError
+from harness.games import IllegalAction
+from harness.games.presenter import seat_names
+from harness.games.registry import own_errors
+from harness.match.protocol import AnyAct, BotFault, Reply
+from harness.text import printable, printable_lines
+
+Info = dict[str, Any]
+_MOST_DEALS_WITHOUT_A_TURN = 100
+
+
+class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
+    """A match against bots. A step is one decision, and all that they do until the next."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(self, episodes: Episodes, opponents: Opponents, render_mode: str | None) -> None:
+        self.render_mode = render_mode
+        self.encoder = episodes.encoder(0)
+        self.match: Match | None = None  # The last one that was played to its end.
+        self.observation_space = observation_space(self.encoder)
+        self.action_space: gymnasium.Space[Any] = Actions(self.encoder.actions)
+        self._episodes, self._opponents = episodes, opponents
+        self._next_seat = 0
+        self._seat: LearnerSeat | None = None  # While it owes a decision.
+        self._asked: AnyAct | None = None  # The last one that it was asked.
+        self._mask = np.zeros(self.encoder.actions, np.bool_)
+        self._warned_of: set[str] = set()
+        weakref.finalize(self, opponents.close)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        """Begin a match in the next seat, or in `options["seat"]`, or in the seed's own."""
+        super().reset(seed=seed)
+        players = self._episodes.conditions.players
+        number = (options or {}).get("seat", (self._next_seat if seed is None else seed) % players)
+        self.encoder = self._episodes.encoder(number)
+        self._seat, self._next_seat = None, (number := int(number)) + 1
+        omit = [part for part in self.encoder.omit if part != "view"]  # `render` needs the view.
+        # A long random opening may leave the seat nothing to decide.
+        for given in [seed, *[None] * _MOST_DEALS_WITHOUT_A_TURN]:
+            seat = self._opponents.begin(match_seed(given, self.np_random), number, omit)
+            if not isinstance(asked := seat.wait(), Match):
+                self._info: Info = {"seat": number, "seed": seat.spec.seed}
+                self._names = seat_names(seat.spec.bots)
+                self._take(seat, asked)
+                return self._seen()
+        raise HarnessError(f"with these options, the match ends before seat {number} has a turn")
+
+    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, Info]:
+        """Play an action. An illegal one forfeits the match, and `info["illegal"]` says why."""
+        seat, self._seat = self._seat, None
+        if not (seat and self._asked):
+            raise not_in_play()
+        try:
+            seat.to_referee.put(Reply(self._asked.id, self.encoder.action(action)))
+        except IllegalAction as reason:
+            seat.to_referee.put(BotFault("illegal", str(reason)))
+        if isinstance(news := seat.wait(), Match):
+            reward = self._finish(news, seat.number)
+        else:
+            reward = 0.0
+            self._take(seat, news)
+        observation, info = self._seen()
+        return observation, reward, not self._seat, False, info
+
+    def action_masks(self) -> Mask:
+        """Give the mask of the legal actions, as MaskablePPO asks for it."""
+        return self._mask.copy()
+
+    def render(self) -> Any:
+        """Draw the table as the learner saw it at its last decision."""
+        if not self._asked:
+            raise not_in_play()
+        asked: Any = self._asked
+        return self._episodes.render(self._names, self._info["seat"], asked.view, asked.events)
+
+    def close(self) -> None:
+        """End the opponents' processes. A later `reset` starts them again."""
+        self._seat = None
+        self._opponents.close()
+
+    def _take(self, seat: LearnerSeat, asked: AnyAct) -> None:
+        self._seat, self._asked = seat, asked
+        self._observation, self._mask = self.encoder.encode(asked)
+        if self.render_mode == "human":
+            self.render()
+
+    def _finish(self, match: Match, number: int) -> float:
+        self.match, self._mask = match, np.zeros_like(self._mask)
+        self._info |= {"score": match.scores[number], "rank": match.ranks[number]}
+        for fault in match.faults:
+            if fault.seat == number:
+                self._info["illegal"] = fault.message
+            elif fault.bot not in self._warned_of:
+                # Otherwise a broken opponent could go unnoticed through a whole training run.
+                self._warned_of.add(fault.bot)
+                what = printable(f"{fault.bot} forfeited ({fault.kind}): {fault.message}")
+                warnings.warn(f"{what}\n{printable_lines(fault.stderr)}".rstrip(), stacklevel=3)
+        return self._episodes.reward(match, number)
+
+    def _seen(self) -> tuple[Observation, Info]:
+        return self._observation.copy(), self._info | {"action_mask": self._mask.astype(np.int8)}
+
+
+@own_errors()
+def solo_env(
+    game: str,
+    opponents: Sequence[AnyBot],
+    *,
+    reward: str = "place",
+    encoding: int = 1,
+    render_mode: str | None = None,
+    **settings: Unpack[MatchOptions],
+) -> SoloEnv:
+    """Make a Gymnasium environment with one learning seat, and a seat for each opponent.
+
+    An opponent is a BOT string or an SDK class. The settings are those of `harness.play_match`.
+    """
+    if "seed" in settings:
+        raise UsageError("an environment takes its seed in reset(seed=...)")
+    bots, checked = as_list(opponents), MatchSettings(settings)
+    conditions = checked.conditions(game, len(bots) + 1)
+    episodes = Episodes(conditions, reward, encoding, render_mode)
+    return SoloEnv(episodes, Opponents(checked, conditions, bots), render_mode)
