@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple, Protocol
 
-from benchmarks.simulated import comparisons, coverage, ladders, tunings
+from benchmarks.simulated import cartels, comparisons, coverage, ladders, tunings
 
 SEED = "report"
 
@@ -54,6 +54,9 @@ PARTS = {
         tunings,
         tunings.Result.HEADINGS,
         lambda scenario, seed, quick: tunings.measure(scenario, seed, 30 if quick else 200),
+    ),
+    "collusion": Part(
+        cartels, cartels.Result.HEADINGS, lambda scenario, seed, _: cartels.measure(scenario, seed)
     ),
 }
 

@@ -25,3 +25,7 @@ BOT_BYTES = 2048 * MIB
 BUILD_SECONDS = 600
 COMPARE_MATCHES = 50_000  # Unless `--max-matches` says otherwise, like the next.
 TUNE_MATCHES = 20_000
+SUBMISSION_FILES = 20_000
+SUBMISSION_BYTES = 500 * MIB  # Unpacked.
+PACKAGES = 200  # That one submission lists.
+PACKAGES_BYTES = 1024 * MIB

@@ -6,6 +6,7 @@ import re
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -107,3 +108,11 @@ def link_or_copy(source: str, target: str) -> None:
         os.link(source, target, follow_symlinks=False)
     except OSError:
         shutil.copy2(source, target, follow_symlinks=False)
+
+
+def forget_unused(cache: Path) -> None:
+    """Remove the folders of a cache that nothing has touched for a month."""
+    with suppress(OSError):
+        for folder in cache.iterdir():
+            if folder.stat().st_mtime < time.time() - 30 * 24 * 60 * 60:
+                shutil.rmtree(folder)

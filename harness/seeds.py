@@ -15,6 +15,11 @@ def derive(*parts: str | int) -> str:
     return sha256(framed.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
+def commitment_to(seed: str) -> str:
+    """What can be published before play, to show afterwards that the seed was not changed."""
+    return sha256(seed.encode("utf-8", "surrogatepass")).hexdigest()
+
+
 class Stream:
     """Random choices for anything that a stored match depends on.
 

@@ -49,6 +49,12 @@ def quote(value: object) -> str:
         return "that value"
 
 
+def formatted(number: float, layout: str) -> str:
+    """Format a number, with no minus sign on one that rounds to 0."""
+    text = format(number, layout)
+    return text if text.strip("-0.%") else format(abs(number), layout)
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     if count == 1:
         return f"1 {noun}"

@@ -1,12 +1,18 @@
 """A division's standings, with how sure they are. Its fields are those of the JSON output."""
 
+import math
+from bisect import bisect_left
+from collections import defaultdict
 from itertools import pairwise
+from statistics import fmean
 
+import numpy as np
 from msgspec import Struct
 
 from harness.analysis.inference.contradictions import Contradiction, contradictions
 from harness.analysis.inference.uncertainty import Assessment, assess
 from harness.games import find_game
+from harness.match.outcomes import Outcomes
 from harness.match.records import Clocks, Conditions, Params, TimeOdds
 from harness.storage.rows import Entrant, FormatStandings, StoredDivision
 from harness.storage.store import Store
@@ -14,7 +20,7 @@ from harness.text import counted, listed
 
 _REPEATS_WORTH_A_WARNING = 0.05
 _STANDARD_ERRORS_IN_INTERVAL = 3.92
-_CONTRADICTIONS_NAMED = 3
+_PAIRS_NAMED = 3
 
 
 class Standing(Struct, kw_only=True):
@@ -39,6 +45,11 @@ class Standing(Struct, kw_only=True):
     final_place: int | None = None  # Its result in a Swiss or knockout that is over.
     params: Params = {}
     time: TimeOdds = {}
+    even_rank: int = 0  # Its rank, less what it owes to having played more or less than others.
+
+    @property
+    def label(self) -> str:
+        return self.bot if self.current else f"{self.bot}@{self.version}"
 
 
 class Leaderboard(Struct, kw_only=True):
@@ -55,6 +66,8 @@ class Leaderboard(Struct, kw_only=True):
     notes: list[str]
     standings: list[Standing]
     contest: FormatStandings | None
+    void_matches: int = 0
+    after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
 
 
 def leaderboard_of(
@@ -87,6 +100,11 @@ def leaderboard_of(
         notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
     if found := contradictions(outcomes, assessment.strengths, [number for _, number in rows]):
         notes.append(_contradiction_note(found, division.entrants))
+    notes += _even_out(standings, by_trueskill)
+    if division.format == "round_robin" and matches:
+        notes += _unmet_pairs(outcomes, [entrant.number for entrant in shown if entrant.current])
+    if void := store.count_void(division):
+        notes.append(f"{counted(void, 'other match')} {'is' if void == 1 else 'are'} void.")
     if warning := repeats_warning(repeats, matches, division.conditions):
         notes.append(warning)
     conditions = division.conditions
@@ -104,6 +122,8 @@ def leaderboard_of(
         notes=notes,
         standings=standings,
         contest=division.contest,
+        void_matches=void,
+        after=division.stage.after,
     )
 
 
@@ -152,19 +172,56 @@ def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> S
 
 def _leaders(standings: list[Standing]) -> str:
     """The bots whose range of ranks includes first place, if there are several."""
-    names = [
-        each.bot if each.current else f"{each.bot}@{each.version}"
-        for each in standings
-        if each.rank_range[0] == 1
-    ]
+    names = [each.label for each in standings if each.rank_range[0] == 1]
     return listed(names, most=6) if len(names) > 1 else ""
+
+
+def _even_out(standings: list[Standing], by_trueskill: bool) -> list[str]:
+    """Give each bot its `even_rank`, and return a note if that changes the order.
+
+    Sigma shrinks with every match, so mu - 3 sigma favors whoever has played more. Each bot gets
+    back what the bots with its number of matches lose by that on average.
+    """
+    sigmas = defaultdict(list)
+    for each in standings:
+        sigmas[each.matches].append(each.sigma)
+    lost = {count: 3 * fmean(own) * by_trueskill for count, own in sigmas.items()} | {0: -math.inf}
+    keys = {each.label: -round(each.rating + lost[each.matches], 9) for each in standings}
+    order = sorted(keys.values())
+    for each in standings:
+        each.even_rank = bisect_left(order, keys[each.label]) + 1
+    overtaken = [
+        f"{lower.label} ({counted(lower.matches, 'match')}) is ahead of "
+        f"{higher.label} ({higher.matches:,})"
+        for higher, lower in pairwise(standings)
+        if lower.even_rank < higher.even_rank
+    ]
+    if not overtaken:
+        return []
+    more = len(overtaken) - _PAIRS_NAMED
+    pairs = [
+        *overtaken[:_PAIRS_NAMED],
+        *[f"the same goes for {counted(more, 'other pair')}"] * (more > 0),
+    ]
+    return [
+        "The bots have not played equally many matches, and mu − 3 sigma favors those that have "
+        f"played more. With that taken out, {'; '.join(pairs)}."
+    ]
+
+
+def _unmet_pairs(outcomes: Outcomes, shown: list[int]) -> list[str]:
+    met = np.zeros((outcomes.bots, outcomes.bots), np.bool_)
+    met[outcomes.seats[:, :, None], outcomes.seats[:, None, :]] = True
+    count, pairs = int(np.triu(met[np.ix_(shown, shown)], 1).sum()), math.comb(len(shown), 2)
+    note = f"Not every pair of bots has met: {count:,} of {pairs:,} have."
+    return [note] * (count < pairs)
 
 
 def _contradiction_note(found: list[Contradiction], entrants: list[Entrant]) -> str:
     pairs = [
         f"{entrants[lower].label} finishes ahead of {entrants[higher].label} "
         f"in {share:.0%} of their meetings"
-        for lower, higher, share in found[:_CONTRADICTIONS_NAMED]
+        for lower, higher, share in found[:_PAIRS_NAMED]
     ]
     if more := len(found) - len(pairs):
         pairs.append(f"the same goes for {counted(more, 'other pair')}")

@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from heapq import nlargest
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from harness.games import find_game
+from harness.analysis.inference.collusion import Trade, suspects
+from harness.games.presenter import Measures, Purchase
 from harness.match.outcomes import Flags, Floats, Ints, Outcomes
 from harness.match.records import MatchRecord
-from harness.match.replay import all_events
+from harness.match.replay import events_by_decision, presenter_of
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
 Row = dict[str, Any]
 T = TypeVar("T")
+_LOTS_LISTED = 3
 
 
 def labels(division: StoredDivision) -> list[str]:
@@ -150,8 +153,53 @@ def fault_counts(shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
     ]
 
 
+class Measured(NamedTuple):
+    """What its game makes of a match."""
+
+    match: StoredMatch
+    measures: Measures
+    purchases: list[Purchase]
+
+
+def measure(records: Iterable[tuple[StoredMatch, MatchRecord]]) -> Iterator[Measured]:
+    for match, record in records:
+        presenter, events = (
+            presenter_of(record.spec.conditions, match.bots),
+            events_by_decision(record),
+        )
+        measures = presenter.measure([event for _, event in events])
+        yield Measured(match, measures, presenter.purchases(events))
+
+
+def collusion(measured: Sequence[Measured]) -> list[Row]:
+    """The pairs of bots that overpay each other, with the lots that they overpaid most for.
+
+    A bot's versions count as one, so that handing in anew each night hides nothing.
+    """
+    trades = {}
+    for match, _, purchases in measured:
+        forfeited = {fault.seat for fault in match.faults}
+        bots = {seat: bot for seat, bot in enumerate(match.bots) if seat not in forfeited}
+        trades[match.id] = Trade(match.seed, bots, purchases)
+    rows = []
+    for pair, matches, excess, z, z_needed in suspects(trades.values()):
+        lots = (
+            (lot.paid - lot.fetched, number, lot)
+            for number, (_, bots, purchases) in trades.items()
+            for lot in purchases
+            if {bots.get(lot.buyer), bots.get(lot.seller)} == {*pair}
+        )
+        worst = (
+            f"match {number}, decision {lot.decision}: {lot.paid:.0f} for {lot.fetched:.0f}"
+            for _, number, lot in nlargest(_LOTS_LISTED, lots)
+        )
+        figures = {"matches": matches, "overpaid": excess, "z": z, "z_needed": z_needed}
+        rows.append({"bot": pair[0], "partner": pair[1], **figures, "lots": "; ".join(worst)})
+    return rows
+
+
 def style_of_play(
-    division: StoredDivision, records: Iterable[tuple[StoredMatch, MatchRecord]]
+    division: StoredDivision, measured: Iterable[Measured]
 ) -> tuple[list[Row], list[Row]]:
     """The game's own measures for each bot, and who pays whom, all as means for a seat in a match.
 
@@ -159,14 +207,11 @@ def style_of_play(
     bot that feeds another stands out from one that just spends freely. A seat that forfeited is
     left out, since a stand-in played the rest of its match.
     """
-    conditions, names = division.conditions, labels(division)
-    game = find_game(conditions.game)
-    facts = game.facts(conditions.players, game.with_defaults(conditions.options))
+    names = labels(division)
     totals: dict[int, dict[str, list[float]]] = defaultdict(dict)
     paid: Counter[tuple[int, int]] = Counter()
     met: Counter[tuple[int, int]] = Counter()
-    for match, record in records:
-        measures = game.presenter(facts, match.bots).measure(all_events(record))
+    for match, measures, _ in measured:
         forfeited = {fault.seat for fault in match.faults}
         numbers = {s: each.number for s, each in enumerate(match.entrants) if s not in forfeited}
         for seat, number in numbers.items():
@@ -204,7 +249,8 @@ def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict
     current = {names[entrant.number] for entrant in shown}
     outcomes, players = store.outcomes(division), division.conditions.players
     unwon = [m.id for m in store.matches(division, faulted=True) if len(m.faults) == players]
-    play, payments = style_of_play(division, sample_records(store, division, most))
+    measured = list(measure(sample_records(store, division, most)))
+    play, payments = style_of_play(division, measured)
     tables = {
         "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), names),
         "head_to_head": head_to_head(outcomes, shown, names),
@@ -217,4 +263,4 @@ def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict
     return {
         title: [row for row in rows if {row[k] for k in ("bot", "pays") if k in row} <= current]
         for title, rows in tables.items()
-    }
+    } | {"collusion": collusion(measured)}

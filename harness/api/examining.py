@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from harness.api.results import Results
 from harness.api.settings import MatchOptions, MatchSettings
 from harness.authoring.checklist import Checklist, Finding
-from harness.authoring.debug import RerunDecision, choose_seat, rerun_decisions
+from harness.authoring.debug import Rerun, RerunDecision, choose_seat, rerun_decisions
 from harness.authoring.trials import Examiner, on_match_cores, scenarios_of
 from harness.errors import UsageError
 from harness.execution.executor import Lineup
@@ -56,19 +56,20 @@ def checking(
 @contextmanager
 def rerunning(
     results: Results,
-    record: MatchRecord,
+    rerun: Rerun,
     bot: str | None,
-    seat: int | None,
-    until: int | None,
     given: MatchOptions,
     reporter: Reporter,
     on_stderr: Callable[[bytes], None],
 ) -> Iterator[Iterator[RerunDecision]]:
     """Give a bot's decisions as it makes them again. By default, the bot is the seat's own."""
     settings = MatchSettings(given | {"config": given.get("config") or results.config})
+    record, seat = rerun.record, rerun.seat
     if bot is None:
         seat = choose_seat(record, seat, None)
-    chosen = _bot_to_rerun(settings, results, record, bot, seat or 0)
+    chosen = _bot_to_rerun(settings, results, rerun._replace(seat=seat), bot)
+    # Nothing says that a stranger's program may run unconfined, unless the config does.
+    settings.sandbox |= chosen.is_handed_in and not settings.config
     if seat is None:
         names = (chosen.name, chosen.former_name, chosen.name.partition("@")[0])
         seat = choose_seat(record, None, next(filter(record.spec.bots.count, names), chosen.name))
@@ -77,15 +78,17 @@ def rerunning(
     if notice := _other_version(settings, lineup, record, seat):
         reporter.warn(notice)
     with _program(lineup, reporter) as program:
-        yield rerun_decisions(record, seat, until, program, on_stderr)
+        yield rerun_decisions(rerun._replace(seat=seat), program, settings.resources, on_stderr)
 
 
 def _bot_to_rerun(
-    settings: MatchSettings, results: Results, record: MatchRecord, bot: str | None, seat: int
+    settings: MatchSettings, results: Results, rerun: Rerun, bot: str | None
 ) -> BotSpec:
     """Find the bot that was asked for, or else the seat's. Only the database may know its name."""
-    name, players = bot or record.spec.bots[seat], record.spec.bots
-    if (settings.config and name in settings.config.bots) or (bot and os.path.exists(bot)):
+    record = rerun.record
+    name, players = bot or record.spec.bots[rerun.seat or 0], record.spec.bots
+    is_known = (settings.config and name in settings.config.bots) or (bot and os.path.exists(bot))
+    if is_known and not (rerun.on_clock and name in players and not results.record_file):
         return settings.bot(name)
     if name in players and not results.record_file:
         label = record.spec.versions[players.index(name)]

@@ -9,7 +9,7 @@ from harness.storage.store import Store
 
 SEAT_COLUMNS = (
     *("match", "division", "game", "players", "seed", "rotation", "seat", "bot", "version"),
-    *("score", "rank", "place", "win", "fault"),
+    *("score", "rank", "place", "win", "fault", "void"),
 )
 
 
@@ -37,8 +37,7 @@ def seat_rows(
 
 
 def _match(source: Store | RecordFile, stored: StoredMatch) -> Match:
-    place = (stored.id, stored.division.name)
-    return Match(stored.spec, stored.result, lambda: source.record(stored), *place)
+    return Match.from_store(stored, lambda: source.record(stored))
 
 
 def _decisions(match: Match, bot: str | None) -> Iterator[Row]:

@@ -4,7 +4,8 @@ Neither prints, forks its caller, or touches any process but those that it start
 say goes to a `Reporter`: the commands' own, or else the one that logs it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -13,14 +14,19 @@ from msgspec.structs import replace
 from harness.api.results import Match, Results, StrPath
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
 from harness.config.load import load_config
-from harness.errors import UsageError
+from harness.contest.admission import Admission
+from harness.errors import HarnessError, UsageError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
 from harness.games.registry import own_errors
-from harness.match.records import MatchRecord, unpack_moves
+from harness.match.records import MatchRecord
 from harness.match.replay import verify
 from harness.reporter import Reporter
+from harness.storage.database import sole_writer
+from harness.storage.store import read_store
+from harness.tournament.division import DivisionPlan
 from harness.tournament.run import TournamentRun
+from harness.tournament.settings import Config
 
 
 class Position(NamedTuple):
@@ -79,7 +85,7 @@ class SingleMatch:
     def play(self, reporter: Reporter) -> Match:
         with self._settings.pool(self._lineup, Executor(jobs=1), reporter, reuse=False) as pool:
             _, (match,) = next(filter(None, Dispatcher(pool, reporter.warn).play([self])))
-        return Match.of(MatchRecord(self.spec, match.result, unpack_moves(match.play)))
+        return Match.of(match.record(self.spec))
 
 
 @own_errors()
@@ -110,6 +116,30 @@ def run_tournament(
     source = config if isinstance(config, Mapping) else Path(config)
     other = None if database is None else Path(database)
     loaded = load_config(source, database=other, run_here=not scheduler)
-    run = TournamentRun(loaded, reporter or Reporter(), fresh=fresh, benching=bench)
-    run.play(Executor(jobs, scheduler, insecure))
+    reporter = reporter or Reporter()
+    with sole_writer(loaded.database):
+        with _admission(loaded, fresh, reporter) as admission:
+            admitted = admission.examine(jobs)
+        run = TournamentRun(admitted, reporter, fresh=fresh, benching=bench)
+        run.play(Executor(jobs, scheduler, insecure))
     return Results(loaded.path, loaded)
+
+
+def plan_tournament(
+    config: Config, fresh: bool, bench: bool, reporter: Reporter
+) -> list[DivisionPlan]:
+    """Work out what `run_tournament` would play, if every submission that can be read works."""
+    with _admission(config, fresh, reporter) as admission:
+        admitted = admission.assume()
+    return TournamentRun(admitted, reporter, fresh=fresh, benching=bench).plan()
+
+
+@contextmanager
+def _admission(config: Config, fresh: bool, reporter: Reporter) -> Iterator[Admission]:
+    """Earlier versions stand in even for a fresh start, unless that is to get rid of damage."""
+    with ExitStack() as stack:
+        store = stack.enter_context(read_store(None))
+        if config.contest.submissions:
+            with suppress(*[HarnessError] * fresh):
+                store = stack.enter_context(read_store(config.database))
+        yield Admission(config, store, reporter)

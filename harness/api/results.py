@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec.structs import replace
+
 from harness.analysis.ratings import places, win_shares
 from harness.config.load import load_config
 from harness.errors import HarnessError, UsageError, suggest
@@ -18,12 +20,13 @@ from harness.match.protocol import Act, as_plain
 from harness.match.records import Fault, MatchRecord, MatchSpec, Result, stand_in_from
 from harness.paths import is_database_file
 from harness.storage.record_files import RecordFile, is_record_file, to_json, whole_record
-from harness.storage.rows import StoredDivision, StoredMatch
+from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
 from harness.tournament.settings import Config
 
 if TYPE_CHECKING:  # These load NumPy, which playing a match does without.
     from harness.analysis.leaderboard import Leaderboard
+    from harness.analysis.overall import Overview
 
 StrPath = str | os.PathLike[str]
 Row = dict[str, Any]
@@ -55,8 +58,10 @@ class Match:
         load: Callable[[], MatchRecord],
         id: int | None = None,
         division: str | None = None,
+        played_at: str | None = None,
+        void: bool = False,
     ) -> None:
-        self.id, self.division = id, division
+        self.id, self.division, self.played_at, self.void = id, division, played_at, void
         self.game, self.options = spec.conditions.game, dict(spec.conditions.options)
         self.bots, self.versions = list(spec.bots), list(spec.versions)
         self.seed, self.rotation = spec.seed, spec.rotation
@@ -66,7 +71,13 @@ class Match:
 
     @classmethod
     def of(cls, record: MatchRecord) -> "Match":
-        return cls(record.spec, record.result, lambda: record, record.id, record.division)
+        place = (record.id, record.division, record.played_at)
+        return cls(record.spec, record.result, lambda: record, *place)
+
+    @classmethod
+    def from_store(cls, stored: StoredMatch, load: Callable[[], MatchRecord]) -> "Match":
+        place = (stored.id, stored.division.name, stored.played_at, stored.void)
+        return cls(stored.spec, stored.result, load, *place)
 
     def __repr__(self) -> str:
         return (
@@ -126,6 +137,7 @@ class Match:
                 "place": places(ranks)[seat],
                 "win": win_shares(ranks, len(kinds))[seat],
                 "fault": kinds.get(seat),
+                "void": self.void,
             }
             for seat, bot in enumerate(self.bots)
         ]
@@ -167,6 +179,11 @@ class Results:
         with self._store() as store:
             shown = self.shown_divisions(store, division, earlier)
             return [self.board_of(store, each, earlier) for each in shown]
+
+    def overview(self) -> "Overview":
+        """Give the overall standings, and the bots that are left out."""
+        with self._store() as store:
+            return self.overview_of(store, self.contest(store), partial(self.board_of, store))
 
     def statistics(self, division: str, sample: int | None = 5000) -> dict[str, list[Row]]:
         """Give the tables of `harness stats`. The game's own come from `sample` matches at most."""
@@ -215,7 +232,8 @@ class Results:
                 if id is None and isinstance(source, RecordFile)
                 else source.match(id or 0)
             )
-            return Match.of(source.record(stored))
+            record = source.record(stored)
+        return Match.from_store(stored, lambda: record) if record.id else Match.of(record)
 
     def rows(self, *, bot: str | None = None, division: str | None = None) -> list[Row]:
         """Give a row for each seat of each match, or only for a `bot`'s own seats."""
@@ -250,6 +268,30 @@ class Results:
         by_trueskill = not self.config or self.config.trueskill is not None
         return leaderboard_of(store, division, by_trueskill=by_trueskill, old_versions=earlier)
 
+    def contest(self, store: Store) -> StoredContest:
+        """The contest as last run, with the config's weights and aliases, which need no run."""
+        if not self.config:
+            return store.contest
+        own = self.config.contest
+        return replace(store.contest, overall=own.overall, aliases=own.aliases)
+
+    def overview_of(
+        self, store: Store, contest: StoredContest, board: Callable[[StoredDivision], "Leaderboard"]
+    ) -> "Overview":
+        from harness.analysis.overall import overview
+
+        counted = [each for each in self.shown_divisions(store) if each.name in contest.overall]
+        finished = [each for each in counted if not each.progress or each.progress.finished]
+        return overview(list(map(board, counted)), contest, len(finished) == len(contest.overall))
+
+    def is_out_of_date(self) -> bool:
+        """Whether the config's disqualifications differ from those of the last run."""
+        if not self.config:
+            return False
+        with self._store() as store:
+            now, then = self.config.contest, store.contest
+            return bool(store.divisions and now.disqualified.keys() != then.disqualified.keys())
+
     def review_titles(self) -> dict[str, str]:
         """Collect the titles that the divisions' games give their tables in `review`."""
         with self._store() as store:
@@ -272,8 +314,7 @@ class Results:
             yield store
 
     def _wrap(self, stored: StoredMatch) -> Match:
-        load = partial(self._record, stored.id, stored.spec)
-        return Match(stored.spec, stored.result, load, stored.id, stored.division.name)
+        return Match.from_store(stored, partial(self._record, stored.id, stored.spec))
 
     def _record(self, id: int, spec: MatchSpec) -> MatchRecord:
         if (record := self.match(id).record).spec != spec:

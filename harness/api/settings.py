@@ -28,6 +28,7 @@ from harness.roster.spec import BotSpec
 from harness.sdk import Bot
 from harness.storage.store import read_store
 from harness.storage.versions import keep_labels
+from harness.submissions.packages import with_packages
 from harness.tournament.settings import Config
 
 T = TypeVar("T")
@@ -148,7 +149,7 @@ class MatchSettings:
             named[key] = (
                 bot._replace(name=name) if isinstance(bot, Guest) else replace(bot, name=name)
             )
-        specs = {bot.name: bot for bot in named.values() if isinstance(bot, BotSpec)}
+        specs = {b.name: with_packages(b) for b in named.values() if isinstance(b, BotSpec)}
         private = [*private, *(self.config.private_files if self.config else ())]
         roster = Roster([*(others | specs).values()], private, self.sandbox, specs, travelling)
         if self.config:

@@ -1,5 +1,6 @@
 """The checks of `harness check-bot`, in order, and how to fix what each of them finds."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from harness.text import counted, quote
 _FOR_FAULT = {
     "timeout": "Flush stdout after each reply, and answer within `move_ms`. If the bot is meant "
     "to think for longer, give --move-time.",
-    "crash": "Keep reading lines until stdin ends. Its stderr should say where it broke.",
+    "crash": "Mend the error that the end of its stderr shows.",
     "malformed": 'Answer each message that has an "id" with one line of JSON that has the same '
     '"id", and an "action" for an `act`. Print everything else to stderr.',
     "illegal": "Choose from `legal`: any entry can be sent back as it is.",
@@ -20,6 +21,26 @@ _FOR_FAULT_AT_START = _FOR_FAULT | {
     "timeout": 'Answer `start` with its "id" as soon as that line comes, and flush stdout. If the '
     "bot needs longer to load, give --startup-time.",
 }
+# For a crash: by what the end of its stderr says, or else by how it ended.
+_FOR_COMPLAINT = {
+    r"\b(Syntax|Indentation|Tab)Error\b|(?i:syntax error)": "Mend the syntax error at the line "
+    "that its stderr shows. The program never got as far as running.",
+    r"ModuleNotFoundError|ImportError|Cannot find (module|package)|ClassNotFoundException"
+    r"|NoClassDefFoundError|cannot open shared object": "A module that it needs is missing. Put "
+    "that among the bot's own files, or have it installed: a contest with `dependencies` installs "
+    "what requirements.txt or package.json lists.",
+    r"Read-only file system|EROFS": "Its own folder is read-only in the sandbox. Write files in "
+    "/tmp, and logs to stderr.",
+    r"Network is unreachable|name resolution|ENETUNREACH|EAI_AGAIN|UnknownHostException": "There "
+    "is no network in the sandbox. Put what it needs among its own files.",
+    r"No such file or directory|ENOENT|NoSuchFileException|: not found": "A file or program that "
+    "it needs is missing. Keep its files in its own folder, and name them by paths from there, in "
+    "the right letter case.",
+    r"MemoryError|heap out of memory|bad_alloc": "It ran out of memory. Hold less.",
+    r"EOFError": "Treat the end of stdin as the normal way to finish.",
+}
+_FOR_SIGNAL = "Look for a bad pointer or index, a failed assertion, or a stack that overflows."
+_FOR_LEAVING = "Keep reading lines until stdin ends, and answer each before reading the next."
 _UNCLAIMED = "If it does not play this game, give --game, or list its `games` in a bot.yaml."
 
 FOR_SURPRISE = {
@@ -59,6 +80,14 @@ FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --se
 
 def for_fault(fault: Fault, first_of_game: bool) -> str:
     advice = (_FOR_FAULT if fault.decision else _FOR_FAULT_AT_START)[fault.kind]
+    if fault.kind == "crash":
+        for complaint, fix in _FOR_COMPLAINT.items():
+            if re.search(complaint, fault.stderr):
+                return fix
+        if fault.signal:
+            advice = _FOR_SIGNAL
+        elif not (fault.exit_status and fault.stderr):
+            advice = _FOR_LEAVING
     return f"{advice} {_UNCLAIMED}" if first_of_game else advice
 
 

@@ -2,8 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from harness.authoring.trials import on_match_cores
 from harness.errors import UsageError
 from harness.games import Action, IllegalAction
 from harness.match.protocol import BotFault, encode, read_any_reply
@@ -13,6 +17,15 @@ from harness.processes.bot_process import Program, ResourceLimits
 from harness.processes.supervisor import Supervisor
 
 _NO_CLOCK_MICROS = 10**15
+
+
+class Rerun(NamedTuple):
+    """Which of a match's decisions to ask for again."""
+
+    record: MatchRecord
+    seat: int | None
+    until: int | None
+    on_clock: bool = False
 
 
 class RerunDecision(NamedTuple):
@@ -58,17 +71,19 @@ def last_decision(lines: Iterable[tuple[bytes, int | None]]) -> int:
 
 
 def rerun_decisions(
-    record: MatchRecord,
-    seat: int,
-    until: int | None,
-    program: Program,
-    on_stderr: Callable[[bytes], None],
+    rerun: Rerun, program: Program, resources: ResourceLimits, on_stderr: Callable[[bytes], None]
 ) -> Iterator[RerunDecision]:
     """Put a seat's messages to a bot again. The match goes on as stored, whatever it answers."""
-    lines = lines_until(record, seat, until)
+    record, seat, until, on_clock = rerun
+    assert seat is not None
+    lines, startup_ms = lines_until(record, seat, until), record.spec.clocks_of(seat).startup_ms
     faulted_at = {fault.decision for fault in record.result.faults if fault.seat == seat}
     before = {step.decision + 1: step.state.copy() for step in steps(record)}
-    with Supervisor(ResourceLimits(memory=None, reuse=False)) as supervisor:
+    resources = replace(resources, memory=resources.memory if on_clock else None, reuse=False)
+    with (
+        on_match_cores(resources.cores) if on_clock else nullcontext(),
+        Supervisor(resources) as supervisor,
+    ):
         decision: int | None = 0
         try:
             process = supervisor.seat(program)
@@ -77,8 +92,12 @@ def rerun_decisions(
                 if decision is None:
                     process.send_last(line, reuse=False)
                     break
-                answer, micros = process.exchange(line, _NO_CLOCK_MICROS)
-                reply = read_any_reply(answer, json.loads(line)["id"], needs_action=decision > 0)
+                message = json.loads(line)
+                limit_ms = message["move_ms"] + message["bank_ms"] if decision else startup_ms
+                answer, micros = process.exchange(
+                    line, limit_ms * 1000 if on_clock else _NO_CLOCK_MICROS
+                )
+                reply = read_any_reply(answer, message["id"], needs_action=decision > 0)
                 if not decision:
                     continue
                 then = None if decision in faulted_at else record.play.actions[decision - 1]

@@ -25,7 +25,8 @@ _MESSAGES: dict[Any, tuple[str, ...]] = {
 def all_schemas() -> dict[str, Schema]:
     games = [find_game(name) for name in game_names()]
     schemas = {
-        "config": CONFIG.schema(),
+        "config": CONFIG.schema()
+        | {"anyOf": [{"required": ["bots"]}, {"required": ["submissions"]}]},
         "bot": MANIFEST.schema(),
         "message": _for_any_game(games, _MESSAGES),
         "reply": _for_any_game(games, {WellFormedReply: ("action",)}),

@@ -210,12 +210,28 @@ class Examiner:
         with self.new_process() as process:
             return self.play_in(process, scenario, deal, surprises)
 
-    @contextmanager
-    def new_process(self) -> Iterator[BotProcess]:
+    def greet(self, conditions: Conditions) -> Fault | None:
+        """See only whether the bot answers `start`."""
+        names = (self._program.name,) * conditions.players
+        setup = MatchSetup.of_seats([self._bot.values] * len(names), ())
+        referee = Referee(MatchSpec(conditions, names, names, self._seed, setup=setup))
+        process = self._launch()
         try:
-            process = self._supervisor.seat(self._program)
+            process.ask(referee.start_message(0), conditions.clocks.startup_ms * 1000)
+        except BotFault as fault:
+            referee.forfeit(0, fault, process.stop())
+        process.end()
+        return next(iter(referee.faults), None)
+
+    def _launch(self) -> BotProcess:
+        try:
+            return self._supervisor.seat(self._program)
         except BotFault as fault:
             raise UsageError(f"bot {self._program.name}: {fault.message}") from None
+
+    @contextmanager
+    def new_process(self) -> Iterator[BotProcess]:
+        process = self._launch()
         yield process
         if not process.ended and self.exits != [None] * _CHANCES_TO_EXIT:
             process.ask_to_exit()

@@ -17,6 +17,7 @@ from harness.cli import options
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="[default: the bot's]")
 @click.option("--until", type=click.IntRange(0), metavar="N", help="Stop after this decision.")
 @click.option("--write", type=options.NEW_FILE, help="Write the messages here, and run nothing.")
+@click.option("--on-clock", is_flag=True, help="Run the version that played, under its limits.")
 @options.sandbox
 @options.bots_config
 def debug(
@@ -27,16 +28,18 @@ def debug(
     seat: int | None,
     until: int | None,
     write: Path | None,
+    on_clock: bool,
     **flags: Any,
 ) -> None:
     """Feed a bot a stored match, and see where it now differs.
 
     It gets the very messages that the seat got, with no clock, and its stderr is shown as it
-    comes. A warning says if it is not the version that played.
+    comes. A warning says if it is not the version that played. For an appeal, --on-clock gives
+    each decision the time that it had in the match.
     Exits with 1 if the bot faults.
     """
     from harness.api.examining import rerunning
-    from harness.authoring.debug import choose_seat, last_decision, lines_until
+    from harness.authoring.debug import Rerun, choose_seat, last_decision, lines_until
     from harness.cli.output.authoring import show_rerun, stderr_echo
     from harness.cli.output.progress import Console
     from harness.cli.output.terminal import path_argument, show
@@ -57,7 +60,8 @@ def debug(
         show([wrote, f"Start the bot with: < {path_argument(write)}"], err=True)
         return
     given = options.match_options(flags)
-    with rerunning(results, record, bot, seat, until, given, Console(), stderr_echo()) as decisions:
+    rerun = Rerun(record, seat, until, on_clock)
+    with rerunning(results, rerun, bot, given, Console(), stderr_echo()) as decisions:
         is_sound = show_rerun(decisions)
     if not is_sound:
         sys.exit(1)

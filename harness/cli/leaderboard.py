@@ -19,18 +19,30 @@ def leaderboard(
     division: str | None,
     everything: bool,
 ) -> None:
-    """Show the ratings, and how sure they are."""
-    from harness.cli.output.results import leaderboard_csv, leaderboard_lines
+    """Show the ratings, and how sure they are.
+
+    In a contest, `--division overall --format csv` gives one row for each entrant.
+    """
+    from msgspec.structs import asdict
+
+    from harness.cli.output.results import gradebook_csv, leaderboard_csv, leaderboard_lines
     from harness.cli.output.terminal import show
     from harness.storage.record_files import to_json
+    from harness.storage.rows import OVERALL
 
     results = options.results(config_path, database)
-    boards = results.leaderboards(division, earlier=everything)
-    if not boards and results.database.exists():
+    overview = results.overview()
+    is_gradebook = division == OVERALL and bool(overview.overall_weights)
+    boards = [] if is_gradebook else results.leaderboards(division, earlier=everything)
+    if division and not is_gradebook:
+        overview.overall = []
+    if not (boards or is_gradebook) and results.database.exists():
         show(["None of this config's divisions has been run; see `leaderboard --all`"], err=True)
     if output_format == "json":
-        click.echo(to_json({"divisions": boards}, indent=2))
+        click.echo(to_json({"divisions": boards, **asdict(overview)}, indent=2))
     elif output_format == "csv":
-        click.echo(leaderboard_csv(boards), nl=False)
+        click.echo(
+            gradebook_csv(overview) if is_gradebook else leaderboard_csv(boards, overview), nl=False
+        )
     else:
-        show(leaderboard_lines(boards, markdown=output_format == "markdown"))
+        show(leaderboard_lines(boards, overview, markdown=output_format == "markdown"))

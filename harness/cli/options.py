@@ -68,6 +68,11 @@ start = together(
 secrets = together(
     click.option("--show-seed", is_flag=True, help="Show the seeds, which give away every deal."),
     click.option("--show-logs", is_flag=True, help="Show what the bots wrote to stderr."),
+    click.option(
+        "--notes/--no-notes",
+        default=None,
+        help="Show bots' notes, and the lines behind their faults.  [default: unless aliased]",
+    ),
 )
 
 # These arrive as keyword arguments, for `match_options`.
@@ -95,14 +100,15 @@ match_settings = together(
     bot_limits,
 )
 
+jobs = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, limits.JOBS),
+    metavar="N",
+    help="Matches at once.  [default: one for each core]",
+)
 executor = together(
-    click.option(
-        "--jobs",
-        "-j",
-        type=click.IntRange(1, limits.JOBS),
-        metavar="N",
-        help="Matches at once.  [default: one for each core]",
-    ),
+    jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--insecure", is_flag=True, help="Allow a remote scheduler without TLS."),
 )
@@ -162,6 +168,8 @@ def results(path: Path, database: Path | None) -> "Results":
     opened = open_results(path, database=database)
     if not opened.database.exists():
         show([f"There are no results yet: run `harness tournament {path}`"], err=True)
+    elif opened.is_out_of_date():
+        show([f"`disqualified` has changed: run `harness tournament {path}` to apply it"], err=True)
     return opened
 
 

@@ -24,28 +24,31 @@ def replay(
     html: Path | None,
     show_logs: bool,
 ) -> None:
-    """Show a match, with the bots' notes and logs."""
-    from harness.cli.output.matches import Scenes, log_lines, result_lines, step_through
+    """Show a match, with the bots' notes and logs.
+
+    With --seat, the text or the page holds only what that seat was told. Each move that it heard of
+    is then numbered, so the numbers are not those that `debug` and --decision take.
+    """
+    from harness.cli.output.matches import Narration, log_lines, result_lines, step_through
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
     from harness.match import replay as replays
 
     record = options.results(source, database).match(match_id).record
-    if seat is not None and (html or seat >= len(record.spec.bots)):
-        last = len(record.spec.bots) - 1
-        raise UsageError(f"--seat is from 0 to {last}, and not for --html, which holds every seat")
+    if seat is not None and seat >= len(record.spec.bots):
+        raise UsageError(f"--seat is from 0 to {len(record.spec.bots) - 1}")
     if verify:
         replays.verify(record)
         show([f"Verified: all {len(record.play.seats)} decisions are legal and the result stands."])
     if html:
         from harness.web.replay import replay_page
 
-        html.write_text(replay_page(record, show_logs=show_logs), encoding="utf-8")
+        html.write_text(replay_page(record, show_logs, seat), encoding="utf-8")
         show([f"Wrote {html}"], err=True)
     if verify or html:
         return
     if step:
-        step_through(Scenes(record, seat).each())
+        step_through(Narration(record, seat).each())
     else:
-        show(Scenes(record, seat).whole())
-    show([*result_lines(record), *(log_lines(record) if seat is None else ())])
+        show(Narration(record, seat).whole())
+    show([*result_lines(record, seat), *log_lines(record, seat)])

@@ -16,7 +16,7 @@ from harness.cli import options
     default=120,
     show_default=True,
     metavar="N",
-    help="The most replays to include: the latest, upsets and faults.",
+    help="The most replays to include: faults, upsets, losses and the latest.",
 )
 @options.secrets
 def report(
@@ -26,6 +26,7 @@ def report(
     replays: int,
     show_seed: bool,
     show_logs: bool,
+    notes: bool | None,
 ) -> None:
     """Write the results as a web site that needs no server."""
     from harness.cli.output.terminal import show
@@ -33,5 +34,7 @@ def report(
     from harness.web.report import write_report
 
     results = options.results(config_path, database)
-    show([write_report(results, output, replays, Disclosure(show_seed, show_logs))], err=True)
+    show(
+        [write_report(results, output, replays, Disclosure(show_seed, show_logs, notes))], err=True
+    )
     show([str(output / "index.html")])

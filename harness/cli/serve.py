@@ -25,6 +25,7 @@ def serve(
     port: int,
     show_seed: bool,
     show_logs: bool,
+    notes: bool | None,
 ) -> None:
     """Watch the results in a browser, also while they come in."""
     from harness.api.results import Results
@@ -37,8 +38,8 @@ def serve(
         results = Results(config_path, load_config(config_path, database=database, need_bots=False))
     else:
         results = options.results(config_path, database)
-    server, address = listen(results, host, port, Disclosure(show_seed, show_logs))
+    server, address = listen(results, host, port, Disclosure(show_seed, show_logs, notes))
     click.echo(address)
     click.echo("Serving; press Ctrl-C to stop.", err=True)
-    server.serve_forever()
+    server.run()
     raise KeyboardInterrupt  # The only thing that ends the server, which swallows it.

@@ -54,7 +54,7 @@ def tournament(
         )
         raise
     boards = results.leaderboards()
-    show(leaderboard_lines(boards, markdown=False))
+    show(leaderboard_lines(boards, results.overview(), markdown=False))
     standings = [standing for board in boards for standing in board.standings]
     if summary := fault_summary((each.bot, each.faults_by_kind) for each in standings):
         show(["", *summary, f"To list them: harness matches {config_path} --fault"], err=True)
@@ -64,14 +64,14 @@ def tournament(
 def _show_plan(
     path: Path, database: Path | None, fresh: bool, benching: bool, run_here: bool
 ) -> None:
+    from harness.api.playing import plan_tournament
     from harness.cli.output.progress import Console
     from harness.cli.output.terminal import show
     from harness.config.load import load_config
     from harness.text import counted
-    from harness.tournament.run import TournamentRun
 
     config = load_config(path, database=database, run_here=run_here)
-    plans = TournamentRun(config, Console(is_result=True), fresh=fresh, benching=benching).plan()
+    plans = plan_tournament(config, fresh, benching, Console(is_result=True))
     total = counted(sum(plan.matches for plan in plans), "match")
     show(
         [

@@ -17,7 +17,7 @@ from harness.config.shapes import Entries
 from harness.config.values import parse_whole
 from harness.errors import UsageError, suggest
 from harness.house import ANY_GAME, HOUSE_BOTS
-from harness.roster.commands import SHELL, is_script, split_command, words_of
+from harness.roster.commands import SHELL, is_interpreter, is_script, split_command, words_of
 from harness.roster.revisions import check_out
 from harness.roster.spec import IN_COPY, BotSpec, Param
 from harness.storage.versions import no_such_version, stored_bot
@@ -181,8 +181,13 @@ def _from_manifest(path: Path, name: str | None) -> BotSpec:
         entries = MANIFEST.read(document, problems)
     problems.raise_if_any()
     folder = path.parent.resolve()
+    return bot_from_manifest_entries(entries, folder, name or entries.get("name", folder.name))
+
+
+def bot_from_manifest_entries(entries: Entries, folder: Path, name: str) -> BotSpec:
+    problems = Problems()
     with problems.at(entries.where("command"), "command"):
-        bot = _from_command(entries["command"], folder, name or entries.get("name", folder.name))
+        bot = _from_command(entries["command"], folder, name)
         for key, entry in entries.get("params", {}).items():
             with problems.at(entries["params"].where(key)):
                 params.declared(bot, {key: entry})
@@ -237,6 +242,12 @@ def _words(command: str | list[str], folder: Path) -> tuple[str, ...]:
         words = split_command(command)
     if not words or not words[0]:
         raise UsageError("the command is empty; give one, such as `python3 mine.py`")
+    program = words[1] if is_interpreter(words[0]) and words[1:] else words[0]
+    if re.search(r"[*?]", program) and program[0] != "-" and not os.path.exists(folder / program):
+        raise UsageError(
+            f"{program} is a pattern, and a bot is one program. To enter each folder or file in a "
+            f"folder as a bot, use the key `submissions: {os.path.dirname(program) or 'FOLDER'}`"
+        )
     return words
 
 

@@ -76,6 +76,27 @@ _BOT = Fields(
     },
 )
 
+_QUALIFY = Fields(
+    "a mapping such as {from: league, top: 8}",
+    {
+        "from": Key(
+            OneOrMore(NAME, "a list of divisions"), "the earlier divisions to qualify from"
+        ),
+        "top": Key(whole(1, limits.BOTS), "how many qualify from each of them"),
+    },
+    required=["from", "top"],
+)
+
+_SUBMISSIONS = Fields(
+    "a mapping such as {folder: handins, dependencies: true}",
+    {
+        "folder": Key(TEXT, "the folder of hand-ins"),
+        "dependencies": Key(FLAG, "true or false: whether their packages are installed"),
+        "aliases": Key(TEXT, "a CSV file of the names to show on web pages"),
+    },
+    required=["folder"],
+)
+
 _DIVISION = Fields(
     "a division such as {game: blokus, players: 4}",
     {
@@ -87,6 +108,7 @@ _DIVISION = Fields(
         "openings": Key(TEXT, "a file of openings to start the matches from"),
         "opening_moves": Key(whole(1, 1000), "how many moves of each opening to use"),
         "bots": Key(_BOT_NAMES, "the bots that take part, if not all that play the game"),
+        "qualify": Key(_QUALIFY, "the best of earlier divisions, as its bots"),
         "format": Key(choice(*FORMATS), "how tables are chosen"),
         "matches_per_bot": Key(whole(1, limits.MATCHES_PER_BOT), "how much to play"),
         "challengers": Key(_BOT_NAMES, "gauntlet: the bots that face all the others"),
@@ -125,10 +147,18 @@ CONFIG = Fields(
             MapOf(Either(_COMMAND, _BOT), "lines such as `mine: python3 mine.py`"),
             "lines such as `mine: python3 mine.py`",
         ),
+        "submissions": Key(Either(TEXT, _SUBMISSIONS), "a folder in which each entry is a bot"),
+        "disqualified": Key(
+            MapOf(TEXT, "lines such as `team7: the reason`"), "the bots whose matches are void"
+        ),
+        "overall": Key(
+            MapOf(real(0, 1e6), "a mapping such as {league: 1, final: 2}"),
+            "each division's weight in the overall standings",
+        ),
         "divisions": Key(
             ListOf(_DIVISION, "a list with items such as `- game: blokus`"),
             "items such as `- game: blokus`",
         ),
     },
-    required=["bots", "divisions"],
+    required=["divisions"],
 )

@@ -1,7 +1,7 @@
 """Reads a config, and checks what no single key can tell."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,20 @@ from msgspec.structs import replace
 
 from harness import limits
 from harness.config.bots import KnownBots, bot_from_entry
-from harness.config.document import Problems, as_document, read_document
+from harness.config.contest import ContestReader
+from harness.config.document import Pairs, Problems, as_document, read_document
 from harness.config.keys import CONFIG
 from harness.config.shapes import Entries
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
+from harness.paths import bots_folder, database_files
 from harness.processes.bot_process import ResourceLimits
 from harness.roster.spec import BotSpec
 from harness.roster.startable import check_startable
 from harness.tournament.formats import FORMATS
-from harness.tournament.settings import Config, Division
+from harness.tournament.settings import Config, Division, Qualify
 
 
 def load_config(
@@ -44,7 +46,9 @@ def load_config(
         top = CONFIG.read(document, problems)
     folder = path.absolute().parent.resolve()
     entries = top.get("bots", Entries(top.place))
-    if "bots" in top and not 0 < len(entries.places) <= limits.BOTS:
+    if isinstance(document.value, Pairs) and not {"bots", "submissions"} & top.places.keys():
+        problems.add(top.place, f"bots is missing; add it, with {CONFIG.keys['bots'].help}")
+    if "bots" in top and not int("submissions" not in top) <= len(entries.places) <= limits.BOTS:
         problems.add(top.where("bots"), f"bots: list from 1 to the limit of {limits.BOTS:,}")
         raise problems.error()
     if len(top.get("divisions", ())) > limits.DIVISIONS:
@@ -62,17 +66,23 @@ def load_config(
         entries, folder, database, problems if need_bots else Problems(), run_here and need_bots
     )
     games = {name: bots[name].games if name in bots else () for name in entries.places}
+    own_files = [Path(os.path.realpath(path)), *database_files(database), bots_folder(database)]
+    contest = ContestReader(top, folder, own_files, problems, need_bots)
+    games |= dict.fromkeys(contest.names, ())  # Their own games count once they are admitted.
     clocks = _clocks(top, Clocks())
     divisions: dict[str, Division] = {}
     for entry in top.get("divisions", ()):
-        if division := _read_division(entry, games, clocks, problems):
+        if division := _read_division(entry, games, clocks, problems, contest):
+            division = _with_qualify(division, entry, divisions, problems)
             if need_bots:
                 division = _with_book(division, entry, folder, problems)
             if division.name in divisions:
                 message = f"two divisions are called {division.name}; give this one another name"
                 problems.add(entry.where("name"), message)
             divisions[division.name] = division
+    rules = contest.rules([*games], [*divisions], database)
     problems.raise_if_any()
+    handed_in, submissions = contest.read_submissions()
 
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
     return Config(
@@ -80,11 +90,14 @@ def load_config(
         name=top.get("name", path.stem),
         database=database,
         clocks=clocks,
-        bots=bots,
+        bots=bots | handed_in,
         divisions=tuple(divisions.values()),
         resources=ResourceLimits(**{key: top[key] for key in ("memory", "cores") if key in top}),
         trueskill=TrueSkillSettings(**top.get("trueskill", {})) if by_trueskill else None,
-        **{key: top[key] for key in ("seed", "sandbox", "bench_after") if key in top},
+        sandbox=top.get("sandbox", "submissions" in top),
+        contest=replace(rules, submissions=submissions),
+        hand_ins=contest.paths,
+        **{key: top[key] for key in ("seed", "bench_after") if key in top},
     )
 
 
@@ -109,7 +122,11 @@ def _clocks(entries: Entries, inherited: Clocks) -> Clocks:
 
 
 def _read_division(
-    entry: Entries, games: dict[str, tuple[str, ...]], clocks: Clocks, problems: Problems
+    entry: Entries,
+    games: dict[str, tuple[str, ...]],
+    clocks: Clocks,
+    problems: Problems,
+    contest: ContestReader,
 ) -> Division | None:
     if "game" not in entry:
         return None
@@ -120,10 +137,13 @@ def _read_division(
         game.check_players(players, options)
 
     bots = [name for name, played in games.items() if not played or game.name in played]
-    if games and not bots:
+    if games and not (bots or contest.paths):
         problems.add(entry.where("game"), f"no bot plays {game.name}; add one, or check `games`")
-    bots = _chosen(entry, "bots", bots, problems)
-    challengers = _chosen(entry, "challengers", bots, problems)
+    # Results can be read after the hand-ins have been cleared away.
+    unknown = problems if contest.is_listed else Problems()
+    bots = _chosen(entry, "bots", bots, unknown)
+    challengers = _chosen(entry, "challengers", bots, unknown)
+    first = [] if "qualify" in entry else bots[:1]
     chosen_format = entry.get("format", "round_robin")
     division = Division(
         name=entry.get("name", f"{game.name}-{players}p"),
@@ -132,18 +152,32 @@ def _read_division(
         ),
         bots=tuple(bots),
         format=chosen_format,
-        challengers=tuple(challengers if "challengers" in entry else bots[:1]),
+        challengers=tuple(challengers if "challengers" in entry else first),
         **{k: entry[k] for k in ("matches_per_bot", "rounds", "advance", "top") if k in entry},
     )
     for name, other in FORMATS.items():
         for key in other.own_keys:
             if key in entry and name != chosen_format and not entry.is_wrong("format"):
                 problems.add(entry.where(key), f"{key}: this goes with `format: {name}`")
-    if 0 < len(bots) < FORMATS[chosen_format].least_bots:
+    if 0 < len(bots) < FORMATS[chosen_format].least_bots and not contest.paths:
         problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
     for key, problem in FORMATS[chosen_format].problems(division):
         problems.add(entry.where(key), problem)
     return division
+
+
+def _with_qualify(
+    division: Division, entry: Entries, earlier: Collection[str], problems: Problems
+) -> Division:
+    if not {"from", "top"} <= (qualify := entry.get("qualify", {})).keys():
+        return division
+    sources = tuple(dict.fromkeys(qualify["from"]))
+    for name in (name for name in sources if name not in earlier):
+        message = f"from: no division called {name} comes before this one; {suggest(name, earlier)}"
+        problems.add(qualify.where("from"), message)
+    if qualify["top"] * len(sources) < FORMATS[division.format].least_bots:
+        problems.add(qualify.where("top"), f"top: a {division.format} needs two bots or more")
+    return division._replace(qualify=Qualify(sources, qualify["top"]))
 
 
 def _with_book(division: Division, entry: Entries, folder: Path, problems: Problems) -> Division:

@@ -20,7 +20,7 @@ from harness.execution.pool import Pool
 from harness.games.registry import own_errors
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, Reply
-from harness.match.records import Conditions, MatchRecord, MatchSpec, unpack_moves
+from harness.match.records import Conditions, MatchSpec
 from harness.reporter import Reporter
 
 _TICK_SECONDS = 0.25
@@ -130,4 +130,4 @@ class Opponents:
         if not result.matches:
             raise HarnessError(result.error or "the worker that ran the opponents has died")
         (match,) = result.matches
-        return Match.of(MatchRecord(spec, match.result, unpack_moves(match.play)))
+        return Match.of(match.record(spec))

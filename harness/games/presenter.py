@@ -4,10 +4,10 @@ This class shows any game as JSON. A game may extend it.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from harness.games.contract import Action, Event, State
+from harness.games.contract import Action, Event
 
 
 class Span(NamedTuple):
@@ -68,6 +68,16 @@ class Review(NamedTuple):
     mistakes: list[Mistake]
 
 
+class Purchase(NamedTuple):
+    """Money that one seat paid another, and what it got for that in the end."""
+
+    buyer: int
+    seller: int
+    decision: int
+    paid: float
+    fetched: float
+
+
 def seat_names(bots: Sequence[str]) -> list[str]:
     """Name each seat, telling copies of a bot apart."""
     return [f"{name}#{seat}" if bots.count(name) > 1 else name for seat, name in enumerate(bots)]
@@ -75,6 +85,11 @@ def seat_names(bots: Sequence[str]) -> list[str]:
 
 class Presenter:
     review_titles: ClassVar[Mapping[str, str]] = {}  # For the tables of `review`, in order.
+    # By type of event: "minor" or "major" for a mark on a replay's scrubber.
+    marks: ClassVar[Mapping[str, str]] = {}
+    # The types of event that a web viewer draws, and that need no sentence beside it.
+    drawn: ClassVar[Collection[str]] = ()
+    options: Mapping[str, int | str] = {}  # Set before it is used.
 
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
         self.facts, self.names = facts, list(names)
@@ -91,12 +106,29 @@ class Presenter:
             return f"{self.names[event['seat']]} forfeits, and a stand-in takes the seat"
         return json.dumps(event)
 
+    def secret(self, seat: int, action: Action) -> str:
+        """The sentence for an action that no event tells of."""
+        return f"{self.names[seat]} decides in secret: {json.dumps(action)}"
+
+    def mover(self, event: Event) -> int | None:
+        """The seat whose move an event tells of, or None if it only follows from one."""
+        seat = event.get("seat")
+        return seat if isinstance(seat, int) and event.get("type") != "forfeit" else None
+
+    def follow(self, seat: int, events: Sequence[Event]) -> Iterable[Any]:
+        """Work out a seat's view from its own events: before the first, and then after each."""
+        return ()
+
+    def scores(self, seat: int, view: Any) -> Sequence[int | None]:
+        """The scores that a seat's view shows."""
+        return [None] * len(self.names)
+
     def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         """What these seats see between them, just after those events."""
         return [f"{self.names[seat]}: {json.dumps(view)}" for seat, view in views.items()]
 
-    def overlay(self, state: State) -> dict[str, Any]:
-        """What a web viewer draws that follows from the rules, and is in no seat's view."""
+    def overlay(self, view: Any) -> dict[str, Any]:
+        """What a web viewer draws that the rules make of a view, such as open corners."""
         return {}
 
     def is_milestone(self, event: Event) -> bool:
@@ -117,6 +149,10 @@ class Presenter:
     def review(self, events: Sequence[tuple[int, Event]]) -> Review:
         """Find where each seat gained and lost, from all events, each after its decision."""
         return Review([], [])
+
+    def purchases(self, events: Sequence[tuple[int, Event]]) -> list[Purchase]:
+        """List what the seats bought from each other, for finding pairs that collude."""
+        return []
 
     def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
         """The match in another program's format, or None if that is not one of this game's."""

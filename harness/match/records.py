@@ -3,6 +3,7 @@
 Records are stored and saved as files, so a field is never removed and a new one has a default.
 """
 
+import time
 import zlib
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -132,6 +133,7 @@ class MatchRecord(Struct, frozen=True):
     id: int | None = None
     division: str | None = None
     format: int = 1
+    played_at: str | None = None  # When it ended, in UTC. The first release did not record it.
 
 
 def stand_in_from(result: Result) -> list[int | None]:
@@ -148,6 +150,15 @@ class PackedMatch(Struct, frozen=True, array_like=True):
     result: Result
     signature: int  # Equal where the same bots played the very same match.
     play: bytes
+    played_at: int | None = None  # In seconds since 1970.
+
+    def record(self, spec: MatchSpec) -> MatchRecord:
+        moves = unpack_moves(self.play)
+        return MatchRecord(spec, self.result, moves, played_at=as_timestamp(self.played_at))
+
+
+def as_timestamp(seconds: int | None) -> str | None:
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def pack(record: MatchRecord) -> PackedMatch:
@@ -158,7 +169,7 @@ def pack(record: MatchRecord) -> PackedMatch:
     # The default tables take longer to clear than a match takes to compress.
     compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
     packed = compressor.compress(_encode(play)) + compressor.flush()
-    return PackedMatch(record.result, signature, packed)
+    return PackedMatch(record.result, signature, packed, int(time.time()))
 
 
 def unpack_moves(packed: bytes) -> MoveLog:

@@ -59,8 +59,10 @@ def steps(record: MatchRecord) -> Iterator[Step]:
 
 def presenter_of(conditions: Conditions, names: Sequence[str]) -> Presenter:
     game = find_game(conditions.game)
-    facts = game.facts(conditions.players, game.with_defaults(conditions.options))
-    return game.presenter(facts, names)
+    options = game.with_defaults(conditions.options)
+    presenter = game.presenter(game.facts(conditions.players, options), names)
+    presenter.options = options
+    return presenter
 
 
 def all_events(record: MatchRecord) -> list[Event]:
@@ -126,7 +128,7 @@ def messages(record: MatchRecord, everything: bool = False) -> Iterator[Sent]:
     ):
         if stored != found:
             raise ReplayError(f"the record's {name} are {stored}, but the referee finds {found}")
-    for seat in sorted(referee.playing):
+    for seat in range(len(moves.omitted)) if everything else sorted(referee.playing):
         yield Sent(seat, referee.end_message(seat, result), None)
 
 

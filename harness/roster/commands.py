@@ -18,6 +18,7 @@ from harness.roster.spec import BotSpec
 SHELL = ("/bin/sh", "-c")
 # A Python file runs on the harness's own Python, so that it can import the SDK.
 _RUN_WITH = {".py": (sys.executable,), ".js": ("node",)}
+OWN_PYTHON = "harness-python"  # As a command's first word, it stands for that Python.
 _INTERPRETER = re.compile(r"(python|pypy|lua|ruby|perl|php)[0-9.]*|node|deno|bun|java|(ba|da|z)?sh")
 _ASSIGNMENT = re.compile(r"\w+=")
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
@@ -127,6 +128,8 @@ def is_script(word: str) -> bool:
 
 
 def with_interpreter(command: Sequence[str]) -> tuple[str, ...]:
+    if command[0] == OWN_PYTHON:
+        return (sys.executable, *command[1:])
     return (*_RUN_WITH.get(Path(command[0]).suffix, ()), *command)
 
 

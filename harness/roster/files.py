@@ -247,6 +247,11 @@ def _names(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and folder.is_dir() else []
 
 
+def is_disposable(path: str) -> bool:
+    """Whether no bot needs the file at this path from its folder."""
+    return _listed(DISPOSABLE, path)
+
+
 def _listed(patterns: str, name: str) -> bool:
     return _compiled(patterns).match_file(name.lower())
 

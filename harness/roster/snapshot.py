@@ -21,6 +21,7 @@ from harness.roster.spec import IN_COPY, BotSpec, Digests, File, Snapshot, roote
 from harness.seeds import derive
 
 LABEL = "its version label"
+_AGES_AGO = 10**18  # In nanoseconds: the time of files whose own says nothing.
 _SETTINGS = ("its parameters", "its time")
 # Some of what a release skipped counts now. Its versions are known without those files.
 _ONCE_SKIPPED = re.compile(r"(.*/)?(core(\.\d+)?(/.*)?|logs?)|.+/(build|dist|target)/.*", re.I)
@@ -78,6 +79,10 @@ class FileStore:
     def __init__(self, folder: Path) -> None:
         self.folder, self.hasher = folder, Hasher(folder, is_linked=True)
 
+    def create(self) -> None:
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        (self.folder / STORE_MARK).touch()
+
     def path(self, digest: str) -> Path:
         return self.folder / digest[:2] / digest[2:]
 
@@ -89,8 +94,7 @@ class FileStore:
         """Store what is missing of a frozen bot's files. The bot returned reads them from here."""
         for digest, source in bot.snapshot.sources.items():
             if not self.has(digest):
-                self.folder.mkdir(0o700, parents=True, exist_ok=True)
-                (self.folder / STORE_MARK).touch()
+                self.create()
                 with replacing(self.path(digest)) as draft:
                     copy_content(source, draft, digest)
                 self.hasher.digest(self.path(digest), just_written=digest)
@@ -239,6 +243,23 @@ class Roster:
         for source in choose(BotFiles(bot, self.claims, bot.checkout)):
             found[Path(str(source).removeprefix(bot.checkout))] = source
         return dict(sorted(found.items()))
+
+
+def with_files(bot: BotSpec, folder: Path, paths: Iterable[Path]) -> BotSpec:
+    """Add some of a folder's files to a bot's snapshot. They count unless it has its label."""
+    snapshot, hasher = bot.snapshot, Hasher(folder)
+    files, sources = dict(snapshot.files), dict(snapshot.sources)
+    for path in paths:
+        digest, is_executable = hasher.digest(path), os.access(path, os.X_OK)
+        sources[digest] = str(path)
+        files[str(path.relative_to(folder))] = File(
+            digest, path.stat().st_size, is_executable, _AGES_AGO
+        )
+    if snapshot.label:
+        hasher.save()
+    counted = {absolute(bot, name): file.digest for name, file in files.items()}
+    digests = snapshot.digests or _parts(bot, counted)
+    return replace(bot, snapshot=Snapshot(snapshot.label, digests, files, sources))
 
 
 def relabelled(bot: BotSpec) -> BotSpec:

@@ -14,6 +14,7 @@ from harness.match.records import Params, TimeOdds
 Digests = dict[str, str]
 # In a frozen bot's commands, it marks an absolute path that must lead into the bot's copy.
 IN_COPY = "\0"
+HANDED_IN = "/handed-in"  # The made-up folder of every submission.
 
 
 class File(Struct, frozen=True, array_like=True):
@@ -69,6 +70,12 @@ class BotSpec(Struct, frozen=True):
     former_name: str = ""  # For a stored version: the bot that it was a version of.
     checkout: str = ""  # For a revision: the folder below which its files have their usual paths.
     snapshot: Snapshot = Snapshot()  # Empty until the bot is frozen.
+    # For a submission: the packages that are still to be installed, by the folder that they go in.
+    packages: dict[str, list[str]] = {}
+
+    @property
+    def is_handed_in(self) -> bool:
+        return self.folder == HANDED_IN
 
     def plays(self, game: str) -> bool:
         return not self.games or game in self.games

@@ -65,7 +65,7 @@ class Workspace:
         self._cache = cache or cache_folder()
         hidden = {self._cache, *(roster.claims.hidden() if roster and sandbox else ())}
         self._sandbox = Sandbox(hidden) if sandbox else None
-        self._has_copied = False
+        self._has_copied = any(bot.is_handed_in for bot in bots)  # When they were admitted.
 
     def __enter__(self) -> list[Program]:
         with ExitStack() as stack:
@@ -124,6 +124,10 @@ class Workspace:
         if problems:
             raise UsageError("\n".join(problems))
         return programs
+
+    def is_built(self, bot: BotSpec) -> bool:
+        """Whether the bot could play without a build being run."""
+        return not bot.build or bool(self._cached(bot))
 
     def _is_live(self, bot: BotSpec) -> bool:
         return bool(self._roster and not bot.is_past)
@@ -290,7 +294,7 @@ class Workspace:
                 bot.name, launch_argv(here), here.folder, env, folder=bot.folder, root=str(root)
             )
         bot, argv = replace(bot, env=env), launch_argv(bot)
-        if bot.kind == "program":
+        if bot.kind == "program" and not bot.is_handed_in:  # That one has been started.
             probe = self._confined(bot, root, shown, [*SHELL, 'command -v -- "$0"', argv[0]])[0]
             if subprocess.run(probe, capture_output=True).returncode:
                 raise UsageError(f"{argv[0].lstrip(IN_COPY)} is out of its reach in the sandbox")

@@ -54,7 +54,8 @@ def whole_record(record: MatchRecord) -> dict[str, Any]:
 
 def stored_summary(match: StoredMatch) -> dict[str, Any]:
     place = {"id": match.id, "division": match.division.name}
-    return place | summary(match.spec, match.result) | {"block": match.block, "deal": match.deal}
+    counting = {"block": match.block, "deal": match.deal, "void": match.void}
+    return place | summary(match.spec, match.result) | counting
 
 
 RECORD_FORMAT = 1
@@ -100,6 +101,7 @@ class RecordFile:
             *(record.id or 1, division, 0, spec.rotation, spec.seed),
             [entrants[seat] for seat in seats],
             *(result.scores, result.ranks, result.faults, result.worker, spec.setup),
+            played_at=record.played_at,
         )
 
     def matches(self) -> Iterator[StoredMatch]:

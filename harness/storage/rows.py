@@ -1,5 +1,6 @@
 """The values that the store keeps, beside match records. A new field needs a default."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from harness.match.records import (
 )
 
 Seating = tuple[int, ...]  # Entrants' numbers, by seat in the first rotation.
+OVERALL = "overall"  # The name that the overall standings go by, among the divisions.
 
 
 class Entrant(Struct):
@@ -85,6 +87,82 @@ class Progress(Struct, frozen=True):
     draw: Block | None = None  # The round under way, which may have no stored deal yet.
 
 
+class Period(Struct, frozen=True, omit_defaults=True):
+    """A run of a division's blocks that were planned for one field."""
+
+    first_block: int = 0
+    without: tuple[int, ...] = ()  # The entrants that were disqualified.
+    qualified: tuple[int, ...] | None = None  # Those who played, if they had to qualify.
+
+    def counts_in(self, present: "Period") -> bool:
+        """Whether its blocks count: not if they were another field's, or made up for a bot."""
+        return self.qualified == present.qualified and {*self.without} <= {*present.without}
+
+
+class Stage(Struct, frozen=True, omit_defaults=True):
+    """Where a division stands in its tournament, and which of its matches are void.
+
+    Nothing is ever deleted. A match is void if a disqualified bot had a seat in it, or if its
+    block's period does not count now. So undoing a change brings back just what there was.
+    """
+
+    after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
+    is_waiting: bool = False  # Whether those have yet to finish.
+    periods: tuple[Period, ...] = (Period(),)  # The last is the present one.
+
+    def void_blocks(self) -> list[range]:
+        found: list[range] = []
+        for period, following in pairwise(self.periods):
+            if not period.counts_in(self.periods[-1]):
+                joins = found and found[-1].stop == period.first_block
+                found.append(
+                    range(found.pop().start if joins else period.first_block, following.first_block)
+                )
+        return found
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """Why a submission cannot play as it was handed in."""
+
+    summary: str  # In the harness's own words, so that it can be shown to anyone.
+    cause: str = ""  # One line, which may quote the submission.
+    details: str = ""  # A build's output, or the end of a log.
+    fix: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.summary}: {self.cause}" if self.cause else self.summary
+
+
+class Submission(Struct, omit_defaults=True):
+    """One entry of the folder of hand-ins, and what became of it."""
+
+    bot: str
+    version: str | None = None  # As it was handed in. None if it could not be read.
+    playing: str | None = None  # The version that plays, which may be an earlier one.
+    problem: Problem | None = None
+    remarks: list[str] = []
+    same_as: str | None = None  # The first other one that has the very same program.
+
+
+class StoredContest(Struct, frozen=True, omit_defaults=True):
+    """What a config says beyond its divisions, so that its database can be read alone."""
+
+    submissions: list[Submission] = []
+    disqualified: dict[str, str] = {}  # By bot: the reason.
+    overall: dict[str, float] = {}  # By division: its weight.
+    aliases: dict[str, str] | None = None
+    admitted_under: str = ""  # A digest of the limits under which the submissions were started.
+    withdrawn: list[str] = []  # The submissions of earlier runs that are there no more.
+
+    def identical(self) -> list[list[str]]:
+        """Group the submissions that have the same program."""
+        groups: dict[str, list[str]] = {}
+        for each in self.submissions:
+            if each.same_as:
+                groups.setdefault(each.same_as, [each.same_as]).append(each.bot)
+        return list(groups.values())
+
+
 class StoredExperiment(Struct, frozen=True):
     """What is kept of a comparison or a tuning, beside its matches."""
 
@@ -107,6 +185,7 @@ class StoredDivision(Struct):
     entrants: list[Entrant]
     progress: Progress | None = None  # The first release did not record it.
     experiment: StoredExperiment | None = None
+    stage: Stage = Stage()
 
 
 class StoredVersion(NamedTuple):
@@ -132,6 +211,18 @@ class StoredMatch(NamedTuple):
     faults: tuple[Fault, ...]
     worker: str
     setup: MatchSetup
+    position: int = 0  # Of its deal in its block.
+    played_at: str | None = None
+
+    @property
+    def void(self) -> bool:
+        """Whether it is left out of every rating and statistic."""
+        if (stage := self.division.stage) == Stage():
+            return False
+        without = stage.periods[-1].without
+        return any(entrant.number in without for entrant in self.entrants) or any(
+            self.block in blocks for blocks in stage.void_blocks()
+        )
 
     @property
     def deal(self) -> int:

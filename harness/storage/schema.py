@@ -70,6 +70,7 @@ MIGRATIONS = [
     INSERT OR IGNORE INTO versions (bot, label, digests)
     SELECT json_extract(tally, '$.bot'), json_extract(tally, '$.version'), digests FROM entrants;
     """,
+    "ALTER TABLE matches ADD played_at INTEGER",
 ]
 VERSION = len(MIGRATIONS)
 

@@ -7,7 +7,8 @@ of the schedule: seats are balanced at any moment, and no stored hand is one sti
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from harness.match.records import (
     MatchSpec,
     PackedMatch,
     TrueSkillSettings,
+    as_timestamp,
     unpack_moves,
 )
 from harness.roster.spec import BotSpec, from_json
@@ -33,6 +35,8 @@ from harness.storage.rows import (
     FormatStandings,
     Progress,
     Seating,
+    Stage,
+    StoredContest,
     StoredDivision,
     StoredExperiment,
     StoredMatch,
@@ -63,7 +67,7 @@ def _decoding(what: str) -> Iterator[None]:
     """SQLite has no checksums, so any value may have been changed on disk."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
         raise Damage(f"{what} cannot be read") from None
 
 
@@ -72,10 +76,28 @@ def _require(condition: object) -> None:
         raise ValueError
 
 
+def _in_blocks_that_count(division: StoredDivision, column: str = "block") -> str:
+    """An SQL test for a division's rows, less those of its void blocks."""
+    void = division.stage.void_blocks()
+    tests = (f" AND {column} NOT BETWEEN {each[0]:d} AND {each[-1]:d}" for each in void if each)
+    return f"division = {division.id:d}{''.join(tests)}"
+
+
+def _counts(division: StoredDivision) -> str:
+    """An SQL test for a division's matches that are not void."""
+    test = _in_blocks_that_count(division)
+    if numbers := ", ".join(f"{number:d}" for number in division.stage.periods[-1].without):
+        seated = "SELECT 1 FROM json_each(matches.entrants)"
+        test += f" AND NOT EXISTS ({seated} WHERE value IN ({numbers}))"
+    return test
+
+
 class Store:
+    """What is asked of one division leaves its void matches out."""
+
     @_decoding("a division")
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._query = connection.execute
+        self.connection, self._query = connection, connection.execute
         self.divisions: list[StoredDivision] = [
             StoredDivision(
                 id=number,
@@ -88,6 +110,7 @@ class Store:
                 entrants=self._entrants(number),
                 progress=_progress(self.setting(f"progress {number}") or "null"),
                 experiment=_experiment(self.setting(f"experiment {number}") or "null"),
+                stage=json.decode(self.setting(f"stage {number}") or "{}", type=Stage),
             )
             for number, name, conditions, format_name, trueskill, contest, current in self._query(
                 "SELECT id, name, conditions, format, trueskill, contest, current "
@@ -106,6 +129,10 @@ class Store:
     def setting(self, key: str) -> str | None:
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
+
+    @cached_property
+    def contest(self) -> StoredContest:
+        return json.decode(self.setting("contest") or "{}", type=StoredContest)
 
     def versions(self, bot: str | None = None) -> Iterator[StoredVersion]:
         """Read one bot's versions, or every bot's, the latest first."""
@@ -131,7 +158,7 @@ class Store:
         return int(self._query("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
 
     def match_ids(self, division: StoredDivision) -> list[int]:
-        rows = self._query("SELECT id FROM matches WHERE division = ? ORDER BY id", [division.id])
+        rows = self._query(f"SELECT id FROM matches WHERE {_counts(division)} ORDER BY id")
         return [number for (number,) in rows]
 
     def matches(
@@ -142,30 +169,37 @@ class Store:
         match_id: int | None = None,
         faulted: bool = False,
         latest_first: bool = False,
+        void: bool = False,
     ) -> Iterator[StoredMatch]:
-        """Read matches in schedule order, as they are needed."""
+        """Read matches in schedule order, as they are needed.
+
+        A division's void ones are among them only with `void`.
+        """
         equal = {"division": division and division.id, "block": block, "id": match_id}
         tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
-        tests.append("faults IS NOT NULL" if faulted else "TRUE")
+        tests += [
+            _counts(division) if division and not void else "TRUE",
+            *["faults IS NOT NULL"] * faulted,
+        ]
         # Blocks are played in order, and this way the index needs no sorting.
         order = ["block", "id"] if division else ["id"]
         rows = self._query(
             "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, "
-            "worker, setup "
+            "worker, setup, position, played_at "
             f"FROM matches WHERE {' AND '.join(tests)} ORDER BY "
             + ", ".join(f"{column} DESC" if latest_first else column for column in order),
             equal,
         )
         divisions = {each.id: each for each in self.divisions}
         with _decoding("a match"):
-            for number, within, in_block, rotation, seed, seats, *outcome, by, setup in rows:
-                scores, ranks, faults = outcome
+            for number, within, in_block, rotation, seed, seats, *rest in rows:
+                scores, ranks, faults, by, setup, position, played_at = rest
                 entrants, players = divisions[within].entrants, divisions[within].conditions.players
                 match = StoredMatch(
                     *(number, divisions[within], in_block, rotation, seed),
                     [entrants[entrant] for entrant in _numbers(seats)],
                     *(_numbers(scores), _numbers(ranks), _faults(faults) if faults else (), by),
-                    _setup(setup) if setup else NO_SETUP,
+                    *(_setup(setup) if setup else NO_SETUP, position, as_timestamp(played_at)),
                 )
                 _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
                 _require(type(seed) is type(by) is str and 0 <= rotation < players)
@@ -185,12 +219,13 @@ class Store:
         with _decoding(f"the moves of match {match.id}"):
             (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
             moves = unpack_moves(play)
-        return MatchRecord(match.spec, match.result, moves, match.id, match.division.name)
+        place = (match.id, match.division.name)
+        return MatchRecord(match.spec, match.result, moves, *place, played_at=match.played_at)
 
     def results(self, division: StoredDivision) -> Iterator[tuple[MatchSpec, PackedMatch]]:
         """Read a division's matches as a worker gave them, but without their moves."""
-        query = "SELECT signature FROM matches WHERE division = ? ORDER BY block, id"
-        signatures = self._query(query, [division.id])
+        query = f"SELECT signature FROM matches WHERE {_counts(division)} ORDER BY block, id"
+        signatures = self._query(query)
         for match, (signature,) in zip(self.matches(division), signatures, strict=True):
             yield match.spec, PackedMatch(match.result, signature, b"")
 
@@ -204,8 +239,7 @@ class Store:
         # One string a column is several times faster than one tuple a row.
         count, *columns, seeds = self._query(
             "SELECT count(*), group_concat(entrants), group_concat(ranks), group_concat(seed) FROM "
-            "(SELECT * FROM matches WHERE division = ? ORDER BY block, id)",
-            [division.id],
+            f"(SELECT * FROM matches WHERE {_counts(division)} ORDER BY block, id)"
         ).fetchone()
         players = division.conditions.players
         seats, ranks = (
@@ -226,11 +260,15 @@ class Store:
         )
 
     def count_matches(self, division: StoredDivision) -> int:
-        query = "SELECT count(*) FROM matches WHERE division = ?"
+        query = f"SELECT count(*) FROM matches WHERE {_counts(division)}"
+        return int(self._query(query).fetchone()[0])
+
+    def count_void(self, division: StoredDivision) -> int:
+        query = f"SELECT count(*) FROM matches WHERE division = ? AND NOT ({_counts(division)})"
         return int(self._query(query, [division.id]).fetchone()[0])
 
     def count_deals(self, division: StoredDivision) -> int:
-        """Count the division's deals. Tables that share a seed are one."""
+        """Count the division's deals, void ones included. Tables that share a seed are one."""
         query = "SELECT count(DISTINCT seed) FROM matches WHERE division = ?"
         return int(self._query(query, [division.id]).fetchone()[0])
 
@@ -238,9 +276,8 @@ class Store:
         """Count the matches that are the same, move for move, as one of an earlier deal."""
         query = self._query(
             "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
-            "FROM matches WHERE division = ?1 GROUP BY signature HAVING count(*) > 1) "
-            "USING (signature) WHERE division = ?1 AND id - rotation > first",
-            [division.id],
+            f"FROM matches WHERE {_counts(division)} GROUP BY signature HAVING count(*) > 1) "
+            f"USING (signature) WHERE {_counts(division)} AND id - rotation > first"
         )
         return int(query.fetchone()[0])
 
@@ -257,36 +294,43 @@ class Store:
         return history
 
     @_decoding("a block")
+    def next_block_number(self, division: StoredDivision) -> int:
+        query = "SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE division = ?"
+        return int(self._query(query, [division.id]).fetchone()[0])
+
+    @_decoding("a block")
     def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
-        """The latest block, with the position of its first table that is not behind us."""
+        """The latest block that counts, with the position of its first table still to play."""
         row = self._query(
-            "SELECT block, position FROM matches WHERE division = ? "
-            "ORDER BY block DESC, id DESC LIMIT 1",
-            [division.id],
+            f"SELECT block, position FROM matches WHERE {_in_blocks_that_count(division)} "
+            "ORDER BY block DESC, id DESC LIMIT 1"
         ).fetchone()
         if row is None:
             return None
-        (block,) = islice(self._latest_blocks(division), 1)
-        _require(block.number == row[0] and 0 <= row[1] < block.length)
+        block = next(self.blocks(division), None)
+        if not (block and block.number == row[0] and 0 <= row[1] < block.length):
+            raise ValueError
         return block, row[1] + 1
 
-    @_decoding("a block")
     def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
         """Read the rounds of the contest under way. One that was broken off is never resumed."""
-        blocks = takewhile(lambda b: b.contest_key == contest_key, self._latest_blocks(division))
-        return list(blocks)[::-1]
+        return list(takewhile(lambda b: b.contest_key == contest_key, self.blocks(division)))[::-1]
 
-    def _latest_blocks(self, division: StoredDivision) -> Iterator[Block]:
+    def blocks(self, division: StoredDivision, void: bool = False) -> Iterator[Block]:
+        """Read a division's blocks, the latest first. With `void`, those that do not count too."""
+        test = f"division = {division.id:d}" if void else _in_blocks_that_count(division, "number")
         for number, contest_key, groups, seatings, length in self._query(
-            "SELECT number, contest_key, groups, tables, length FROM blocks WHERE division = ? "
-            "ORDER BY number DESC",
-            [division.id],
+            "SELECT number, contest_key, groups, tables, length FROM blocks "
+            f"WHERE {test} ORDER BY number DESC"
         ):
-            block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
-            seated = {bot for seating in block.seatings for bot in seating}
-            grouped = {bot for group in block.groups for bot in group}
-            _require(seated | grouped <= set(range(len(division.entrants))))
-            _require({len(seating) for seating in block.seatings} == {division.conditions.players})
+            with _decoding("a block"):
+                block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
+                seated = {bot for seating in block.seatings for bot in seating}
+                grouped = {bot for group in block.groups for bot in group}
+                _require(seated | grouped <= set(range(len(division.entrants))))
+                _require(
+                    {len(seating) for seating in block.seatings} == {division.conditions.players}
+                )
             yield block
 
 

@@ -13,7 +13,15 @@ from msgspec.structs import replace
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.roster.spec import BotSpec, to_json
 from harness.storage.database import FileWatch, opened
-from harness.storage.rows import Block, Entrant, Progress, Seating, StoredDivision, StoredExperiment
+from harness.storage.rows import (
+    Block,
+    Entrant,
+    Progress,
+    Seating,
+    StoredContest,
+    StoredDivision,
+    StoredExperiment,
+)
 from harness.storage.store import Store
 
 _encode = json.Encoder().encode
@@ -33,15 +41,14 @@ def write_store(path: Path, private: bool = False) -> Iterator["Writer"]:
 class Writer(Store):
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         super().__init__(connection)
-        self._connection = connection
         self._last_id = self.last_match_id()
         self._changed: dict[tuple[int, int], Entrant] = {}
         self._watch = FileWatch(path, connection)  # After a read, which makes SQLite's log.
 
     def _write(self, statement: str, *rows: Sequence[Any]) -> None:
-        if not self._connection.in_transaction:
+        if not self.connection.in_transaction:
             self._query("BEGIN IMMEDIATE")
-        self._connection.executemany(statement, rows)
+        self.connection.executemany(statement, rows)
 
     def commit(self) -> None:
         """Save the matches and the ratings that follow from them, together or not at all."""
@@ -51,12 +58,12 @@ class Writer(Store):
                 *((*key, _text(entrant)) for key, entrant in self._changed.items()),
             )
             self._changed.clear()
-        self._connection.commit()
+        self.connection.commit()
         self._watch.check()
 
     def roll_back(self) -> None:
         self._changed.clear()
-        self._connection.rollback()
+        self.connection.rollback()
 
     def save_setting(self, key: str, value: str) -> None:
         self._write("REPLACE INTO meta VALUES (?, ?)", (key, value))
@@ -75,6 +82,11 @@ class Writer(Store):
                 _text(division.contest),
             ),
         )
+        self.save_setting(f"stage {division.id}", _text(division.stage))
+
+    def save_contest(self, contest: StoredContest) -> None:
+        self.contest = contest
+        self.save_setting("contest", _text(contest))
 
     def save_progress(self, division: StoredDivision, progress: Progress) -> None:
         if progress != division.progress:
@@ -123,7 +135,7 @@ class Writer(Store):
         first = self._last_id + 1
         self._last_id += len(rotations)
         self._write(
-            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(
                 (
                     *(first + rotation, division.id, block, position, rotation, spec.seed),
@@ -131,6 +143,7 @@ class Writer(Store):
                     _text(match.result.faults) if match.result.faults else None,
                     *(match.result.worker, match.signature),
                     None if spec.setup == NO_SETUP else _text(spec.setup),
+                    match.played_at,
                 )
                 for rotation, (seats, spec, match) in enumerate(rotations)
             ),

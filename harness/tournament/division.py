@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from harness.analysis.ratings import Tally
 from harness.limits import MIB
 from harness.match.records import Conditions, PackedMatch
 from harness.processes.bot_process import exceeded_memory
 from harness.roster.snapshot import LABEL, Roster
-from harness.storage.rows import Entrant, Progress, StoredDivision
+from harness.storage.rows import Entrant, Period, Progress, Stage, StoredDivision
 from harness.storage.store import Store
 from harness.storage.writer import Writer
-from harness.text import counted
+from harness.text import counted, listed
 from harness.tournament.formats import FORMATS
 from harness.tournament.formats.base import Estimate
 from harness.tournament.schedule import Deal, Schedule
@@ -29,6 +29,7 @@ class DivisionPlan(NamedTuple):
     division: Division
     matches: int
     estimate: Estimate
+    after: tuple[str, ...] = ()  # The divisions that must finish before its field is known.
 
     def __str__(self) -> str:
         division, (precision, each, who, rounded_to) = self.division, self.estimate
@@ -39,7 +40,7 @@ class DivisionPlan(NamedTuple):
         if rounded_to:
             wanted = f"{division.matches_per_bot:,}{'' if each else ' per bot'}"
             text += f" (rounded up from {wanted} to whole balanced {rounded_to})"
-        return text
+        return text + f", after {listed(self.after, most=4)}" * bool(self.after)
 
 
 class DivisionRun:
@@ -47,6 +48,9 @@ class DivisionRun:
 
     Making one writes nothing. It leaves `news` and `warnings` of what has changed since the last
     run, and a `plan`. To play, call `begin`, and then `enter` each of the `upcoming` deals.
+
+    A division whose bots have yet to qualify is given the plan that it is `waiting` with. It has no
+    field, and so plays nothing.
     """
 
     def __init__(
@@ -57,6 +61,7 @@ class DivisionRun:
         roster: Roster,
         seed: str,
         benching: bool,
+        waiting: DivisionPlan | None = None,
     ) -> None:
         self.name, self._config, self._store, self._benching = (
             division.name,
@@ -68,13 +73,20 @@ class DivisionRun:
         self.warnings: list[str] = []
         self._stored = self._find_or_add(division)
         joined = self._enrol(division, roster)
+        self._is_stale = self._restage(division, is_waiting=bool(waiting))
+        self._is_stale |= self._stored.trueskill != config.trueskill
         self._schedule = Schedule(division, self._stored, store, seed)
-        if not self._schedule.continues_contest():
-            self._stored.contest = None
         for entrant in self._schedule.entered:
             self._review_bench(entrant)
         self._first_deal = next(self._schedule.upcoming(), None)
-        self.plan = self._plan(division)
+        if not (self._first_deal or waiting):
+            self._stored.contest = self._schedule.standings()
+        elif self._is_stale or not self._schedule.continues_contest():
+            self._stored.contest = None
+        self.plan = waiting or self._plan(division)
+        # Whether its stored standings are final, so that others can qualify from them.
+        has_ratings = not (self._is_stale and store.count_matches(self._stored))
+        self.is_settled = has_ratings and not (self._first_deal or waiting)
         for entrant in joined:
             if entrant.matches:
                 self.news.append(f"{entrant.bot} is back, with the matches that it had")
@@ -84,12 +96,11 @@ class DivisionRun:
                 self.news.append(f"{entrant.bot} is new, but has nobody to play in {self.name}")
 
     def begin(self, writer: Writer) -> None:
-        """Save the field, and rate the stored matches again if the settings have changed."""
+        """Save the field, and rate the stored matches again if what counts has changed."""
         stored, settings = self._stored, self._config.trueskill
         self._writer, self._tally = writer, Tally(settings)
-        last = writer.last_block(stored)
-        self._last_block = last[0].number if last else -1
-        is_stale, stored.trueskill = stored.trueskill != settings, settings
+        self._last_block = writer.next_block_number(stored) - 1
+        is_stale, stored.trueskill = self._is_stale, settings
         for entrant in stored.entrants:
             if is_stale or not entrant.matches:
                 self._tally.reset(entrant)
@@ -117,7 +128,7 @@ class DivisionRun:
     def enter(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[int, list[Entrant]]:
         """Rate and store a deal. Returns its first match's id, and the bots that it got benched."""
         writer, stored, block = self._writer, self._stored, deal.block
-        if block.number != self._last_block:
+        if block.number > self._last_block:
             self._last_block = block.number
             writer.save_block(stored, block)
         rotations = list(zip(deal.by_rotation, deal.specs, matches, strict=True))
@@ -142,6 +153,8 @@ class DivisionRun:
         total = matches_before + self.expected_matches()
         draw = next_deal.block if next_deal and next_deal.block.groups else None
         progress = Progress(total, self.plan.estimate.precision, next_deal is None, draw)
+        if self.plan.after:
+            progress = replace(progress, total=self.plan.matches, finished=False)
         self._writer.save_progress(self._stored, progress)
 
     def _save(self, entrants: list[Entrant]) -> None:
@@ -197,16 +210,76 @@ class DivisionRun:
                     f"{name} is still rated as version {label}, although {edits} changed; "
                     "give it a new `version` if it now plays differently"
                 )
+        if division.qualify:
+            return []
         self.news += [
             f"{name} was removed from {self.name}; its matches are kept"
             for name in before
-            if name not in division.bots
+            if name not in division.bots and name not in self._config.contest.disqualified
         ]
         return [
             entrant
             for entrant in entrants
             if before and entrant.current and entrant.bot not in before
         ]
+
+    def _restage(self, division: Division, is_waiting: bool) -> bool:
+        """Settle which matches are void. Returns whether that has changed."""
+        stored, store, earlier = self._stored, self._store, self._stored.stage
+        current = {entrant.bot: entrant.number for entrant in stored.entrants if entrant.current}
+        period, was = Period(store.next_block_number(stored)), earlier.periods[-1]
+        if division.qualify:
+            field = [current[name] for name in division.bots]
+            is_seeded = FORMATS[division.format].seeded
+            period = replace(period, qualified=tuple(field if is_seeded else sorted(field)))
+        else:
+            barred = self._config.contest.disqualified
+            without = tuple(entrant.number for entrant in stored.entrants if entrant.bot in barred)
+            period = replace(period, without=without)
+        after = division.qualify.sources if division.qualify else ()
+        if (period.without, period.qualified) == (was.without, was.qualified):
+            stored.stage = Stage(after, is_waiting, earlier.periods)
+            return False
+        played = tuple(each for each in earlier.periods if each.first_block < period.first_block)
+        stored.stage = Stage(after, is_waiting, (*played, period))
+        self._count_again()
+        if period.qualified:
+            self._tell_field(period.qualified, played)
+        elif not is_waiting:
+            self._tell_disqualified(was.without, period.without)
+        return True
+
+    def _count_again(self) -> None:
+        """Work the totals and the benches out anew. The plan needs them, but not the ratings."""
+        tally, entrants = Tally(None), self._stored.entrants
+        for entrant in entrants:
+            tally.reset(entrant)
+        for match in self._store.matches(self._stored):
+            tally.add(match.entrants, match.scores, match.ranks, match.faults)
+        for entrant in entrants:
+            entrant.benched = entrant.faults_in_a_row >= self._config.bench_after
+
+    def _tell_field(self, field: Sequence[int], played: Sequence[Period]) -> None:
+        names = listed([self._stored.entrants[number].bot for number in field], most=16)
+        if self._store.count_matches(self._stored):
+            self.news.append(f"{self.name}: {names} qualify as before, and their matches stand")
+        elif played:
+            self.news.append(
+                f"{self.name}: {names} qualify. Its field, their versions or their seeding have "
+                "changed, so it is played again, and its earlier matches are void"
+            )
+        else:
+            self.news.append(f"{self.name}: {names} qualify")
+
+    def _tell_disqualified(self, before: Sequence[int], now: Sequence[int]) -> None:
+        then, barred = ({self._stored.entrants[n].bot for n in each} for each in (before, now))
+        reasons = self._config.contest.disqualified
+        self.news += [f"{name} is disqualified: {reasons[name]}" for name in sorted(barred - then)]
+        self.news += [f"{name} is no longer disqualified" for name in sorted(then - barred)]
+        counts = (self._store.count_void(self._stored), self._store.count_matches(self._stored))
+        void, left = (counted(count, "match") for count in counts)
+        if any(counts):
+            self.news.append(f"{self.name}: rated again from {left}, with {void} kept but void")
 
     def _changes(self, roster: Roster, name: str, label: str) -> str:
         """Name the parts of a bot that differ from those of its stored version with that label."""
@@ -246,6 +319,8 @@ class DivisionRun:
 
     def _plan(self, division: Division) -> DivisionPlan:
         matches = self.expected_matches()
+        if not matches:
+            return DivisionPlan(division, 0, Estimate("exactly"))
         estimate = FORMATS[division.format].estimate(division, matches)
         if estimate.precision == "exactly" and any(e.matches for e in self._schedule.entered):
             estimate = Estimate("about")

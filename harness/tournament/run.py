@@ -11,14 +11,15 @@ from harness.paths import bots_folder
 from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
 from harness.roster.snapshot import FileStore, Roster
-from harness.seeds import derive
-from harness.storage.database import set_aside, sole_writer
+from harness.seeds import commitment_to, derive
+from harness.storage.database import set_aside
 from harness.storage.store import Store, read_store
 from harness.storage.versions import keep_labels
 from harness.storage.writer import Writer, write_store
 from harness.text import counted
 from harness.tournament.division import DivisionPlan, DivisionRun
-from harness.tournament.settings import Config
+from harness.tournament.formats.base import Estimate
+from harness.tournament.settings import Config, Division
 
 _SAVE_WAITING_SECONDS = 2.0
 
@@ -33,29 +34,32 @@ class TournamentRun:
         self._fresh, self._benching = fresh, benching
         self._done = 0
         self._next_save = 0.0
+        self._said: set[str] = set()
 
     def plan(self) -> list[DivisionPlan]:
         """Work out what `play` would play. Nothing is built, started or stored."""
         config = self._config
-        roster = self._freeze(travelling=False)
+        self._freeze(travelling=False)
         with read_store(None if self._fresh else config.database) as store:
-            seed = config.seed or store.setting("drawn_seed") or "undrawn"
-            return [division.plan for division in self._enrol(store, roster, seed)]
+            self._seed = config.seed or store.setting("drawn_seed") or "undrawn"
+            return [division.plan for division in self._enrol(store)]
 
     def play(self, executor: Executor) -> int:
-        """Play every division to its end, and return how many matches that took."""
+        """Play every division to its end, and return how many matches that took.
+
+        The caller must be the database's `sole_writer`.
+        """
         config, reporter = self._config, self._reporter
-        with sole_writer(config.database):
-            warn_if_guessable(config.seed, config.sandbox, reporter)
-            roster = self._freeze(travelling=bool(executor.scheduler))
-            roster.store(FileStore(bots_folder(config.database)))
-            with executor.open(roster, config.resources, reporter) as pool:
-                if self._fresh and (aside := set_aside(config.database)):
-                    reporter.tell(f"The earlier results are now in {aside}")
-                with write_store(config.database, private=config.sandbox) as writer:
-                    self._writer = writer
-                    self._dispatcher = Dispatcher(pool, reporter.warn, writer.waiting())
-                    self._play_all(self._begin(roster))
+        warn_if_guessable(config.seed, config.sandbox, reporter)
+        roster = self._freeze(travelling=bool(executor.scheduler))
+        roster.store(FileStore(bots_folder(config.database)))
+        with executor.open(roster, config.resources, reporter) as pool:
+            if self._fresh and (aside := set_aside(config.database)):
+                reporter.tell(f"The earlier results are now in {aside}")
+            with write_store(config.database, private=config.sandbox) as writer:
+                self._writer = writer
+                self._dispatcher = Dispatcher(pool, reporter.warn, writer.waiting())
+                self._play_all(self._begin())
         for name in roster.self_changed():
             reporter.warn(
                 f"{name} wrote to its own files, so the next run will take it for a new version; "
@@ -69,29 +73,56 @@ class TournamentRun:
             find_bubblewrap()
         entered = {name for division in config.divisions for name in division.bots}
         bots = list(config.bots.values())
-        return Roster(bots, config.private_files, config.sandbox, entered, travelling)
+        self._roster = Roster(bots, config.private_files, config.sandbox, entered, travelling)
+        return self._roster
 
-    def _enrol(self, store: Store, roster: Roster, seed: str) -> list[DivisionRun]:
-        keep_labels(store, roster)
-        divisions = [
-            DivisionRun(division, self._config, store, roster, seed, self._benching)
-            for division in self._config.divisions
-        ]
-        for line in dict.fromkeys(line for division in divisions for line in division.news):
-            self._reporter.tell(line)
-        for line in dict.fromkeys(line for division in divisions for line in division.warnings):
-            self._reporter.warn(line)
-        return divisions
+    def _enrol(self, store: Store) -> list[DivisionRun]:
+        keep_labels(store, self._roster)
+        runs: dict[str, DivisionRun] = {}
+        for division in self._config.divisions:
+            sources = division.qualify.sources if division.qualify else ()
+            if all(runs[name].is_settled for name in sources):
+                runs[division.name] = self._run_of(with_field(division, self._config, store), store)
+            else:
+                no_field, plan = division._replace(bots=()), self._likely_plan(division)
+                runs[division.name] = self._run_of(no_field, store, plan)
+            self._announce(runs[division.name])
+        return list(runs.values())
 
-    def _begin(self, roster: Roster) -> list[DivisionRun]:
+    def _run_of(
+        self, division: Division, store: Store, waiting: DivisionPlan | None = None
+    ) -> DivisionRun:
+        settings = (self._roster, self._seed, self._benching, waiting)
+        return DivisionRun(division, self._config, store, *settings)
+
+    def _likely_plan(self, division: Division) -> DivisionPlan:
+        """Plan a division whose bots have yet to qualify, as if any of them had."""
+        assert division.qualify
+        sources, top = division.qualify
+        with read_store(None) as empty:
+            plan = self._run_of(
+                division._replace(bots=division.bots[: top * len(sources)]), empty
+            ).plan
+        return plan._replace(estimate=Estimate("about"), after=sources)
+
+    def _announce(self, division: DivisionRun) -> None:
+        """Pass on a division's news, less what another has said already."""
+        reporter = self._reporter
+        for say, lines in ((reporter.tell, division.news), (reporter.warn, division.warnings)):
+            for line in lines:
+                if line not in self._said:
+                    self._said.add(line)
+                    say(line)
+
+    def _begin(self) -> list[DivisionRun]:
         config, writer, tell = self._config, self._writer, self._reporter.tell
-        divisions = self._enrol(writer, roster, _seed(config, writer, self._reporter))
-        for bot in roster.bots.values():
+        self._seed = settle_seed(config, writer, self._reporter)
+        divisions = self._enrol(writer)
+        for bot in self._roster.bots.values():
             writer.save_version(bot)
+        writer.save_contest(config.contest)
         for division in divisions:
-            division.begin(writer)
-            if division.plan.matches:
-                tell(str(division.plan))
+            self._begin_division(division)
         writer.commit()
         stored = counted(writer.last_match_id(), "match")
         if not any(division.plan.matches for division in divisions):
@@ -100,11 +131,20 @@ class TournamentRun:
             tell(f"Resuming after {stored}")
         return divisions
 
+    def _begin_division(self, division: DivisionRun) -> None:
+        division.begin(self._writer)
+        if division.plan.matches:
+            self._reporter.tell(str(division.plan))
+
     def _play_all(self, divisions: list[DivisionRun]) -> None:
         writer = self._writer
         self._next_save = monotonic() + _SAVE_WAITING_SECONDS
         try:
             for index, division in enumerate(divisions):
+                if division.plan.after:
+                    entered = with_field(self._config.divisions[index], self._config, writer)
+                    self._announce(division := self._run_of(entered, writer))
+                    self._begin_division(division)
                 later = sum(each.plan.matches for each in divisions[index + 1 :])
                 while self._play_upcoming(division, later):
                     pass
@@ -155,11 +195,33 @@ class TournamentRun:
         self._reporter.progress(label, self._done + len(waiting), total)
 
 
-def _seed(config: Config, writer: Writer, reporter: Reporter) -> str:
+def with_field(division: Division, config: Config, store: Store) -> Division:
+    """Give a division the bots that have qualified for it, in the order of their seeding."""
+    if not division.qualify:
+        return division
+    # These load NumPy, which a tournament with no later stage does without.
+    from harness.analysis.leaderboard import leaderboard_of
+    from harness.analysis.overall import qualifiers
+
+    stored = {each.name: each for each in store.divisions if each.current}
+    boards = [
+        leaderboard_of(store, stored[name], by_trueskill=config.trueskill is not None)
+        for name in division.qualify.sources
+    ]
+    field = qualifiers(boards, division.qualify.top, division.bots)
+    # Unless the config names its challengers, a gauntlet's is its first bot.
+    return division._replace(bots=field, challengers=division.challengers or field[:1])
+
+
+def settle_seed(config: Config, writer: Writer, reporter: Reporter) -> str:
+    """Give the tournament's seed, drawing it if need be, and store the commitment to it."""
     seed = config.seed or writer.setting("drawn_seed") or secrets.token_hex(16)
     if config.seed is None:
         writer.save_setting("drawn_seed", seed)
     if writer.setting("seed_digest") not in (None, derive(seed)):
         reporter.tell("The seed has changed: it applies to new matches; --fresh starts over")
     writer.save_setting("seed_digest", derive(seed))
+    writer.save_setting("seed_commitment", commitment_to(seed))
+    if not writer.setting("alias_salt"):
+        writer.save_setting("alias_salt", secrets.token_hex(16))
     return seed

@@ -2,8 +2,8 @@
 
 A format plans a block at a time: a list of seatings. Each seating is played as one deal, in every
 rotation of its seats. The store only ever holds whole deals, in this order, together with the block
-that each belongs to. So a schedule keeps no state between runs. It reads the last stored block,
-finishes what is left of it, and asks the format for the next.
+that each belongs to. So a schedule keeps no state between runs. It reads the last stored block
+that counts, finishes what is left of it, and asks the format for the next.
 
 A format that is not adaptive is asked ahead of the results, and is told how many matches each bot
 will have had by then. An adaptive one is asked only when all earlier deals are stored.
@@ -19,12 +19,12 @@ from typing import NamedTuple
 from msgspec import json
 
 from harness.match.game_files import Opening
-from harness.match.records import Conditions, MatchSetup, MatchSpec
+from harness.match.records import MatchSetup, MatchSpec
 from harness.seeds import derive
 from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
 from harness.tournament.formats import FORMATS
-from harness.tournament.formats.base import PlanningContext
+from harness.tournament.formats.base import Format, PlanningContext
 from harness.tournament.seating import rotated
 from harness.tournament.settings import Division
 
@@ -42,7 +42,7 @@ class Schedule:
     def __init__(self, division: Division, stored: StoredDivision, store: Store, seed: str) -> None:
         self._division, self._stored, self._store = division, stored, store
         self._format = FORMATS[division.format]
-        self._seed = derive(seed, division.name, _as_seed(division.conditions))
+        self._seed = division_seed(seed, stored)
         current = {entrant.bot: entrant for entrant in stored.entrants if entrant.current}
         self.entered: list[Entrant] = [current[name] for name in division.bots]
         field = [entrant.number for entrant in self.entered]
@@ -63,10 +63,11 @@ class Schedule:
         """
         self._dealt = self._expected = 0
         active = {entrant.number for entrant in self.entered if not entrant.benched}
-        if len(active) < min(2, len(self.entered)):
+        if len(active) < max(self._format.least_bots, min(2, len(self.entered))):
             return
         matches = Counter({entrant.number: entrant.matches for entrant in self.entered})
         block, first = self._store.last_block(self._stored) or (_NO_BLOCK, 0)
+        number = self._store.next_block_number(self._stored)
         if self._division.book:
             self._openings_drawn = self._store.count_deals(self._stored)
             latest = self._store.matches(self._stored, block=block.number)
@@ -87,10 +88,12 @@ class Schedule:
             left = sum(times.values())
             # Planning one block ahead tells how much is to come.
             must_wait = self._format.adaptive and left
-            plan = None if must_wait else self._format.plan(self._context(block, matches))
+            plan = None if must_wait else self._format.plan(self._context(number, matches))
             to_go = left + (plan.deals_to_go if plan else 0)
             self._expected = max(self._dealt + to_go, self._expected if must_wait else 0)
-            shared_seeds = self._shared_seeds(block) if left else {}
+            shared_seeds = (
+                shared_seeds_of(self._format, self._seed, self._stored, block) if left else {}
+            )
             for position in range(first, block.length) if left else ():
                 if position % cycle in times:
                     self._dealt += 1
@@ -98,8 +101,8 @@ class Schedule:
             if plan is None:
                 return
             groups, length = list(plan.groups), plan.length or len(plan.seatings)
-            block = Block(block.number + 1, self._contest_key, groups, plan.seatings, length)
-            first = 0
+            block = Block(number, self._contest_key, groups, plan.seatings, length)
+            number, first = number + 1, 0
 
     def continues_contest(self) -> bool:
         """Whether the last block was planned for this very field and format."""
@@ -111,32 +114,19 @@ class Schedule:
         return self._expected * self._division.conditions.players
 
     def standings(self) -> FormatStandings | None:
-        return self._format.standings(self._context(_NO_BLOCK, Counter()))
+        return self._format.standings(self._context(0, Counter())) if self.entered else None
 
-    def _context(self, previous: Block, matches: Counter[int]) -> PlanningContext:
+    def _context(self, block: int, matches: Counter[int]) -> PlanningContext:
         return PlanningContext(
             self._division,
             self._stored,
             self._store,
             self._seed,
-            previous.number + 1,
+            block,
             self._contest_key,
             self.entered,
             matches,
         )
-
-    def _shared_seeds(self, block: Block) -> dict[int, str]:
-        seeds: dict[int, str] = {}
-        for positions in self._format.shared_deals(block.seatings):
-            everyone = [bot for position in positions for bot in block.seatings[position]]
-            seeds |= dict.fromkeys(positions, self._deal_seed(block, positions[0], everyone))
-        return seeds
-
-    def _deal_seed(self, block: Block, position: int, numbers: Sequence[int]) -> str:
-        """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
-        entrants = [self._stored.entrants[number] for number in numbers]
-        bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
-        return derive(self._seed, block.number, position, *bots, *versions)
 
     def _opening(self, seed: str) -> Opening:
         """Draw the next opening from the book, unless an earlier table had this deal."""
@@ -152,7 +142,7 @@ class Schedule:
         entrants = tuple([self._stored.entrants[number] for number in seating])
         bots = tuple([entrant.bot for entrant in entrants])
         versions = tuple([entrant.version for entrant in entrants])
-        seed = shared_seed or self._deal_seed(block, position, seating)
+        seed = shared_seed or deal_seed(self._seed, self._stored, block, position, seating)
         rotations = range(len(seating))
         opening, specs = self._opening(seed), []
         for r in rotations:
@@ -173,11 +163,32 @@ class Schedule:
         return Deal(block, position, [rotated(seating, r) for r in rotations], specs)
 
 
-def _as_seed(conditions: Conditions) -> str:
-    """Write conditions out field by field, so that adding a field changes nobody's deals."""
-    clocks = conditions.clocks
+def division_seed(seed: str, division: StoredDivision) -> str:
+    """Derive a division's seed from the tournament's. docs/appeals.md gives every step."""
+    # Field by field, so that adding a field to the conditions changes nobody's deals.
+    conditions, clocks = division.conditions, division.conditions.clocks
     fields = {
         key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
     }
     fields["clocks"] = {key: getattr(clocks, key) for key in ("move_ms", "bank_ms", "startup_ms")}
-    return json.encode(fields, order="sorted").decode()
+    return derive(seed, division.name, json.encode(fields, order="sorted").decode())
+
+
+def deal_seed(
+    seed: str, division: StoredDivision, block: Block, position: int, numbers: Sequence[int]
+) -> str:
+    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
+    entrants = [division.entrants[number] for number in numbers]
+    bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
+    return derive(seed, block.number, position, *bots, *versions)
+
+
+def shared_seeds_of(
+    format_: Format, seed: str, division: StoredDivision, block: Block
+) -> dict[int, str]:
+    """By position: the seeds of a block's tables that share their deal with others."""
+    seeds: dict[int, str] = {}
+    for positions in format_.shared_deals(block.seatings):
+        everyone = [bot for position in positions for bot in block.seatings[position]]
+        seeds |= dict.fromkeys(positions, deal_seed(seed, division, block, positions[0], everyone))
+    return seeds

@@ -8,14 +8,22 @@ from harness.match.records import Clocks, Conditions, TrueSkillSettings
 from harness.paths import bots_folder, database_files
 from harness.processes.bot_process import ResourceLimits
 from harness.roster.spec import BotSpec
+from harness.storage.rows import StoredContest
 
 RATINGS = ("trueskill", "plackett_luce")
+
+
+class Qualify(NamedTuple):
+    """Fills a division with the best of earlier ones."""
+
+    sources: tuple[str, ...]
+    top: int  # From each of them.
 
 
 class Division(NamedTuple):
     name: str
     conditions: Conditions
-    bots: tuple[str, ...]  # In the config's order.
+    bots: tuple[str, ...]  # In the config's order, and then the submissions by name.
     format: str = "round_robin"
     matches_per_bot: int = 100
     challengers: tuple[str, ...] = ()
@@ -23,6 +31,7 @@ class Division(NamedTuple):
     advance: int | None = None
     top: int | None = None
     book: Book | None = None
+    qualify: Qualify | None = None  # If given, `bots` are those that may qualify.
 
 
 class Config(NamedTuple):
@@ -38,8 +47,15 @@ class Config(NamedTuple):
     bench_after: int = 10
     # None when ranking by Plackett-Luce, so that TrueSkill is not used at all.
     trueskill: TrueSkillSettings | None = TrueSkillSettings()
+    contest: StoredContest = StoredContest()
+    hand_ins: tuple[Path, ...] = ()  # The folder of submissions, and any file of their aliases.
 
     @property
     def private_files(self) -> list[Path]:
         """What belongs to no bot, and is kept from them in the sandbox."""
-        return [self.path, *database_files(self.database), bots_folder(self.database)]
+        return [
+            self.path,
+            *database_files(self.database),
+            bots_folder(self.database),
+            *self.hand_ins,
+        ]

@@ -14,6 +14,10 @@ def division_path(name: str) -> str:
     return f"divisions/{key_of(name)}.html"
 
 
+def round_path(division: str, number: int) -> str:
+    return f"rounds/{key_of(division)}-{number}.html"
+
+
 def bot_path(name: str) -> str:
     return f"bots/{key_of(name)}.html"
 

@@ -9,7 +9,8 @@ from harness.games import find_game
 _STATIC = Path(__file__).with_name("static")
 _EVERY_PAGE = ("theme.css", "site.css", "tables.css", "charts.css")
 RESULTS = (*_EVERY_PAGE, "results.css", "matrix.css", "contest.css", "sorting.js")
-LIVE = "live.js"
+LIVE = ("clicks.js", "live.js")
+FEEDBACK = (*_EVERY_PAGE, "results.css")
 
 
 def viewer_files(game_name: str) -> dict[str, Path]:
@@ -24,16 +25,26 @@ def viewer_files(game_name: str) -> dict[str, Path]:
 
 def replay_files(game_name: str) -> dict[str, Path]:
     """List a replay page's files, in the order in which it loads them."""
-    before = _static([*_EVERY_PAGE, "player.css", "drawing.js", "frames.js", "commentary.js"])
-    return before | viewer_files(game_name) | _static(["player.js"])
+    before = static_files(
+        [
+            *_EVERY_PAGE,
+            "player.css",
+            "clicks.js",
+            "drawing.js",
+            "frames.js",
+            "commentary.js",
+            "steady.js",
+        ]
+    )
+    return before | viewer_files(game_name) | static_files(["player.js"])
 
 
 def site_files(game_names: Iterable[str]) -> dict[str, Path]:
-    files = _static([*RESULTS, LIVE])
+    files = static_files([*RESULTS, *LIVE])
     for name in game_names:
         files |= replay_files(name)
     return files
 
 
-def _static(names: Iterable[str]) -> dict[str, Path]:
+def static_files(names: Iterable[str]) -> dict[str, Path]:
     return {name: _STATIC / name for name in names}

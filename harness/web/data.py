@@ -1,23 +1,29 @@
 """What the pages show of a tournament, worked out only as far as a page needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from hashlib import blake2b
 from heapq import heappush, heappushpop
-from typing import Any, NamedTuple, TypeVar, cast
+from threading import RLock
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from msgspec import convert, json
 
 from harness.analysis import statistics
-from harness.analysis.leaderboard import Leaderboard, Standing
+from harness.analysis.leaderboard import Leaderboard
+from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.api.results import Results
 from harness.authoring.compare import Comparison
 from harness.authoring.tune import Tuning, TuningRun
-from harness.match.records import Fault
-from harness.storage.rows import Entrant, StoredDivision, StoredMatch
-from harness.storage.store import Store
+from harness.storage.database import has_writer
+from harness.storage.masking import MaskedStore
+from harness.storage.rows import Progress, StoredDivision, StoredMatch
+from harness.storage.store import Store, read_store
 from harness.web.charts import LineChart, Scale, rating_scale
+from harness.web.rounds import RoundView, rounds_of
 
 _TIMED_MATCHES = 500
 _TIMED_MATCHES_PER_BOT = 2
@@ -76,12 +82,19 @@ def _history(store: Store, division: StoredDivision, board: Leaderboard) -> Line
     return LineChart(series) if series else None
 
 
+class OwnMatches(NamedTuple):
+    """One bot's matches in one division, the latest first."""
+
+    latest: list[StoredMatch]
+    losses: list[StoredMatch]
+    faults: list[StoredMatch]
+
+
 class Highlights(NamedTuple):
     latest: list[StoredMatch]
     upsets: list[StoredMatch]  # The greatest first.
     faults: list[StoredMatch]  # One of each bot's each kind first, so that no bot fills the list.
-    latest_by_bot: dict[str, list[StoredMatch]]
-    faults_by_bot: dict[str, list[StoredMatch]]
+    by_bot: dict[str, OwnMatches]
 
 
 def highlights(
@@ -89,24 +102,24 @@ def highlights(
 ) -> Highlights:
     by_version = {(each.bot, each.version): each.strength_interval for each in board.standings}
     intervals = [by_version.get((entrant.bot, entrant.version)) for entrant in division.entrants]
-    found = Highlights([], [], [], defaultdict(list), defaultdict(list))
+    found = Highlights([], [], [], {e.bot: OwnMatches([], [], []) for e in division.entrants})
     upsets: list[tuple[float, int, StoredMatch]] = []  # A heap of the greatest so far.
     faulted: list[tuple[int, StoredMatch]] = []
     causes_seen: Counter[tuple[str, str]] = Counter()
     for match in store.matches(division, latest_first=True):
         _add(found.latest, match, most)
-        for entrant in match.entrants:
-            own = found.latest_by_bot[entrant.bot]
-            # A bot may hold several seats.
-            if len(own) < most_by_bot and not (own and own[-1] is match):
-                own.append(match)
+        for bot in {entrant.bot for entrant in match.entrants}:
+            own = found.by_bot[bot]
+            _add(own.latest, match, most_by_bot)
+            if len(own.losses) < most_by_bot and not match.was_won_by(bot):
+                own.losses.append(match)
         if match.faults:
             causes = {(fault.bot, fault.kind) for fault in match.faults}
             if (seen := min(causes_seen[cause] for cause in causes)) < most:
                 faulted.append((seen, match))
             causes_seen.update(causes)
             for bot in {fault.bot for fault in match.faults}:
-                _add(found.faults_by_bot[bot], match, most_by_bot)
+                _add(found.by_bot[bot].faults, match, most_by_bot)
         elif (gap := _surprise(match, intervals)) > 0:
             (heappush if len(upsets) < most else heappushpop)(upsets, (gap, match.id, match))
     found.upsets.extend(match for *_, match in sorted(upsets, reverse=True))
@@ -132,9 +145,42 @@ def _surprise(match: StoredMatch, intervals: list[tuple[float, float] | None]) -
     return max(losers) - max(winners) if losers else 0
 
 
+class Status(NamedTuple):
+    """How far a division or a whole tournament has got."""
+
+    state: Literal["not started", "in progress", "stopped", "final"]
+    done: int
+    total: int
+    precision: str  # Of the total.
+
+    @classmethod
+    def of(cls, counts: Sequence[tuple[int, Progress]], is_running: bool) -> "Status":
+        done, total = sum(n for n, _ in counts), sum(max(n, each.total) for n, each in counts)
+        guesses = {each.precision for _, each in counts if not each.finished} or {"exactly"}
+        figures = (done, total, guesses.pop() if len(guesses) == 1 else "about")
+        if counts and all(each.finished for _, each in counts):
+            return cls("final", *figures)
+        if not done:
+            return cls("not started", *figures)
+        return cls("in progress" if is_running else "stopped", *figures)
+
+
 T = TypeVar("T")
-# By kind and division: the stamp for which a value was worked out, and that value.
-Cache = dict[tuple[str, str], tuple[str, Any]]
+
+
+class Cache:
+    """What has been worked out for each division, for as long as the division stays the same."""
+
+    def __init__(self) -> None:
+        self._values: dict[tuple[str, str], tuple[str, Any]] = {}
+        self._lock = RLock()  # A class that opens one page at once has it worked out once.
+
+    def get(self, kind: str, division: str, stamp: str, work_out: Callable[[], T]) -> T:
+        with self._lock:
+            if self._values.get((kind, division), "?")[0] != stamp:
+                self._values[kind, division] = stamp, work_out()
+            return cast(T, self._values[kind, division][1])
+
 
 LISTED_MATCHES = 10
 # The bots' pages share this many rows of matches, so that a wide field makes no huge report.
@@ -142,23 +188,57 @@ _ROWS_OF_ALL_BOTS = 5000
 _MOST_ROWS_OF_A_BOT = 30
 
 
+@contextmanager
+def open_site_data(
+    results: Results, shows_notes: bool | None, cache: Cache, highlighted: int = LISTED_MATCHES
+) -> Iterator["SiteData"]:
+    """Read the results as they are now. Notes may hold real names, so aliases hide them."""
+    is_running = has_writer(results.database)  # First, or a run that is ending would look stopped.
+    with read_store(results.database) as store:
+        contest = results.contest(store)
+        shows_notes = contest.aliases is None if shows_notes is None else shows_notes
+        yield SiteData(
+            results, MaskedStore(store, contest, shows_notes), cache, highlighted, is_running
+        )
+
+
 class SiteData:
     """The results at one moment. A server passes the same `cache`, to redo only what changed."""
 
     def __init__(
-        self, results: Results, store: Store, cache: Cache, highlighted: int = LISTED_MATCHES
+        self, results: Results, store: MaskedStore, cache: Cache, highlighted: int, is_running: bool
     ) -> None:
         self.source, self.store, self._cache = results, store, cache
-        self._highlighted = max(highlighted, LISTED_MATCHES)
+        self._highlighted, self._is_running = max(highlighted, LISTED_MATCHES), is_running
         shown = results.shown_divisions(store)
         self.divisions = {division.name: division for division in shown}
-        self.bots = dict.fromkeys(entrant.bot for each in shown for entrant in each.entrants)
+        entrants = [entrant for each in shown for entrant in each.entrants]
+        self.bots = dict.fromkeys(entrant.bot for entrant in entrants)
+        self.entered: dict[str, set[str]] = {}  # By bot: its current versions.
+        for entrant in (each for each in entrants if each.current):
+            self.entered.setdefault(entrant.bot, set()).add(entrant.version)
         self.rows_of_a_bot = min(
             _MOST_ROWS_OF_A_BOT, max(LISTED_MATCHES, _ROWS_OF_ALL_BOTS // max(1, len(self.bots)))
         )
         # A division holds its entrants' totals, which every stored match changes.
         self._stamps = {name: _stamp(division) for name, division in self.divisions.items()}
-        self.stamp = _stamp(self._stamps)
+        self.stamp = _stamp((self._stamps, store.contest, is_running))
+
+    def is_superseded(self, bot: str, version: str) -> bool:
+        return version not in self.entered.get(bot, [version])
+
+    def status(self, division: StoredDivision | None = None) -> Status | None:
+        """Say how far a division has got, or all of them. The first release did not record it."""
+        divisions = [division] if division else self.divisions.values()
+        counts = [(self.board(each).matches, each.progress) for each in divisions if each.progress]
+        return Status.of(counts, self._is_running) if len(counts) == len(divisions) else None
+
+    @cached_property
+    def overview(self) -> Overview:
+        return self.source.overview_of(self.store, self.store.contest, self.board)
+
+    def rounds(self, division: StoredDivision) -> list[RoundView]:
+        return self._cached("rounds", division, lambda: rounds_of(self.store, division))
 
     def board(self, division: StoredDivision) -> Leaderboard:
         return self._cached("board", division, lambda: self.source.board_of(self.store, division))
@@ -189,72 +269,8 @@ class SiteData:
         return sum(self.board(division).matches for division in self.divisions.values())
 
     def _cached(self, kind: str, division: StoredDivision, work_out: Callable[[], T]) -> T:
-        stamp, value = self._cache.get((kind, division.name), ("", None))
-        if stamp != self._stamps[division.name]:
-            value = work_out()
-            self._cache[kind, division.name] = self._stamps[division.name], value
-        return cast(T, value)
+        return self._cache.get(kind, division.name, self._stamps[division.name], work_out)
 
 
 def _stamp(value: object) -> str:
     return blake2b(json.encode(value), digest_size=8).hexdigest()
-
-
-_RIVALS = 8
-
-
-class Entry(NamedTuple):
-    """The bot in one division."""
-
-    board: Leaderboard
-    analysis: Analysis
-    standing: Standing | None  # None if it has left the division.
-    versions: list[Entrant]  # The newest first.
-    rivals: list[Row]
-
-
-class Profile(NamedTuple):
-    name: str
-    entries: list[Entry]
-    match_count: int
-    latest: list[StoredMatch]
-    fault_counts: dict[str, int]
-    faults: list[tuple[StoredMatch, Fault]]
-
-
-def profile_of(results: SiteData, bot: str) -> Profile:
-    entries, latest, faulted = [], [], []
-    fault_counts: dict[str, int] = {}
-    for division in results.divisions.values():
-        versions = [entrant for entrant in reversed(division.entrants) if entrant.bot == bot]
-        if not versions:
-            continue
-        board, analysis = results.board(division), results.analysis(division)
-        standing = next((each for each in board.standings if each.bot == bot), None)
-        rivals = _rivals(board, analysis, standing) if standing else []
-        entries.append(Entry(board, analysis, standing, versions, rivals))
-        latest += results.highlights(division).latest_by_bot.get(bot, [])
-        faulted += results.highlights(division).faults_by_bot.get(bot, [])
-        for kind, count in (item for version in versions for item in version.faults.items()):
-            fault_counts[kind] = fault_counts.get(kind, 0) + count
-    faults = [(m, fault) for m in _latest_first(faulted) for fault in m.faults if fault.bot == bot]
-    return Profile(
-        bot,
-        entries,
-        sum(version.matches for entry in entries for version in entry.versions),
-        _latest_first(latest)[: results.rows_of_a_bot],
-        fault_counts,
-        faults[:LISTED_MATCHES],
-    )
-
-
-def _latest_first(matches: list[StoredMatch]) -> list[StoredMatch]:
-    return sorted(matches, key=lambda match: -match.id)
-
-
-def _rivals(board: Leaderboard, analysis: Analysis, own: Standing) -> list[Row]:
-    """Of the bots that it has met, those nearest in rank."""
-    met = analysis.head_to_head.get(own.bot, {})
-    others = [each for each in board.standings if each.bot in met]
-    nearest = sorted(others, key=lambda each: abs(each.rank - own.rank))[:_RIVALS]
-    return [met[each.bot] for each in sorted(nearest, key=lambda each: each.rank)]

@@ -4,73 +4,100 @@ The data holds no seed and no stderr.
 """
 
 from base64 import b64encode
+from collections.abc import Collection, Iterator
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from msgspec import json
 
-from harness.games import State
 from harness.games.presenter import Presenter, seat_names
 from harness.match.records import MatchRecord
-from harness.match.replay import Step, presenter_of, steps
+from harness.match.replay import presenter_of, steps
+from harness.match.scenes import Scene, scenes
 from harness.text import printable, printable_lines
 from harness.web.assets import replay_files
-from harness.web.rendering import Disclosure, content_policy, render
+from harness.web.rendering import Disclosure, content_policy, isolated, render
 
 
-def replay_data(record: MatchRecord) -> dict[str, Any]:
-    conditions, names = record.spec.conditions, list(map(printable, seat_names(record.spec.bots)))
-    described: list[dict[str, Any]] = []
-    previous: dict[str, Any] = {}
-    presenter: Presenter | None = None
-    has_secrets = False
-    for step in steps(record):
-        # Not before the first step, which checks that the record's conditions make sense.
-        presenter = presenter or presenter_of(conditions, names)
-        position = _position(step.state, presenter)
-        described.append(_describe(step, presenter) | {"delta": delta(previous, position)})
-        has_secrets |= any(position["own"]) or any(only is not None for only, _ in step.events)
-        previous = position
-    return {
+def replay_data(record: MatchRecord, seat: int | None = None) -> dict[str, Any]:
+    """Give the match from one seat, or else whole and, if it has secrets, from each seat too."""
+    start = next(steps(record))  # This checks that the record's conditions make sense.
+    names = list(map(printable, seat_names(record.spec.bots)))
+    presenter = presenter_of(record.spec.conditions, names)
+    described = list(_steps(record, names, seat))
+    data: dict[str, Any] = {
         "names": names,
-        "facts": presenter and presenter.facts,
+        "facts": presenter.facts,
+        "options": presenter.options,
+        "marks": presenter.marks,
         "ranks": record.result.ranks,
-        "hasSecrets": has_secrets,
+        "viewpoint": seat,
         "steps": described,
+        "seats": [],
     }
+    differ = any(start.state.view(0) != start.state.view(each) for each in range(len(names)))
+    has_secrets = differ or any(
+        "secret" in step or any(len(event) > 2 for event in step["events"]) for step in described
+    )
+    if has_secrets and seat is None:
+        # Most of what one seat sees, the others see too. So each step is sent once, and numbered.
+        numbers: dict[bytes, int] = {}
+        data["seats"] = [
+            [
+                numbers.setdefault(json.encode(step), len(numbers))
+                for step in _steps(record, names, each)
+            ]
+            for each in range(len(names))
+        ]
+        data["seatSteps"] = list(map(json.decode, numbers))
+    return data
 
 
-def _position(state: State, presenter: Presenter) -> dict[str, Any]:
-    """What all views agree on is sent once."""
-    views = [state.view(seat) for seat in range(len(presenter.names))]
-    shared = dict(views[0])
-    for view in views[1:]:
+def _steps(record: MatchRecord, names: list[str], seat: int | None) -> Iterator[dict[str, Any]]:
+    presenter = presenter_of(record.spec.conditions, list(map(isolated, names)))
+    previous: dict[str, Any] = {}
+    for scene in scenes(record, presenter, seat):
+        position = _position(scene, presenter)
+        yield _describe(scene, presenter) | {"delta": delta(previous, position)}
+        previous = position
+
+
+def _position(scene: Scene, presenter: Presenter) -> dict[str, Any]:
+    """What all the known views agree on is sent once."""
+    first, *others = scene.views.values()
+    shared = dict(first)
+    for view in others:
         shared = {key: value for key, value in shared.items() if key in view and view[key] == value}
-    to_act = state.to_act()
+    views = map(scene.views.get, range(len(presenter.names)))
     position = {
         "shared": shared,
-        "own": [{key: view[key] for key in view if key not in shared} for view in views],
-        "scores": state.scores(),
-        "toAct": to_act,
-        "turn": state.turn(to_act[0]) if to_act else None,
-        "overlay": presenter.overlay(state),
+        "own": [view and {key: view[key] for key in view if key not in shared} for view in views],
+        "scores": scene.scores,
+        "overlay": presenter.overlay(first),
     }
-    # A copy in plain JSON types, since the next step may change what a view holds.
+    # A copy in plain JSON types, since the next scene may change what a view holds.
     copy: dict[str, Any] = json.decode(json.encode(position))
     return copy
 
 
-def _describe(step: Step, presenter: Presenter) -> dict[str, Any]:
+def _describe(scene: Scene, presenter: Presenter) -> dict[str, Any]:
+    answer, said = scene.answer, scene.sentences(presenter)
+    told = [(event, sentence) for event, sentence in said if event is not None]
+    secret = next((sentence for event, sentence in said if event is None), None)
     fields = {
-        "seat": step.seat,
-        "micros": None if step.by_stand_in or step.seat is None else step.micros,
-        "note": printable_lines(step.note) if step.note else None,
-        # An action that nobody is told of, like a sealed bid, is not among the events.
-        "secret": None if step.events else step.action,
-        "faults": [[f.seat, f.kind, printable(f.message)] for f in step.faults] or None,
+        "seat": scene.seat,
+        "micros": answer and answer.micros,
+        "note": printable_lines(answer.note) if answer and answer.note else None,
+        "secret": answer and secret and [answer.action, secret],
+        "faults": [[f.seat, f.kind, printable(f.message)] for f in scene.faults] or None,
         "events": [
-            [event, presenter.narrate(event), *([] if only is None else [only])]
-            for only, event in step.events
+            [
+                event,
+                "" if event.get("type") in presenter.drawn else sentence,
+                *[only] * (only is not None),
+            ]
+            for (only, _), (event, sentence) in zip(scene.events, told, strict=True)
         ],
     }
     return {key: value for key, value in fields.items() if value is not None}
@@ -105,22 +132,24 @@ def _shared_beginning(one: list[Any], other: list[Any]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def replay_page(record: MatchRecord, show_logs: bool = False) -> str:
+def replay_page(record: MatchRecord, show_logs: bool = False, seat: int | None = None) -> str:
+    """Render a match as one file. With a `seat`, the file holds only what that seat may know."""
     files = replay_files(record.spec.conditions.game).values()
+    values = {"record": record, "data": replay_data(record, seat)}
+    return lone_page("match.html", files, disclosure=Disclosure(logs=show_logs), **values)
+
+
+def lone_page(template: str, files: Collection[Path], **values: Any) -> str:
+    """Render a page that belongs to no site, with its scripts and style sheets inside it."""
     script, style = (
         "\n".join(file.read_text(encoding="utf-8") for file in files if file.suffix == suffix)
         for suffix in (".js", ".css")
     )
-    return render(
-        "match.html",
-        site=None,
-        root="",
-        policy=content_policy(_digest(script), _digest(style)),
-        inline={"script": script, "style": style},
-        disclosure=Disclosure(logs=show_logs),
-        record=record,
-        data=replay_data(record),
+    policy, inline = (
+        content_policy(_digest(script), _digest(style)),
+        {"script": script, "style": style},
     )
+    return render(template, site=None, root="", policy=policy, inline=inline, **values)
 
 
 def _digest(text: str) -> str:

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from harness.api.results import Results
@@ -11,29 +10,30 @@ from harness.errors import UsageError
 from harness.match.replay import ReplayError
 from harness.paths import REPORT_LIST
 from harness.storage.rows import StoredMatch
-from harness.storage.store import read_store
 from harness.text import counted
 from harness.web import addresses
 from harness.web.assets import site_files
-from harness.web.data import SiteData
+from harness.web.data import Cache, SiteData, open_site_data
+from harness.web.profile import in_turns
 from harness.web.rendering import Disclosure
 from harness.web.site import Site
 
 # Long notes and logs make a replay many times its usual size; then fewer are included.
-_MEAN_BYTES_OF_A_REPLAY = 100_000
+_MEAN_BYTES_OF_A_REPLAY = 250_000
 
 
 def write_report(source: Results, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
     """Write the site into a folder, and return a sentence on which replays it holds."""
-    with read_store(source.database) as store:
-        results = SiteData(source, store, cache={}, highlighted=most_replays)
+    with open_site_data(source, disclosure.notes, Cache(), most_replays) as results:
         site = Site(results, disclosure, live=False)
         pages = _replay_pages(site, most_replays)
         site.about_replays = _about_replays(len(pages), results.match_count())
-        listed = [store.match(number) for number in sorted(site.replays, reverse=True)]
-        pages[addresses.MATCH_LIST] = site.match_list(listed)
+        site.held.sort(key=lambda match: -match.id)
+        pages[addresses.MATCH_LIST] = site.match_list(site.held)
         for name, division in results.divisions.items():
             pages[addresses.division_path(name)] = site.division(division)
+            for number, _ in enumerate(results.rounds(division), 1):
+                pages[addresses.round_path(name, number)] = site.round(division, number)
         for name in results.bots:
             pages[addresses.bot_path(name)] = site.bot(name)
         pages[addresses.HOME] = site.home()
@@ -56,19 +56,21 @@ def _replay_pages(site: Site, most: int) -> dict[str, str]:
         except ReplayError:
             continue  # As under earlier rules. Its result is listed all the same.
         site.replays[match.id] = reason
+        site.held.append(match)
         pages[addresses.match_path(match.id)] = page
         room -= len(page.encode())
     return pages
 
 
-def _candidates(results: SiteData) -> Iterator[tuple[str, StoredMatch]]:
+def _candidates(results: SiteData) -> Iterable[tuple[str, StoredMatch]]:
     """Each division and each reason takes its turn."""
-    queues = []
+    queues, losses = [], []
     for division in results.divisions.values():
         found = results.highlights(division)
         by_reason = {"fault": found.faults, "upset": found.upsets, "latest": found.latest}
         queues += [[(reason, match) for match in each] for reason, each in by_reason.items()]
-    return filter(None, chain.from_iterable(zip_longest(*queues)))
+        losses.append([("loss", m) for m in in_turns(own.losses for own in found.by_bot.values())])
+    return in_turns([*queues, *losses])
 
 
 def _about_replays(included: int, matches: int) -> str:
@@ -78,12 +80,13 @@ def _about_replays(included: int, matches: int) -> str:
         return f"This report has a replay of every match, {matches:,} in all."
     return (
         f"This report has replays of {included:,} of {counted(matches, 'match')}: each division's "
-        "latest, its greatest upsets and its faults. The ratings count every match."
+        "latest, its greatest upsets, its faults and some losses of its bots. "
+        "The ratings count every match."
     )
 
 
 # The inventory is a file that anyone may have changed, and must not lead out of the folder.
-_OWN_PATH = re.compile(r"index\.html|(assets|bots|divisions|matches)/[\w-]+\.(html|css|js)")
+_OWN_PATH = re.compile(r"index\.html|(assets|bots|divisions|matches|rounds)/[\w-]+\.(html|css|js)")
 
 
 def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -1,6 +1,7 @@
 """The live site: its routes and its socket. Every request reads the store afresh."""
 
 import logging
+import resource
 import socket
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,15 +10,15 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
+from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 from werkzeug.exceptions import HTTPException
-from werkzeug.serving import BaseWSGIServer, make_server
 
+from harness import limits
 from harness.api.results import Results
 from harness.errors import HarnessError, UsageError
-from harness.storage.store import read_store
 from harness.web.addresses import key_of
 from harness.web.assets import site_files
-from harness.web.data import Cache, SiteData
+from harness.web.data import Cache, open_site_data
 from harness.web.rendering import Disclosure
 from harness.web.site import Site
 
@@ -27,13 +28,13 @@ MATCHES_ON_A_PAGE = 100
 def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] | None) -> Flask:
     """Make the app. `hosts` are the names by which it may be reached, or None for any."""
     app = Flask(__name__, static_folder=None)
-    cache: Cache = {}
+    cache = Cache()
     _guard(app, hosts)
 
     @contextmanager
     def snapshot() -> Iterator[Site]:
-        with read_store(source.database) as store:
-            yield Site(SiteData(source, store, cache), disclosure, live=True)
+        with open_site_data(source, disclosure.notes, cache) as results:
+            yield Site(results, disclosure, live=True)
 
     @app.get("/")
     @app.get("/index.html")
@@ -50,6 +51,14 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
     def division(key: str) -> str:
         with snapshot() as site:
             return site.division(site.results.divisions[_named(key, site.results.divisions)])
+
+    @app.get("/rounds/<key>-<int:number>.html")
+    def round_(key: str, number: int) -> str:
+        with snapshot() as site:
+            shown = site.results.divisions[_named(key, site.results.divisions)]
+            if not 0 < number <= len(site.results.rounds(shown)):
+                abort(404)
+            return site.round(shown, number)
 
     @app.get("/bots/<key>.html")
     def bot(key: str) -> str:
@@ -129,6 +138,7 @@ def _match_list(site: Site) -> str:
     bot = _named(query["bot"], results.bots) if "bot" in query else None
     name = _named(query["division"], results.divisions) if "division" in query else None
     faulted, before = "faults" in query, query.get("before", type=int)
+    loser = bot if "lost" in query else None
     shown = {division.id for division in results.divisions.values()}
     fitting = (
         match
@@ -138,10 +148,11 @@ def _match_list(site: Site) -> str:
         if (before is None or match.id < before)
         and match.division.id in shown
         and (bot is None or bot in ([f.bot for f in match.faults] if faulted else match.bots))
+        and not (loser and match.was_won_by(loser))
     )
     page = list(islice(fitting, MATCHES_ON_A_PAGE))
     older = query.to_dict() | {"before": page[-1].id} if next(fitting, None) else None
-    filters = [each for each in (name, bot, "with a fault" if faulted else None) if each]
+    filters = [each for each in (name, bot, loser and "not won", "with a fault" * faulted) if each]
     return site.match_list(page, filters, older)
 
 
@@ -150,25 +161,35 @@ _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 
 def listen(
     source: Results, host: str, port: int, disclosure: Disclosure
-) -> tuple[BaseWSGIServer, str]:
+) -> tuple[BaseWSGIServer | MultiSocketServer, str]:
     """Make the server, ready to run, and give the address to open."""
     if not host.strip():  # To a socket, that would mean every interface.
         raise UsageError("--host is empty; give an address such as 127.0.0.1")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        # Bound here, because werkzeug would answer a failure by exiting.
+        # Bound here, to learn the port and whether the address is a private one.
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise HarnessError(
             f"cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
         ) from None
-    with listener:
-        address, port = listener.getsockname()[:2]
-        is_private = ip_address(address).is_loopback
-        hosts = _LOOPBACK_NAMES | {host.lower(), address} if is_private else None
-        app = create_app(source, disclosure, hosts)
-        server = make_server(address, port, app, threaded=True, fd=listener.fileno())
-    # Open pages ask for news every second or two; a line for each would bury everything else.
-    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    address, port = listener.getsockname()[:2]
+    hosts = _LOOPBACK_NAMES | {host.lower(), address} if ip_address(address).is_loopback else None
+    server = create_server(
+        create_app(source, disclosure, hosts),
+        sockets=[listener],
+        connection_limit=_most_connections(),
+        asyncore_use_poll=True,
+        channel_timeout=30,
+        max_request_body_size=limits.KIB,
+    )
+    # Requests that wait their turn are to be expected.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     return server, f"http://{f'[{host}]' if family == socket.AF_INET6 else host}:{port}/"
+
+
+def _most_connections() -> int:
+    """Each browser holds up to six open. The rest of the open files are for the database."""
+    open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return min(4000, open_files * 3 // 4) if open_files > 0 else 4000

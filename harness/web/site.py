@@ -5,7 +5,8 @@ from typing import Any
 
 from harness.storage.rows import StoredDivision, StoredMatch
 from harness.web import assets
-from harness.web.data import LISTED_MATCHES, SiteData, profile_of
+from harness.web.data import LISTED_MATCHES, SiteData
+from harness.web.profile import profile_of
 from harness.web.rendering import Disclosure, content_policy, render
 from harness.web.replay import replay_data
 
@@ -16,6 +17,8 @@ class Site:
         self.name = results.source.name
         # A report holds only some replays: by match, why each was chosen.
         self.replays: dict[int, str] = {}
+        self.held: list[StoredMatch] = []
+        self.commitment = results.store.setting("seed_commitment")
         self.about_replays = ""
         self.seed = None
         if disclosure.seed:
@@ -38,8 +41,13 @@ class Site:
             listed=LISTED_MATCHES,
         )
 
+    def round(self, division: StoredDivision, number: int) -> str:
+        """Render the matches of a round, which counts from 1."""
+        shown = self.results.rounds(division)[number - 1]
+        return self._results_page("round.html", division=division, number=number, round=shown)
+
     def bot(self, name: str) -> str:
-        return self._results_page("bot.html", bot=profile_of(self.results, name))
+        return self._results_page("bot.html", bot=profile_of(self.results, name, self.held))
 
     def match_list(
         self,
@@ -53,10 +61,12 @@ class Site:
     def match(self, match: StoredMatch) -> str:
         record = self.results.store.record(match)
         files = assets.replay_files(match.division.conditions.game)
-        return self._page("match.html", files, "../", record=record, data=replay_data(record))
+        return self._page(
+            "match.html", files, "../", record=record, data=replay_data(record), void=match.void
+        )
 
     def _results_page(self, template: str, root: str = "../", **values: Any) -> str:
-        files = [*assets.RESULTS, *([assets.LIVE] if self.live else [])]
+        files = [*assets.RESULTS, *(assets.LIVE if self.live else [])]
         return self._page(template, files, root, **values)
 
     def _page(self, template: str, files: Iterable[str], root: str, **values: Any) -> str:

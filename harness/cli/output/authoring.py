@@ -15,6 +15,7 @@ from harness.authoring.experiment import ResultT
 from harness.authoring.tune import Tuning
 from harness.cli.output.progress import Console, fault_report, fault_summary
 from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
+from harness.contest.screening import Screening
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
 from harness.storage.record_files import to_json
@@ -48,6 +49,34 @@ def verdict_line(bot: str, findings: Sequence[Finding]) -> Line:
         return [Span(f"{bot} failed {counted(failures, 'check')}{warnings}.", "red", bold=True)]
     passes = counted(statuses.count("ok"), "check")
     return [Span(f"{bot} passed {passes}{warnings}.", "green", bold=True)]
+
+
+def screening_lines(found: Sequence[Screening]) -> list[Line]:
+    rows = [
+        [
+            *(each.bot, each.version or "", "passed" if each.passed else "FAILED"),
+            *(len(each.problems), len(each.warnings), "unchanged" if each.unchanged else ""),
+        ]
+        for each in found
+    ]
+    lines = text_table(["bot", "version", "result", "problems", "warnings", ""], rows)
+    for each in found:
+        kinds = {"FAIL": each.problems, "warn": each.warnings, "note": each.remarks}
+        lines += ["", heading(each.bot)] if any(kinds.values()) else []
+        for kind, texts in kinds.items():
+            for text in texts:
+                lines += wrap(
+                    text,
+                    100,
+                    initial_indent=kind.ljust(len(_INDENT)),
+                    subsequent_indent=_INDENT,
+                    break_on_hyphens=False,
+                )
+    return [
+        *lines,
+        "",
+        f"{sum(each.passed for each in found):,} of {counted(len(found), 'bot')} passed.",
+    ]
 
 
 def play_and_show(

@@ -11,7 +11,8 @@ from harness.games.presenter import Line, Presenter, Span, seat_names, whole_num
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import AnyAct, AnyEnd, AnyStart, Reply, Start
 from harness.match.records import MatchRecord, MatchSpec, with_odds
-from harness.match.replay import Step, presenter_of, steps
+from harness.match.replay import presenter_of
+from harness.match.scenes import Scene, scenes
 from harness.storage.rows import StoredMatch
 
 
@@ -19,9 +20,11 @@ def presenter_for(spec: MatchSpec) -> Presenter:
     return presenter_of(spec.conditions, seat_names(spec.bots))
 
 
-def result_lines(record: MatchRecord) -> list[Line]:
+def result_lines(record: MatchRecord, viewpoint: int | None = None) -> list[Line]:
+    """Give the result and its faults. Of a rival's fault, a seat knows only that it forfeited."""
     result = record.result
-    kinds = {fault.seat: fault.kind for fault in result.faults}
+    known = [fault for fault in result.faults if viewpoint in (None, fault.seat)]
+    kinds = {fault.seat: fault.kind if fault in known else "forfeit" for fault in result.faults}
     notes = {seat: f"{kind}; a stand-in finished" for seat, kind in kinds.items()}
     rows = [
         [
@@ -34,13 +37,15 @@ def result_lines(record: MatchRecord) -> list[Line]:
         for seat, bot in enumerate(record.spec.bots)
     ]
     header = ["#", "bot", "seat", "score", "fault" if kinds else ""]
-    reports = [line for fault in result.faults for line in fault_report(fault)]
+    reports = [
+        line for fault in known for line in fault_report(fault, is_numbered=viewpoint is None)
+    ]
     return [*text_table(header, sorted(rows, key=lambda row: row[0:3:2])), *reports]
 
 
-def log_lines(record: MatchRecord) -> Iterator[Line]:
+def log_lines(record: MatchRecord, viewpoint: int | None = None) -> Iterator[Line]:
     for seat, (bot, log) in enumerate(zip(record.spec.bots, record.play.logs, strict=False)):
-        if log:
+        if log and viewpoint in (None, seat):
             yield heading(f"The log of {bot}, seat {seat}")
             yield from (f"  {line}" for line in log.expandtabs(4).splitlines())
 
@@ -55,55 +60,58 @@ def match_list(matches: Iterable[StoredMatch]) -> list[Line]:
             f"{match.ranks[seat]}. {names[seat]} {match.scores[seat]}{kinds.get(seat, '')}"
             for seat in order
         )
-        rows.append([Figure(match.id), match.division.name, ", ".join(finish)])
-    return text_table(["id", "division", "result"], rows)
+        result = "void: " * match.void + ", ".join(finish)
+        rows.append([Figure(match.id), match.division.name, result, match.played_at or ""])
+    return text_table(["id", "division", "result", "played"], rows)
 
 
-class Scenes:
+class Narration:
     """A replay's text, with all secrets shown, or as one seat saw it."""
 
     def __init__(self, record: MatchRecord, seat: int | None) -> None:
         self._record, self._seat = record, seat
         self._presenter = presenter_for(record.spec)
+        self._forfeited: set[int] = set()
 
     def whole(self) -> Iterator[Line]:
-        last = len(self._record.play.seats)
-        for step in steps(self._record):
-            yield from self._narrate(step)
-            if step.decision == last or any(
-                self._presenter.is_milestone(e) for _, e in step.events
-            ):
-                yield from ["", *self._position(step), ""]
+        presenter, table = self._presenter, list[Line]()
+        for number, scene in enumerate(scenes(self._record, presenter, self._seat)):
+            yield from self._narrate(number, scene)
+            table = ["", *self._position(scene), ""]
+            if any(presenter.is_milestone(event) for _, event in scene.events):
+                yield from table
+                table = []
+        yield from table
 
     def each(self) -> list[list[Line]]:
-        """Give the text for each decision."""
-        return [[*self._position(step), "", *self._narrate(step)] for step in steps(self._record)]
+        """Give the text for each scene."""
+        found = enumerate(scenes(self._record, self._presenter, self._seat))
+        return [[*self._position(scene), "", *self._narrate(n, scene)] for n, scene in found]
 
-    def _position(self, step: Step) -> list[Line]:
-        seats: Sequence[int] = range(len(self._record.spec.bots))
-        views = {seat: step.state.view(seat) for seat in seats if self._sees(seat)}
-        return self._presenter.position(views, [event for _, event in step.events])
+    def _position(self, scene: Scene) -> list[Line]:
+        return self._presenter.position(scene.views, [event for _, event in scene.events])
 
-    def _sees(self, seat: int | None) -> bool:
-        return seat is None or self._seat in (None, seat)
-
-    def _narrate(self, step: Step) -> Iterator[Line]:
-        presenter = self._presenter
-        sentences = [presenter.narrate(event) for only, event in step.events if self._sees(only)]
-        if step.seat is not None and not sentences:
-            sentences = [f"{presenter.names[step.seat]} decides in secret"]
-        for fault in step.faults:
-            yield from fault_report(fault)
-        for index, sentence in enumerate(sentences):
-            if index or step.seat is None:
+    def _narrate(self, number: int, scene: Scene) -> Iterator[Line]:
+        for fault in scene.faults:
+            yield from fault_report(fault, is_numbered=self._seat is None)
+        self._forfeited.update(e["seat"] for _, e in scene.events if e.get("type") == "forfeit")
+        answer, label = scene.answer, f"{number or '':4}"
+        timing = "  [stand-in]" * (scene.seat in self._forfeited)
+        if answer and not timing:
+            is_timed = answer.micros is not None
+            timing = (
+                f"  [{(answer.micros or 0) / 1000:,.1f} ms]"
+                if is_timed
+                else "  [from the earlier match]"
+            )
+        for event, sentence in scene.sentences(self._presenter):
+            if event and event.get("type") == "forfeit":
                 yield f"      {sentence}"
-            else:
-                timing = "stand-in" if step.by_stand_in else f"{step.micros / 1000:,.1f} ms"
-                if step.decision <= len(self._record.spec.setup.history):
-                    timing = "from the earlier match"
-                yield f"{step.decision:4}  {sentence}  [{timing}]"
-        if step.note and self._sees(step.seat):
-            yield [Span(f"      note: {step.note}", "cyan")]
+                continue
+            yield f"{label}  {sentence}{timing}"
+            label, timing = " " * 4, ""
+        if answer and answer.note:
+            yield [Span(f"      note: {answer.note}", "cyan")]
 
 
 class TerminalDialog:
@@ -137,11 +145,11 @@ class Person:
         return ExitInfo()
 
 
-def step_through(scenes: Sequence[Sequence[Line]]) -> None:
-    index, last = 0, len(scenes) - 1
+def step_through(pages: Sequence[Sequence[Line]]) -> None:
+    index, last = 0, len(pages) - 1
     while index <= last:
         click.clear()
-        show(scenes[index])
+        show(pages[index])
         try:
             answer = TerminalDialog().ask(
                 f"Decision {index} of {last}. Enter for the next, b for back, a number, q to quit"

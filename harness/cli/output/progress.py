@@ -15,9 +15,9 @@ from harness.reporter import Reporter
 from harness.text import counted, printable, shorten
 
 
-def fault_report(fault: Fault, match: str = "") -> list[Line]:
+def fault_report(fault: Fault, match: str = "", is_numbered: bool = True) -> list[Line]:
     moment = f"decision {fault.decision}" if fault.decision else "start-up"
-    where = ", ".join(filter(None, [match, f"seat {fault.seat}", moment]))
+    where = ", ".join(filter(None, [match, f"seat {fault.seat}", moment * is_numbered]))
     lines: list[Line] = [
         [Span(f"{fault.kind}: {fault.bot}", "red", bold=True), Span(f", {where}")],
         f"  {fault.message}",

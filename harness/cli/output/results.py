@@ -1,9 +1,13 @@
 """Leaderboards and statistics as text, Markdown and CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
+from msgspec.structs import asdict
+
 from harness.analysis.leaderboard import Leaderboard, Standing
+from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.cli.output.terminal import (
     Figure,
@@ -17,17 +21,21 @@ from harness.cli.output.terminal import (
 from harness.games import find_game
 from harness.games.presenter import Line
 from harness.match.records import describe_odds, with_odds
-from harness.storage.rows import FormatStandings
+from harness.storage.rows import OVERALL, FormatStandings
 from harness.storage.versions import VersionInfo
-from harness.text import counted
+from harness.text import counted, listed
 
 _CSV_FIELDS = (
+    "division",
     *("rank", "bot", "version", "rating", "mu", "sigma", "matches", "win_rate", "mean_place"),
     *("mean_score", "faults", "benched", "current", "strength", "chance_better_than_next"),
+    *("best_rank", "worst_rank", "final_place", "time", "even_rank", "points", "excluded"),
 )
 
 
-def leaderboard_lines(boards: Sequence[Leaderboard], markdown: bool) -> list[Line]:
+def leaderboard_lines(
+    boards: Sequence[Leaderboard], overview: Overview, markdown: bool
+) -> list[Line]:
     table = markdown_table if markdown else text_table
     lines: list[Line] = []
 
@@ -39,6 +47,10 @@ def leaderboard_lines(boards: Sequence[Leaderboard], markdown: bool) -> list[Lin
 
     for board in boards:
         add(_title(board), "##")
+        if board.after and not board.standings:
+            add(f"Nobody has qualified yet from {listed(board.after, most=4)}.")
+            lines += [] if markdown else [""]
+            continue
         if contest := board.contest:
             so_far = "" if contest.finished else " so far"
             add(f"{board.name}: {contest.format} standings{so_far}", "###")
@@ -55,7 +67,35 @@ def leaderboard_lines(boards: Sequence[Leaderboard], markdown: bool) -> list[Lin
         add(
             "ranks: the 95% range of a bot's true rank. > next: its chance of being the better one."
         )
+    for title, header, rows in _overview_tables(overview):
+        if rows:
+            lines += [""] if lines and not markdown else []
+            add(title, "##")
+            lines += [*table(header, rows), *[""] * markdown]
     return lines
+
+
+def _overview_tables(overview: Overview) -> Iterator[tuple[str, list[str], list[list[Any]]]]:
+    weights = ", ".join(f"{name} × {weight:g}" for name, weight in overview.overall_weights.items())
+    yield (
+        f"Overall{'' if overview.overall_is_final else ' so far'}: {weights}",
+        ["#", "bot", "points", *(f"place in {name}" for name in overview.overall_weights), ""],
+        [
+            [
+                *(each.rank, each.bot, figure(each.points, ".3f")),
+                *(share and share.place for share in each.divisions.values()),
+                "excluded" if each.excluded else "",
+            ]
+            for each in overview.overall
+        ],
+    )
+    yield "Excluded", ["bot", "reason"], [[each.bot, each.reason] for each in overview.excluded]
+    yield (
+        "Playing, but not as last handed in",
+        ["bot", "plays as", "reason"],
+        [[each.bot, each.playing, each.reason] for each in overview.earlier_versions],
+    )
+    yield "Identical submissions", ["bots"], [[listed(g, most=20)] for g in overview.identical]
 
 
 def _title(board: Leaderboard) -> str:
@@ -85,19 +125,18 @@ def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
 
 
 def _row(standing: Standing) -> list[Any]:
-    name = standing.bot if standing.current else f"{standing.bot}@{standing.version}"
-    name = with_odds(name, standing.time)
+    name = with_odds(standing.label, standing.time)
     best, worst = standing.rank_range
     chance = standing.chance_better_than_next
     return [
-        standing.rank,
+        standing.rank if standing.matches else None,
         f"{name} (benched)" if standing.benched else name,
         *(standing.rating, standing.mu, standing.sigma, standing.matches),
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
         Figure(figure(standing.mean_score, ".1f") + "*" * bool(standing.faults)),
         standing.faults,
-        Figure(best if best == worst else f"{best}-{worst}"),
+        Figure("-" if not standing.matches else best if best == worst else f"{best}-{worst}"),
         Figure(">99%") if chance is not None and chance > 0.99 else figure(chance, ".0%"),
     ]
 
@@ -112,16 +151,35 @@ def _contest_table(contest: FormatStandings) -> tuple[list[str], list[list[Any]]
     ]
 
 
-def leaderboard_csv(boards: Sequence[Leaderboard]) -> str:
+def leaderboard_csv(boards: Sequence[Leaderboard], overview: Overview) -> str:
+    """Write each division's rows, and then those of the divisions `overall` and `excluded`."""
+    rows: list[dict[str, Any]] = [
+        asdict(standing)
+        | dict(zip(("best_rank", "worst_rank"), standing.rank_range, strict=True))
+        | {"division": board.name, "time": describe_odds(standing.time)}
+        for board in boards
+        for standing in board.standings
+    ]
+    rows += [asdict(each) | {"division": OVERALL} for each in overview.overall]
+    rows += [
+        {"division": "excluded", "bot": each.bot, "version": each.version, "excluded": each.reason}
+        for each in overview.excluded
+    ]
+    return csv_table(_CSV_FIELDS, (list(map(row.get, _CSV_FIELDS)) for row in rows))
+
+
+def gradebook_csv(overview: Overview) -> str:
+    """Write the overall standings alone, with each division's place and points."""
+    own = [f"{name} {part}" for name in overview.overall_weights for part in ("place", "points")]
     return csv_table(
-        ["division", *_CSV_FIELDS, "best_rank", "worst_rank", "final_place", "time"],
+        ["rank", "bot", "points", *own, "excluded", "alias"],
         (
             [
-                *(board.name, *(getattr(standing, key) for key in _CSV_FIELDS)),
-                *(*standing.rank_range, standing.final_place, describe_odds(standing.time)),
+                *(each.rank, each.bot, each.points),
+                *chain(*((s.place, s.points) if s else (None, 0) for s in each.divisions.values())),
+                *(each.excluded, each.alias),
             ]
-            for board in boards
-            for standing in board.standings
+            for each in overview.overall
         ),
     )
 
@@ -136,6 +194,7 @@ _TITLES = {
     "faults": "faults",
     "play": "play, as means per match",
     "payments": "who pays whom, per match together and against what it pays the others",
+    "collusion": "pairs that overpay each other, per match, beyond what their habits explain",
     "by_seat": "by seat, beside the other bots at its tables",
     "by_opponent": "by opponent, the hardest first",
 }
@@ -162,6 +221,8 @@ def statistics_lines(
                     ),
                 )
                 yield ""
+            elif table == "collusion" and tables["payments"]:
+                yield from [f"{name}: no pair of bots stands out for overpaying each other", ""]
 
 
 def statistics_csv(divisions: Mapping[str, Tables]) -> str:
@@ -172,7 +233,11 @@ def statistics_csv(divisions: Mapping[str, Tables]) -> str:
             for entry in entries:
                 values = dict(entry)
                 subject = values.pop("seat" if table == "seats" else "bot")
-                other = [values.pop(key) for key in ("opponent", "pays", "kind") if key in values]
+                other = [
+                    values.pop(key)
+                    for key in ("opponent", "pays", "partner", "kind")
+                    if key in values
+                ]
                 rows += [[name, table, subject, "".join(other), *item] for item in values.items()]
     return csv_table(["division", "table", "subject", "other", "measure", "value"], rows)
 

@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from harness.games.presenter import Line, Span
-from harness.text import printable
+from harness.text import formatted, printable
 
 
 def show(lines: Iterable[Line], err: bool = False) -> None:
@@ -52,7 +52,7 @@ class Figure(str):
 
 
 def figure(value: float | None, layout: str) -> Figure:
-    return Figure("-" if value is None else format(value, layout))
+    return Figure("-" if value is None else formatted(value, layout))
 
 
 def _cell(value: Any) -> str:

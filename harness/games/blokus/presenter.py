@@ -1,14 +1,13 @@
 """Blokus for people: the board in text, choosing a move by sight, and statistics."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from harness.games.blokus import sgf
-from harness.games.blokus.board import board_of
 from harness.games.blokus.messages import View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import BlokusState
-from harness.games.contract import Action, Event, IllegalAction, Options, State
+from harness.games.contract import Action, Event, IllegalAction
 from harness.games.presenter import (
     Amount,
     Dialog,
@@ -31,6 +30,8 @@ class BlokusPresenter(Presenter):
         "pieces_left": "how often it is left with each piece",
     }
 
+    marks: ClassVar[Mapping[str, str]] = {"out": "major"}
+
     def event(self, event: Event) -> str:
         if event["type"] == "out":
             return f"{COLORS[event['color']]} is out"
@@ -51,8 +52,22 @@ class BlokusPresenter(Presenter):
             lines += [[label, Span(f": {view['points'][color]} points{out}")], f"  {left}"]
         return lines
 
-    def overlay(self, state: State) -> dict[str, Any]:
-        assert isinstance(state, BlokusState)
+    def follow(self, seat: int, events: Sequence[Event]) -> Iterator[View]:
+        state = BlokusState(len(self.names), dict(self.options))
+        yield state.view(seat)
+        for event in events:
+            if "move" in event:
+                state.apply(event["seat"], event["move"])
+            yield state.view(seat)
+
+    def scores(self, seat: int, view: View) -> list[int]:
+        return self._state(view).scores()
+
+    def _state(self, view: View, color: int = 0) -> BlokusState:
+        return BlokusState.from_view(len(self.names), dict(self.options), view, color)
+
+    def overlay(self, view: View) -> dict[str, Any]:
+        state = self._state(view)
         corners = [
             "" if out else ",".join(state.board.cells(state.open_corners(color)))
             for color, out in enumerate(state.out)
@@ -80,9 +95,8 @@ class BlokusPresenter(Presenter):
 
     def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
         view, color = act["view"], act["turn"]["color"]
-        board = board_of(self.facts["size"])
-        options: Options = {"variant": "duo" if board.size == 14 else "classic", "scoring": "basic"}
-        state = BlokusState.from_view(len(self.names), options, view, color)
+        state = self._state(view, color)
+        board = state.board
         corners = {
             c: Span("+ ", COLORS[color], True) for c in board.cells(state.open_corners(color))
         }

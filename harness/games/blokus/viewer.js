@@ -1,5 +1,5 @@
 // Draws a Blokus position. Each color has its own mark, so the board reads without color too.
-harness.viewer = (stage, { facts, names }) => {
+harness.viewer = (stage, { facts, names, options }) => {
   const { html, svg, name, tag, seatTags } = harness;
   const { size } = facts;
   const COLORS = ["blue", "yellow", "red", "green"];
@@ -12,6 +12,7 @@ harness.viewer = (stage, { facts, names }) => {
   ];
   const INSET = 0.17;
   const TRAY_WIDTH = 26;
+  const ALL_PLACED_BONUS = 15;
 
   const squareOf = (cell) => [cell.charCodeAt(0) - 97, size - Number(cell.slice(1))];
   const squaresOf = (cells) => (cells ? cells.split(",").map(squareOf) : []);
@@ -128,19 +129,37 @@ harness.viewer = (stage, { facts, names }) => {
       svg("path", { class: "marks", d: marks(color, [[0, 0]]) }),
     );
 
+  /** What a color has scored beyond its squares, in words. */
+  const bonusOf = (view, color) => {
+    const squares = [...view.board.join("")].filter((cell) => cell === String(color)).length;
+    const bonus = view.points[color] - squares;
+    const forSingle =
+      bonus > ALL_PLACED_BONUS ? ` + ${bonus - ALL_PLACED_BONUS} for the single square last` : "";
+    return bonus > 0 && `${squares} squares + ${ALL_PLACED_BONUS} for placing all${forSingle}`;
+  };
+
   const colorStock = (frame, color, withPoints) => {
-    const { remaining, points, out } = frame.views[0];
+    const view = frame.views.find(Boolean);
+    const { remaining, points, out } = view;
     const corners = squaresOf(frame.overlay.corners[color]).length;
-    const parts = [
-      withPoints && `${COLORS[color]}: ${points[color]}`,
+    const state = [
       `${remaining[color].length} left`,
       out[color] ? "out" : `${corners} open corner${corners === 1 ? "" : "s"}`,
     ];
+    const seats = facts.color_seats[color];
+    const bonus = seats.length === 1 && bonusOf(view, color);
+    const parts = [
+      withPoints && `${COLORS[color]}: ${points[color]}`,
+      ...(bonus ? [bonus] : state),
+    ];
+    const next = seats[(shapes.length - remaining[color].length) % seats.length];
+    const turns = ["The seats take turns with it", !out[color] && [". Next: ", name(names[next])]];
     return html(
       "div",
       { class: `stock ${COLORS[color]}` },
       tray(remaining[color]),
-      html("p", { class: "aside" }, parts.filter(Boolean).join(" · ")),
+      html("p", { class: "aside", "data-steady": "" }, parts.filter(Boolean).join(" · ")),
+      seats.length > 1 && html("p", { class: "aside", "data-steady": "" }, turns),
     );
   };
 
@@ -150,7 +169,7 @@ harness.viewer = (stage, { facts, names }) => {
   const panel = (frame, colors, title, extras, isSeat) =>
     html(
       "section",
-      { class: `panel seat${colors.includes(frame.turn?.color) ? " to-act" : ""}` },
+      { class: `panel seat${colors.includes(frame.nextColor) ? " to-act" : ""}` },
       html("header", {}, colors.map(chip), html("h2", {}, title), extras),
       colors.map((color) => colorStock(frame, color, isSeat && colors.length > 1)),
     );
@@ -166,13 +185,24 @@ harness.viewer = (stage, { facts, names }) => {
     ),
   ];
 
-  return (frames, decision) =>
+  const scoring =
+    options.scoring === "advanced" &&
+    html(
+      "p",
+      { class: "aside scoring" },
+      "A square is a point. Placing every piece adds 15, and 5 more if the single square is last.",
+    );
+
+  return (frames, decision) => {
+    const nextColor = frames[decision + 1]?.events.find((event) => event.move)?.color;
     stage.replaceChildren(
       html(
         "div",
         { class: "blokus" },
         html("div", { class: "panel" }, board(frames, decision)),
-        html("div", { class: "seats" }, panels(frames[decision])),
+        html("div", { class: "seats" }, panels({ ...frames[decision], nextColor })),
+        scoring,
       ),
     );
+  };
 };

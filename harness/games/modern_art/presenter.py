@@ -2,12 +2,13 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from harness.games.contract import Action, Event
 from harness.games.modern_art.cards import ARTISTS, ROUNDS
-from harness.games.modern_art.messages import ShownCard, View
+from harness.games.modern_art.following import follow
+from harness.games.modern_art.messages import View
 from harness.games.modern_art.sales import sales_of
 from harness.games.presenter import (
     Amount,
@@ -16,17 +17,19 @@ from harness.games.presenter import (
     Measures,
     Mistake,
     Presenter,
+    Purchase,
     Review,
     Span,
     ask_number,
     whole_number,
 )
+from harness.text import listed
 
 _COLORS = dict(zip(ARTISTS, ("yellow", "blue", "red", "green", "magenta"), strict=True))
 _SENTENCES = {
     "round_start": "Round {round} begins",
-    "offer": "{name} offers {artist} ({auction})",
-    "second_card": "{name} adds {artist} ({auction}), and is now the auctioneer",
+    "offer": "{name} offers {card}",
+    "second_card": "{name} adds {card}, and is now the auctioneer",
     "pass": "{name} passes",
     "bid": "{name} bids {amount}",
     "price": "{name} asks {amount}",
@@ -42,23 +45,65 @@ class ModernArtPresenter(Presenter):
         "worst_purchases": "its worst purchases",
     }
 
+    marks: ClassVar[Mapping[str, str]] = {"sale": "minor", "round_end": "major"}
+    drawn = ("deal",)
+
+    def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
+        super().__init__(facts, names)
+        self._bought = [Counter[str]() for _ in names]  # In this round, as far as it is narrated.
+
+    def narrate(self, event: Event) -> str:
+        sentence = super().narrate(event)
+        if event["type"] == "sale":
+            self._bought[event["buyer"]][event["artist"]] += event["count"]
+        elif event["type"] == "round_end":
+            self._bought = [Counter() for _ in self.names]
+        return sentence
+
     def event(self, event: Event) -> str:
         kind, names = event["type"], self.names
         if kind in _SENTENCES:
-            return _SENTENCES[kind].format(name=names[event.get("seat", 0)], **event)
+            card = _cards([event]) if "artist" in event else ""
+            return _SENTENCES[kind].format(name=names[event.get("seat", 0)], card=card, **event)
         if kind == "deal":
             return f"{names[event['seat']]} is dealt {_cards(event['cards']) or 'nothing'}"
         if kind == "sealed_bids":
             return f"The sealed bids: {self._amounts(event['bids']) or 'none'}"
         if kind == "sale":
-            paid = self._amounts(event["received"]) or "the bank"
+            banked = event["price"] - sum(event["received"])
+            paid = self._amounts(event["received"])
+            paid = f"{paid} and the bank {banked}" if paid and banked else paid or "the bank"
             terms = f"for {event['price']}, paying {paid}" if event["price"] else "for nothing"
-            return f"{names[event['buyer']]} gets {event['count']} {event['artist']} {terms}"
+            return (
+                f"{names[event['buyer']]} gets {event['count']} {event['artist'].title()} {terms}"
+            )
         if kind == "round_end":
-            values = ", ".join(f"{a} {value}" for a, value in event["values"].items() if value)
-            payouts = self._amounts(event["payouts"]) or "nobody"
-            return f"Round {event['round']} ends. Paintings fetch: {values}. Paid: {payouts}"
+            values = ", ".join(
+                f"{a.title()} {value}" for a, value in event["values"].items() if value
+            )
+            paid = self._payouts(event)
+            return f"Round {event['round']} ends. Paintings fetch: {values}. Paid: {paid}"
         return super().event(event)
+
+    def _payouts(self, round_end: Event) -> str:
+        paid = []
+        for name, payout, own in zip(self.names, round_end["payouts"], self._bought, strict=True):
+            sold = [f"{own[a]} {a.title()}" for a in ARTISTS if own[a] and round_end["values"][a]]
+            paid += [f"{name} {payout} for {listed(sold, most=3)}"] if payout else []
+        return "; ".join(paid) or "nobody"
+
+    def secret(self, seat: int, action: Action) -> str:
+        move = f"bids {action['amount']}" if "amount" in action else "passes"
+        return f"{self.names[seat]} {move} in secret"
+
+    def mover(self, event: Event) -> int | None:
+        return None if event["type"] == "deal" else super().mover(event)
+
+    def follow(self, seat: int, events: Sequence[Event]) -> Iterator[View]:
+        return follow(len(self.names), seat, events)
+
+    def scores(self, seat: int, view: View) -> list[int | None]:
+        return [view["money"] if each == seat else None for each in range(len(self.names))]
 
     def _amounts(self, by_seat: list[int]) -> str:
         return ", ".join(f"{self.names[seat]} {sum_}" for seat, sum_ in enumerate(by_seat) if sum_)
@@ -68,7 +113,7 @@ class ModernArtPresenter(Presenter):
 
     def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
         view: View = next(iter(views.values()))
-        heads = [Span(f"{artist:>10}", _COLORS[artist], bold=True) for artist in ARTISTS]
+        heads = [Span(f"{artist.title():>10}", _COLORS[artist], bold=True) for artist in ARTISTS]
         lines: list[Line] = [[Span(f"Round {view['round']} of {ROUNDS}  "), *heads]]
         for number, tiles in enumerate(zip(*view["tiles"].values(), strict=True), 1):
             lines.append(
@@ -76,7 +121,9 @@ class ModernArtPresenter(Presenter):
             )
         lines.append(f"{'cards played':14}" + "".join(f"{n:>10}" for n in view["played"].values()))
         for seat, name in enumerate(self.names):
-            own = ", ".join(f"{n} {artist}" for artist, n in view["paintings"][seat].items() if n)
+            own = ", ".join(
+                f"{n} {artist.title()}" for artist, n in view["paintings"][seat].items() if n
+            )
             money = f"money {views[seat]['money']}, " if seat in views else ""
             summary = f": {money}{view['hand_sizes'][seat]} in hand, owns {own or 'nothing'}"
             lines.append([Span(name, bold=True), Span(summary)])
@@ -129,6 +176,15 @@ class ModernArtPresenter(Presenter):
                     measures["profit_as_buyer"] += payout
         return Measures(by_seat, +payments)
 
+    def purchases(self, events: Sequence[tuple[int, Event]]) -> list[Purchase]:
+        # Two sellers of a double share what it fetched as they shared its price.
+        return [
+            Purchase(sale.buyer, seller, sale.decision, paid, sale.fetched * paid / sale.price)
+            for sale in sales_of(events)
+            for seller, paid in enumerate(sale.received)
+            if paid
+        ]
+
     def review(self, events: Sequence[tuple[int, Event]]) -> Review:
         review = Review([], [])
         for sale in sales_of(events):
@@ -157,8 +213,8 @@ class ModernArtPresenter(Presenter):
         return review
 
 
-def _cards(cards: Sequence[ShownCard]) -> str:
+def _cards(cards: Sequence[Mapping[str, Any]]) -> str:
     by_artist: dict[str, list[str]] = {}
     for card in cards:
-        by_artist.setdefault(card["artist"], []).append(card["auction"])
+        by_artist.setdefault(card["artist"].title(), []).append(card["auction"].replace("_", " "))
     return "; ".join(f"{artist} ({', '.join(kinds)})" for artist, kinds in by_artist.items())

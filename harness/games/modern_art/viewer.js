@@ -73,7 +73,7 @@ harness.viewer = (stage, { facts, names }) => {
   const wordsOn = (lotFrames) => {
     let words = [];
     for (const { seat, events, secretAction } of lotFrames) {
-      if (!events.length) words[seat] = secretAction ? (secretAction.amount ?? "pass") : "sealed";
+      if (secretAction) words[seat] = secretAction.amount ?? "pass";
       for (const event of events) {
         if (event.type === "second_card") words = [];
         if (event.type === "bid") words[event.seat] = event.amount;
@@ -81,6 +81,7 @@ harness.viewer = (stage, { facts, names }) => {
         if (event.type === "pass") words[event.seat] = "pass";
         if (event.type === "buy") words[event.seat] = "buys";
         if (event.type === "sealed_bids") words = event.bids.map((bid) => bid || "pass");
+        if (event.type === "round_end") words = event.payouts.map((payout) => `paid ${payout}`);
       }
     }
     return words;
@@ -89,36 +90,40 @@ harness.viewer = (stage, { facts, names }) => {
   const outcome = (events, lot) => {
     const find = (type) => events.find((event) => event.type === type);
     const [sale, end] = [find("sale"), find("round_end")];
-    if (sale) return ["Sold to ", html("b", {}, name(names[sale.buyer])), ` for ${sale.price}`];
-    if (end) return `Not sold: it ends round ${end.round}`;
-    return lot.high_bid ? ["The high bid is ", html("b", {}, lot.high_bid)] : "On sale";
+    if (sale) return ["Sold for ", html("b", {}, sale.price)];
+    if (end) return `It ends round ${end.round}`;
+    return lot?.high_bid ? ["High bid ", html("b", {}, lot.high_bid)] : "On sale";
   };
 
-  /** The latest lot stays in view after its sale, until the next is offered. */
+  /** The latest lot stays in view after its sale, with each seat's word on it and its money. */
   const lotPanel = (view, past) => {
-    const offered = past.findLastIndex((frame) => frame.events.some((e) => e.type === "offer"));
-    if (offered < 0) return panel("lot", "The lot", html("p", { class: "aside" }, "None yet."));
-    const lotFrames = past.slice(offered);
-    const events = lotFrames.flatMap((frame) => frame.events);
+    const frame = past.at(-1);
+    const offered = past.findLastIndex((each) => each.events.some((e) => e.type === "offer"));
+    const lotFrames = offered < 0 ? [] : past.slice(offered);
+    const events = lotFrames.flatMap((each) => each.events);
     const cards = events.filter((event) => ["offer", "second_card"].includes(event.type));
-    const { artist, auction, seat: seller } = cards.at(-1);
+    const last = cards.at(-1);
     const leader = events.find((event) => event.type === "sale")?.buyer ?? view.lot?.high_bidder;
     const words = wordsOn(lotFrames);
+    const standsIn = (seat) => frame.forfeited.includes(seat);
     const bids = names.map((bot, seat) =>
       html(
         "li",
-        { class: seat === leader ? "leads" : null },
+        { class: `${seat === leader ? "leads" : ""} ${standsIn(seat) ? "standing-in" : ""}` },
         name(bot),
         html("span", { class: typeof words[seat] === "number" ? null : "none" }, words[seat]),
+        html("b", { class: "cash" }, frame.scores[seat] ?? "?"),
       ),
     );
+    const seller = last && ["from ", name(names[last.seat]), standsIn(last.seat) && "'s stand-in"];
     return panel(
       "lot",
-      `${titled(artist)}, ${AUCTIONS[auction][0]}`,
-      html("p", { class: "aside seller" }, "from ", name(names[seller])),
+      last ? `${titled(last.artist)}, ${AUCTIONS[last.auction][0]}` : "No lot yet",
+      html("p", { class: "outcome" }, last && outcome(events, view.lot)),
+      html("p", { class: "aside seller", "data-steady": "" }, seller),
+      html("small", { class: "cash-heading", "aria-hidden": true }, "Money"),
       html("div", { class: "easel" }, cards.map(card)),
-      html("ul", { class: "bids", "aria-label": "Bids" }, bids),
-      html("p", { class: "outcome" }, outcome(events, view.lot)),
+      html("ul", { class: "bids", "aria-label": "Bids and money" }, bids),
     );
   };
 
@@ -129,16 +134,29 @@ harness.viewer = (stage, { facts, names }) => {
       svg("line", { class: `series-${seat}`, x2: "100%", y1: "50%", y2: "50%" }),
     );
 
-  const seatPanel = (frame, view, seat) => {
+  /** At a round's end, the paintings that it has just sold to the bank, with what they fetched. */
+  const boughtBy = (seat, frame, earlier) => {
+    const end = frame.events.find((event) => event.type === "round_end");
+    const owned = (end ? earlier : frame).views.find(Boolean).paintings[seat];
+    if (!end) return facts.artists.map((artist) => times(owned[artist], () => painting(artist)));
+    const sold = facts.artists
+      .filter((artist) => owned[artist])
+      .map((a) => html("span", { class: "sold" }, painting(a), `${owned[a]} × ${end.values[a]}`));
+    return [
+      sold,
+      html("b", { class: "sold" }, `${sold.length ? "=" : "paid"} ${end.payouts[seat]}`),
+    ];
+  };
+
+  const seatPanel = (frame, earlier, view, seat) => {
     const back = () => html("i", { class: "back" });
     const held = view.hand_sizes[seat];
     const hand = frame.views[seat]?.hand.map(card);
     const hidden = { role: "img", "aria-label": `${held} hidden cards` };
-    const bought = facts.artists.map((a) => times(view.paintings[seat][a], () => painting(a)));
     const shelf = (label, attributes, items) =>
       html(
         "div",
-        { class: `shelf ${label.toLowerCase()}` },
+        { class: `shelf ${label.toLowerCase()}`, "data-steady": "" },
         html("h3", {}, label),
         html("div", attributes, items),
       );
@@ -153,7 +171,7 @@ harness.viewer = (stage, { facts, names }) => {
         html("b", { class: "score", "data-seat": seat }, frame.scores[seat] ?? "?"),
       ),
       shelf("Hand", hand ? {} : hidden, hand ?? times(held, back)),
-      shelf("Bought", {}, bought),
+      shelf("Bought", {}, boughtBy(seat, frame, earlier)),
     );
   };
 
@@ -199,12 +217,12 @@ harness.viewer = (stage, { facts, names }) => {
   return (frames, decision) => {
     const [frame, past] = [frames[decision], frames.slice(0, decision + 1)];
     const view = frame.views.find(Boolean);
-    const seats = names.map((_, seat) => seatPanel(frame, view, seat));
+    const seats = names.map((_, seat) => seatPanel(frame, past.at(-2), view, seat));
     stage.replaceChildren(
       html(
         "div",
         { class: "modern-art" },
-        [valueBoard(view, past), lotPanel(view, past)],
+        [lotPanel(view, past), valueBoard(view, past)],
         [html("div", { class: "seats" }, seats, legend), moneyChart(frames, past)],
       ),
     );

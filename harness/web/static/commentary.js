@@ -1,6 +1,6 @@
-// Puts decisions into words, for any game.
+// Puts decisions into words and marks, for any game.
 {
-  const { html, name, tag } = harness;
+  const { html, svg, name, tag } = harness;
   const EARLIER_DECISIONS = 60;
 
   const duration = (micros) => {
@@ -8,26 +8,25 @@
     return `${(micros / 1000).toFixed(micros < 1e4 ? 2 : 0)} ms`;
   };
 
-  const sentencesOf = (frame, names) => {
-    if (frame.sentences.length) return frame.sentences;
-    if (frame.seat === null) return ["The table is set"];
-    const action = frame.secretAction ?? "";
-    const words = typeof action === "object" ? Object.values(action).join(" ") : String(action);
-    const who = `${names[frame.seat]}${frame.micros === null ? "'s stand-in" : ""}`;
-    return [`${who} decides in secret${words && `: ${words}`}`];
-  };
+  const sentencesOf = (frame) => (frame.sentences.length ? frame.sentences : ["The table is set"]);
 
   const faultOf = (fault, names) =>
     html(
       "p",
       { class: "forfeit" },
       [tag(fault.kind, "bad"), " ", html("b", {}, name(names[fault.seat]))],
-      fault.message && `: ${fault.message}`,
+      fault.message ? `: ${fault.message}` : " forfeits, and a stand-in takes the seat",
     );
 
+  /** How much the weightiest of a frame's events matters, as the game's presenter marks them. */
+  harness.markOf = (frame, marks) => {
+    const found = frame.events.map((event) => marks[event.type]);
+    return ["major", "minor"].find((mark) => found.includes(mark)) ?? null;
+  };
+
   harness.describeDecision = (frame, names, address) => {
-    const [first, ...consequences] = sentencesOf(frame, names);
-    const time = frame.micros === null ? "stand-in" : duration(frame.micros);
+    const [first, ...consequences] = sentencesOf(frame);
+    const time = frame.byStandIn ? "stand-in" : frame.micros !== null && duration(frame.micros);
     return html(
       "div",
       {},
@@ -39,24 +38,24 @@
           { href: address, title: "A link to this decision" },
           frame.decision ? `Decision ${frame.decision}` : "The start",
         ),
-        frame.seat !== null && html("small", { class: "time" }, time),
+        time && html("small", { class: "time" }, time),
       ),
       frame.faults.map((fault) => faultOf(fault, names)),
       html("p", {}, first),
       frame.note && html("blockquote", { "aria-label": "The bot's note" }, frame.note),
-      consequences.map((sentence) => html("p", { class: "aside" }, sentence)),
+      consequences.length > 0 && html("p", { class: "aside" }, `${consequences.join(". ")}.`),
     );
   };
 
   /** The latest first. */
-  harness.listDecisions = (frames, decision, names, addressOf) =>
+  harness.listDecisions = (frames, decision, marks, addressOf) =>
     frames
       .slice(Math.max(0, decision - EARLIER_DECISIONS), decision)
       .reverse()
       .map((frame) =>
         html(
           "li",
-          {},
+          { class: harness.markOf(frame, marks) },
           html(
             "a",
             { href: addressOf(frame.decision) },
@@ -64,10 +63,22 @@
             html(
               "span",
               {},
-              frame.faults.map((fault) => [tag(fault.kind, "bad"), " "]),
-              sentencesOf(frame, names)[0],
+              frame.faults.map((fault) => [tag(fault.kind, "bad"), ` ${fault.sentence}. `]),
+              sentencesOf(frame).join(". "),
             ),
           ),
         ),
       );
+
+  /** Ticks for the scrubber: what the game marks above, and each stand-in's move below. */
+  harness.drawMarks = (frames, marks) =>
+    frames.map((frame) => {
+      const x = `${(100 * frame.decision) / Math.max(1, frames.length - 1)}%`;
+      const tick = (kind, y1, y2) => svg("line", { class: kind, x1: x, x2: x, y1, y2 });
+      const mark = harness.markOf(frame, marks);
+      return [
+        mark && tick(mark, mark === "major" ? 0 : "15%", "35%"),
+        (frame.byStandIn || frame.faults.length > 0) && tick("stand-in", "70%", "90%"),
+      ];
+    });
 }

@@ -1,6 +1,4 @@
 // Makes elements. Text only ever goes in as text, so no name or note can become markup.
-// These are plain scripts that share `harness`, because browsers load no modules from disk.
-globalThis.harness = {};
 {
   const fill = (element, attributes, children) => {
     for (const [key, value] of Object.entries(attributes)) {

@@ -1,4 +1,4 @@
-// Unpacks a replay into one frame for each decision. harness/web/replay.py describes the deltas.
+// Unpacks a replay into one frame for each step. harness/web/replay.py describes the deltas.
 {
   const patched = (old, delta) => {
     if (Array.isArray(delta)) {
@@ -14,36 +14,56 @@
     return copy;
   };
 
-  /** As `viewpoint`, a seat, saw the match; or with every secret, if that is null. */
+  const isForfeit = ([event]) => event.type === "forfeit";
+
+  /** Of a rival's fault, a seat knows only that it forfeited. */
+  const faultsOf = (step) =>
+    step.events.filter(isForfeit).map(([{ seat }, sentence]) => {
+      const [, kind, message] = step.faults?.find((fault) => fault[0] === seat) ?? [];
+      return { seat, kind: kind ?? "forfeit", message, sentence };
+    });
+
+  /** As `viewpoint`, a seat, saw the match; or with all that the page holds, if that is null. */
   harness.framesOf = (replay, viewpoint) => {
-    const sees = (seat) => viewpoint === null || seat === undefined || seat === viewpoint;
+    const steps =
+      replay.seats?.[viewpoint]?.map((index) => replay.seatSteps[index]) ?? replay.steps;
     let position = {};
     let forfeited = [];
-    return replay.steps.map((step, decision) => {
+    return steps.map((step, decision) => {
       position = patched(position, step.delta);
-      const { shared, own, scores, toAct, turn, overlay } = position;
-      const faults = (step.faults ?? []).map(([seat, kind, message]) => ({ seat, kind, message }));
+      const { shared, own, scores, overlay } = position;
+      const faults = faultsOf(step);
       forfeited = [...forfeited, ...faults.map((fault) => fault.seat)];
-      const events = step.events.filter(([, , only]) => sees(only));
-      const isLast = decision === replay.steps.length - 1;
+      const sentences = step.events.filter((each) => !isForfeit(each)).map((each) => each[1]);
+      const next = steps[decision + 1];
       return {
         decision,
         seat: step.seat ?? null,
         micros: step.micros ?? null,
-        note: sees(step.seat) ? (step.note ?? null) : null,
-        secretAction: sees(step.seat) ? (step.secret ?? null) : null,
-        events: events.map(([event]) => event),
-        sentences: events.map(([, sentence]) => sentence),
-        // A fault's message may quote the bot's money or cards.
-        faults: faults.map((fault) => (sees(fault.seat) ? fault : { ...fault, message: null })),
+        note: step.note ?? null,
+        secretAction: step.secret?.[0] ?? null,
+        events: step.events.map(([event]) => event),
+        sentences: [step.secret?.[1], ...sentences].filter(Boolean),
+        faults,
         forfeited,
-        views: own.map((part, seat) => (sees(seat) ? { ...shared, ...part } : null)),
-        scores: scores.map((score, seat) => (isLast || sees(seat) ? score : null)),
-        ranks: isLast ? replay.ranks : null,
-        toAct,
-        turn,
+        byStandIn: forfeited.includes(step.seat),
+        views: own.map((part) => part && { ...shared, ...part }),
+        scores,
+        ranks: next ? null : replay.ranks,
+        toAct: next?.seat === undefined ? [] : [next.seat],
         overlay,
       };
     });
+  };
+
+  /** The frame of one series that shows the same moment as a frame of another. */
+  harness.sameMoment = (frames, decision, others) => {
+    if (decision === frames.length - 1) return others.length - 1;
+    const spoken = (frame) =>
+      frame.sentences.length + frame.faults.length - (frame.secretAction === null ? 0 : 1);
+    let left = frames.slice(1, decision + 1).reduce((sum, frame) => sum + spoken(frame), 0);
+    let at = 0;
+    while (left > 0 && at < others.length - 1) left -= spoken(others[++at]);
+    return at;
   };
 }

@@ -3,7 +3,7 @@
   const PAUSE_MS = 1000;
   // A slow page is asked for less often, to leave the machine to the tournament.
   const PAUSE_PER_MS_OF_WORK = 5;
-  const status = document.getElementById("live");
+  const offline = document.getElementById("offline");
   const main = document.getElementById("main");
 
   const fetchText = async (address) => {
@@ -29,23 +29,19 @@
   };
 
   const refresh = async () => {
-    if ((await fetchText(status.dataset.address)) === main.dataset.stamp) return;
+    if ((await fetchText(offline.dataset.address)) === main.dataset.stamp) return;
     const page = new DOMParser().parseFromString(await fetchText(location.href), "text/html");
+    await harness.clickOver();
     replaceContent(page.getElementById("main"));
-  };
-
-  const showStatus = (text) => {
-    if (status.textContent !== text) status.textContent = text;
-    status.classList.toggle("lost", text !== "Live");
   };
 
   const poll = async () => {
     const started = performance.now();
     try {
       if (!document.hidden) await refresh();
-      showStatus("Live");
+      offline.hidden = true;
     } catch {
-      showStatus("Offline");
+      offline.hidden = false;
     }
     const pause = Math.max(PAUSE_MS, PAUSE_PER_MS_OF_WORK * (performance.now() - started));
     setTimeout(poll, pause);

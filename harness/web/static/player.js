@@ -2,7 +2,6 @@
 {
   const byId = (id) => document.getElementById(id);
   const replay = JSON.parse(byId("replay-data").textContent);
-  const last = replay.steps.length - 1;
   const draw = harness.viewer(byId("stage"), replay);
   const perspective = byId("perspective");
   const playShape = byId("play").querySelector("path");
@@ -13,19 +12,36 @@
   let decision = 0;
   let viewpoint = null;
   let frames = [];
+  let last = 0;
+  let steady = null;
+  let measuredWidth = 0;
+  let cameByTab = false;
   let playTimer = null;
   let addressTimer = null;
 
   const addressOf = (at) => `#decision=${at}${viewpoint === null ? "" : `&seat=${viewpoint}`}`;
 
+  const drawDecision = (at) => {
+    draw(frames, at);
+    byId("decision").replaceChildren(
+      harness.describeDecision(frames[at], replay.names, addressOf(at)),
+    );
+  };
+
+  const measure = () => {
+    const { scrollX, scrollY } = window;
+    measuredWidth = window.innerWidth;
+    steady = harness.steadier(frames, replay.marks, drawDecision);
+    show(decision);
+    window.scrollTo(scrollX, scrollY);
+  };
+
   const show = (wanted) => {
     decision = Math.max(0, Math.min(last, wanted));
-    draw(frames, decision);
-    byId("decision").replaceChildren(
-      harness.describeDecision(frames[decision], replay.names, addressOf(decision)),
-    );
+    drawDecision(decision);
+    steady();
     byId("decisions").replaceChildren(
-      ...harness.listDecisions(frames, decision, replay.names, addressOf),
+      ...harness.listDecisions(frames, decision, replay.marks, addressOf),
     );
     byId("counter").textContent = `${decision} / ${last}`;
     byId("scrubber").value = decision;
@@ -49,7 +65,10 @@
     byId("decision").ariaLive = playing ? "off" : "polite";
   };
 
-  const advance = () => {
+  const advance = async () => {
+    const timer = playTimer;
+    await harness.clickOver();
+    if (timer !== playTimer) return; // That click has stopped it.
     goTo(decision + 1);
     setPlaying(decision < last);
   };
@@ -66,9 +85,28 @@
 
   const lookFrom = (text) => {
     const isSeat = perspective && replay.names.some((_, seat) => String(seat) === text);
-    viewpoint = isSeat ? Number(text) : null;
+    const wanted = isSeat ? Number(text) : null;
+    if (frames.length && wanted === viewpoint) return;
+    const earlier = frames;
+    viewpoint = wanted;
     frames = harness.framesOf(replay, viewpoint);
-    if (perspective) perspective.value = viewpoint ?? "";
+    decision = earlier.length ? harness.sameMoment(earlier, decision, frames) : 0;
+    last = frames.length - 1;
+    byId("scrubber").max = last;
+    byId("counter").style.minWidth = `${2 * String(last).length + 2}ch`;
+    byId("marks").replaceChildren(
+      ...harness.drawMarks(frames, replay.marks).flat().filter(Boolean),
+    );
+    if (perspective) {
+      perspective.value = viewpoint ?? "";
+      const ending = document.querySelector(`template[data-viewpoint="${viewpoint ?? ""}"]`);
+      byId("ending").replaceChildren(ending.content.cloneNode(true));
+    }
+    for (const link of document.querySelectorAll("a[data-forfeit]")) {
+      const seat = Number(link.dataset.forfeit);
+      link.href = addressOf(frames.findIndex((frame) => frame.forfeited.includes(seat)));
+    }
+    measure();
   };
 
   const followAddress = () => {
@@ -88,9 +126,13 @@
       End: () => stopAt(last),
       " ": togglePlaying,
     }[event.key];
-    const ownUse = event.key === " " ? "select, button, summary" : "select, pre, .scroll";
+    if (event.key === "Tab") cameByTab = true;
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.closest(ownUse)) return;
+    // Space is a control's own only for someone who has gone to it with the keyboard.
+    const ownsSpace = cameByTab ? "select, button, summary" : "summary";
+    if (event.target.closest(event.key === " " ? ownsSpace : "pre, .scroll")) return;
+    // Firefox works a menu or a button even if its key has been taken.
+    if (event.target.closest(event.key === " " ? "select, button" : "select")) event.target.blur();
     event.preventDefault();
     action();
   };
@@ -106,6 +148,11 @@
     goTo(decision);
   });
   document.addEventListener("keydown", onKey);
+  document.addEventListener("pointerdown", () => {
+    cameByTab = false;
+  });
+  // A phone's address bar changes the height all the time, and no text wraps differently for that.
+  window.addEventListener("resize", () => window.innerWidth !== measuredWidth && measure());
   window.addEventListener("hashchange", () => {
     // Other fragments, like the link that skips to the content, are not ours.
     if (location.hash && !location.hash.includes("=")) return;

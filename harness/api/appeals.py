@@ -1,0 +1,56 @@
+"""Commits to a tournament's seed before play, and verifies its results afterwards."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from harness.api.results import Results
+from harness.config.load import load_config
+from harness.config.values import parse_seed
+from harness.contest.verification import Verification, Verifier
+from harness.errors import UsageError
+from harness.match.game_files import Book
+from harness.paths import is_database_file
+from harness.reporter import Reporter
+from harness.storage.database import sole_writer
+from harness.storage.store import read_store
+from harness.storage.writer import write_store
+from harness.tournament.run import settle_seed
+
+
+def seed_of(source: Path, database: Path | None, reporter: Reporter) -> str:
+    """Give a tournament's seed. If it has none yet, one is drawn and stored for its first run."""
+    is_config = not is_database_file(source)
+    config = load_config(source, database=database, need_bots=False) if is_config else None
+    results = Results(source, config)
+    with read_store(results.database) as store:
+        if seed := results.seed(store):
+            return seed
+    if config is None:
+        raise UsageError(f"{source} does not hold its seed; give the config that has it")
+    with sole_writer(config.database), write_store(config.database, config.sandbox) as writer:
+        seed = settle_seed(config, writer, reporter)
+        writer.commit()
+    return seed
+
+
+def verify_results(
+    results: Results, seed: str | None, commitment: str | None, reporter: Reporter
+) -> Verification:
+    """Check all stored matches, against the `seed` that was shown or else the tournament's own."""
+    if results.record_file:
+        raise UsageError(f"{results.path} is one match; use `harness replay --verify`")
+    if not results.database.exists():
+        raise UsageError("there is nothing to verify")
+    with read_store(results.database) as store:
+        seed = results.seed(store) if seed is None else parse_seed(seed)
+        if commitment and seed is None:
+            raise UsageError("--commitment needs the --seed")
+        return Verifier(store, seed, _books(results), reporter).run(commitment)
+
+
+def _books(results: Results) -> list[Book]:
+    # They are read only along with the bots, which whoever verifies may not have.
+    with suppress(UsageError):
+        config = results.config and load_config(results.path, run_here=False)
+        return [each.book for each in config.divisions if each.book] if config else []
+    return []

@@ -1,0 +1,248 @@
+"""Reads a folder of hand-ins as bots.
+
+Each hand-in is unpacked into the cache and frozen at once. From then on it is like a stored
+version: it has its snapshot and nothing else, and its folder is made up. Originals are only read.
+"""
+
+import errno
+import fcntl
+import json
+import os
+import re
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+from pathspec import GitIgnoreSpec
+
+import harness
+from harness import limits
+from harness.config.bots import bot_from_manifest_entries
+from harness.config.document import Node, Pairs, Place, Problems, read_document
+from harness.config.keys import MANIFEST
+from harness.config.shapes import Entries, Fields
+from harness.errors import UsageError, suggest
+from harness.paths import cache_folder, first_bytes, forget_unused, locked
+from harness.roster.commands import OWN_PYTHON, as_typed, is_binary_program
+from harness.roster.files import BotFiles, Claims
+from harness.roster.snapshot import relabelled, with_files
+from harness.roster.spec import HANDED_IN, BotSpec
+from harness.seeds import derive
+from harness.storage.rows import Problem, Submission
+from harness.submissions import packages
+from harness.submissions.programs import (
+    bots_own_folder,
+    files_below,
+    find_manifest,
+    mend,
+    obvious_program,
+)
+from harness.submissions.unpacking import ARCHIVE, DOCUMENT, is_clutter, readable_name, unpack
+from harness.text import listed, name_key, shorten
+
+_UNREADABLE = "it could not be read"
+_ITS_OWN_KEYS = ("command", "build", "env", "games", "params", "ignore")
+_ITS_MANIFEST = Fields(
+    "a mapping with a command", {key: MANIFEST.keys[key] for key in _ITS_OWN_KEYS}
+)
+_CONTESTS_KEYS = ("version", "files", "time", "memory", "cores", "sandbox", "dir")
+_MOST_REMARKS = 10
+
+
+class _Reading(Struct):
+    """What a hand-in came to. It is kept in the cache while the original has the same `state`."""
+
+    state: str
+    bot: BotSpec | None = None
+    problem: str = ""
+    remarks: list[str] = []
+    program: str = ""  # A digest of its files' contents, whatever their names.
+
+
+def name_of(entry: str, is_folder: bool = False) -> str:
+    """Name a bot after its hand-in, less any suffix."""
+    name = readable_name(entry)
+    if not is_folder:
+        name = ARCHIVE.sub("", name) if ARCHIVE.search(name) else Path(name).stem
+    return name.strip()[: limits.NAME_CHARACTERS - 20].strip() or "unnamed"
+
+
+def list_hand_ins(
+    folder: Path, private: Collection[Path], taken: Collection[str]
+) -> dict[str, list[Path]]:
+    """Find the hand-ins by the names of their bots, which must differ from those `taken`."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise UsageError(f"cannot read the folder {folder}: {error.strerror}") from None
+    found = defaultdict(list)
+    for path in entries:
+        if not (path.name.startswith(".") or is_clutter(path.name) or path in private):
+            name = name_of(path.name, os.path.isdir(path))
+            found[f"{name} (submission)" if name in taken else name].append(path)
+    return dict(sorted(found.items()))
+
+
+def read_hand_ins(
+    folder: Path, hand_ins: Mapping[str, Sequence[Path]], dependencies: bool
+) -> tuple[dict[str, BotSpec], list[Submission]]:
+    """Give the frozen bots of the hand-ins that can be read, and a line for every one."""
+    bots, submissions, by_program = {}, [], defaultdict(list)
+    forget_unused(cache_folder() / "hand-ins")
+    with locked(cache_folder() / "hand-ins" / derive(str(folder)), fcntl.LOCK_EX) as cache:
+        os.utime(cache)
+        places = {path: cache / derive(path.name) for paths in hand_ins.values() for path in paths}
+        for withdrawn in {*cache.iterdir()} - {*places.values()}:
+            shutil.rmtree(withdrawn, ignore_errors=True)
+        for name, paths in hand_ins.items():
+            reading = _the_one(paths, [_cached(path, places[path], dependencies) for path in paths])
+            submissions.append(submission := Submission(name, remarks=reading.remarks))
+            if reading.bot:
+                bots[name] = replace(reading.bot, name=name)
+                submission.version = reading.bot.snapshot.label
+                by_program[reading.program].append(submission)
+            else:
+                submission.problem = Problem(_UNREADABLE, *reading.problem.split("\n", 1))
+    for first, *others in by_program.values():
+        for submission in others:
+            submission.same_as = first.bot
+    return bots, submissions
+
+
+def _the_one(paths: Sequence[Path], readings: Sequence[_Reading]) -> _Reading:
+    """Of hand-ins that share a name, only one may be a bot. The rest may be copies, or reports."""
+    if len({each.program for each in readings if each.bot}) > 1:
+        names = listed([readable_name(path.name) for path in paths], most=4)
+        return _Reading("", problem=f"{names} have the same name, and differ; remove all but one")
+    return next((each for each in readings if each.bot), readings[0])
+
+
+def _cached(source: Path, place: Path, dependencies: bool) -> _Reading:
+    statuses = list(_statuses(source))
+    facts = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in statuses]
+    state = derive(harness.__version__, str(place), dependencies, ascii(facts))
+    # A file that was changed within the last tick of its clock could change again unseen.
+    newest = max((status.st_ctime_ns for _, status in statuses), default=0)
+    is_settled = time.time_ns() > newest + (2e7 if newest % 10**9 else 2e9)
+    with suppress(OSError, ValueError):
+        known = msgspec.convert(json.loads((place / "reading.json").read_bytes()), _Reading)
+        sources = known.bot.snapshot.sources.values() if known.bot else ()
+        if known.state == state and all(map(os.path.exists, sources)):
+            return known
+    shutil.rmtree(place, ignore_errors=True)
+    (files := place / "files").mkdir(parents=True)
+    reading = _Reading(state)
+    try:
+        reading.remarks = unpack(source, files)
+        _read(files, reading, dependencies)
+    except UsageError as error:
+        reading.problem = str(error).replace(f"{files}/", "")
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        where = f"{readable_name(Path(error.filename).name)}: " if error.filename else ""
+        reading.problem, is_settled = f"{where}{error.strerror or error}", False
+    if not reading.bot:
+        shutil.rmtree(files, ignore_errors=True)
+    if is_settled:
+        (place / "reading.json").write_text(json.dumps(msgspec.to_builtins(reading)))
+    return reading
+
+
+def _statuses(source: Path) -> Iterator[tuple[str, os.stat_result]]:
+    with suppress(OSError, RecursionError):
+        yield "", source.stat()
+        for folder, folders, files in os.walk(source):
+            folders[:] = sorted(name for name in folders if not is_clutter(name))
+            for path in (os.path.join(folder, name) for name in sorted(folders + files)):
+                yield path, os.lstat(path)
+
+
+def _read(top: Path, reading: _Reading, dependencies: bool) -> None:
+    manifest = find_manifest(top)
+    folder = manifest.parent if manifest else bots_own_folder(top)
+    for path in files_below(folder):
+        mend(path)
+    entries = _own_entries(manifest, reading.remarks)
+    if "command" not in entries:
+        entries["command"], build = obvious_program(folder)
+        entries.update({"build": build} if build and "build" not in entries else {})
+    bot = bot_from_manifest_entries(entries, folder, "")
+    if bot.kind == "builtin" or "harness.bots" in as_typed(bot.command):
+        raise UsageError("its command is a house bot; hand in a program of your own")
+    if re.fullmatch(r"python[0-9.]*|py", bot.command[0]):
+        bot = replace(bot, command=(OWN_PYTHON, *bot.command[1:]))
+    bot = _with_package_lists(bot, folder, dependencies, reading.remarks)
+    paths = _kept_files(bot, folder)
+    if any(b"harness.bots" in first_bytes(p, limits.MIB) for p in paths if p.suffix == ".py"):
+        reading.remarks.append("its code mentions harness.bots, where the house bots are")
+    bot = with_files(replace(bot, folder=HANDED_IN, is_past=True, ignore=()), folder, paths)
+    reading.bot, reading.remarks = relabelled(bot), reading.remarks[:_MOST_REMARKS]
+    contents = (p.read_bytes().replace(b"\r\n", b"\n") for p in paths if p != manifest)
+    reading.program = derive(*sorted(sha256(data).hexdigest() for data in contents))
+
+
+def _own_entries(manifest: Path | None, remarks: list[str]) -> Entries:
+    """Read the keys that a submission may set, and remark on the others."""
+    if manifest is None:
+        return Entries(Place("it", 0))
+    problems = Problems()
+    document = read_document(manifest, problems)
+
+    def is_own(node: Node) -> bool:
+        key, text = name_key(str(node.value)), shorten(str(node.value))
+        if key in _CONTESTS_KEYS:
+            remarks.append(f"{manifest.name}: `{text}` is ignored, since the contest decides that")
+        elif key not in (*_ITS_OWN_KEYS, "name"):
+            advice = suggest(key, _ITS_OWN_KEYS)
+            remarks.append(f"{manifest.name}: the unknown key `{text}` is ignored; {advice}")
+        return key in _ITS_OWN_KEYS
+
+    if isinstance(document.value, Pairs):
+        own = ([pair for pair in pairs if is_own(pair[0])] for pairs in document.value)
+        document = document._replace(value=Pairs(*own))
+    with problems.at(document.place):
+        entries: Entries = _ITS_MANIFEST.read(document, problems)
+    problems.raise_if_any()
+    return entries
+
+
+def _with_package_lists(bot: BotSpec, folder: Path, allowed: bool, remarks: list[str]) -> BotSpec:
+    for file, read, place, variable in (
+        (packages.PYTHON_LIST, packages.python_requirements, packages.PYTHON_FOLDER, "PYTHONPATH"),
+        (packages.NODE_LIST, packages.node_requirements, packages.NODE_FOLDER, "NODE_PATH"),
+    ):
+        wanted = ["whatever cannot be read"]
+        with suppress(*[UsageError] * (not allowed)):
+            wanted = read(folder / file)
+        if wanted and not allowed:
+            remarks.append(f"{file} is not installed, since this contest has no `dependencies`")
+        elif wanted:
+            shutil.rmtree(folder / place, ignore_errors=True)
+            path = os.pathsep.join(filter(None, [bot.env.get(variable), place]))
+            bot = replace(
+                bot, env=bot.env | {variable: path}, packages=bot.packages | {place: wanted}
+            )
+    return bot
+
+
+def _kept_files(bot: BotSpec, folder: Path) -> list[Path]:
+    """All that is kept counts towards its version, so that no change can go unnoticed."""
+    ignored = GitIgnoreSpec.from_lines(bot.ignore)
+    built = BotFiles(bot, Claims([bot], ())).built_programs
+    return [
+        path
+        for path in files_below(folder)
+        if not ignored.match_file(path.relative_to(folder))
+        and not (path.parent == folder and DOCUMENT.fullmatch(path.name))
+        # What was built on the student's computer would look up to date.
+        and not (bot.build and path.suffix == ".class")
+        and not (path in built and is_binary_program(path))
+    ]

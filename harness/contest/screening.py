@@ -1,0 +1,82 @@
+"""Puts every bot of a config through `check-bot`, under the config's own games and limits.
+
+Each bot's latest result is a file beside the database, so screening can go on during a run.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from harness.contest.admission import NO_GAME
+from harness.contest.examiner import Examination, examine, problem_of, tables_of
+from harness.paths import bots_folder, replacing
+from harness.reporter import Reporter
+from harness.roster.snapshot import FileStore, Roster
+from harness.seeds import derive
+from harness.storage.rows import Problem
+from harness.tournament.settings import Config
+
+
+class Screening(Struct):
+    """One bot's result, with the fields of `harness screen --json`."""
+
+    bot: str
+    passed: bool
+    problems: list[str]  # Each in full, with its fix.
+    warnings: list[str]
+    version: str | None = None
+    remarks: list[str] = []
+    failures: list[Problem] = []  # The problems, in parts.
+    unchanged: bool = False  # Whether it was kept from an earlier screening.
+    key: str = ""  # A digest of its version and of what it was tried under.
+
+
+def screen(config: Config, again: bool, jobs: int | None, reporter: Reporter) -> list[Screening]:
+    """Screen the bots that have changed, or with `again` all, and give every bot's result."""
+    database, results, keys = config.database, {}, {}
+    roster = Roster([*config.bots.values()], config.private_files, config.sandbox)
+    for name, bot in roster.bots.items():
+        tables, label = tables_of(bot, config), bot.snapshot.label
+        tried = (bot.snapshot.digests, bot.games, tables, config.resources, config.sandbox)
+        keys[name], known = derive(json.encode(tried).decode()), last_screening(database, name)
+        if known and known.key == keys[name] and not again:
+            results[name] = replace(known, unchanged=True)
+        elif not tables and bot.is_handed_in:
+            results[name] = _screening(name, label, Examination(NO_GAME))
+    untried = [b for name, b in roster.bots.items() if name not in results and tables_of(b, config)]
+    for bot, found in examine(untried, config, True, jobs, reporter):
+        results[bot.name] = result = _screening(bot.name, bot.snapshot.label, found)
+        result.key = keys[bot.name]
+        FileStore(bots_folder(database)).create()
+        with replacing(_path(database, bot.name)) as draft:
+            draft.write_bytes(json.encode(result))
+    for submission in config.contest.submissions:
+        name = submission.bot
+        result = results.get(name) or _screening(name, None, Examination(submission.problem))
+        results[name] = replace(result, remarks=submission.remarks)
+    return [results[name] for name in sorted(results)]
+
+
+def last_screening(database: Path, bot: str) -> Screening | None:
+    with suppress(OSError, ValueError):
+        return json.decode(_path(database, bot).read_bytes(), type=Screening)
+    return None
+
+
+def _path(database: Path, bot: str) -> Path:
+    return bots_folder(database) / "screenings" / f"{derive(bot)}.json"
+
+
+def _screening(bot: str, version: str | None, found: Examination) -> Screening:
+    failures, warnings = (
+        [problem_of(each.title, each) for each in found.findings if each.status == status]
+        for status in ("FAIL", "warn")
+    )
+    failures += [found.problem] if found.problem else []
+    in_words = (
+        [f"{each}. {each.fix}".rstrip() for each in group] for group in (failures, warnings)
+    )
+    problems, cautions = in_words
+    return Screening(bot, not failures, problems, cautions, version, failures=failures)

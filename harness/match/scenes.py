@@ -1,0 +1,135 @@
+"""A match as a series of scenes, for the terminal and the web pages to show.
+
+Seen whole, a scene is a decision. Seen from one seat, the scenes are made from that seat's messages
+and its own answers, and from nothing else. It cannot tell a rival who chose to pass from one who
+had to, so each move that it hears of is a scene, and its scenes are not numbered as decisions are.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from harness.games import Action, Event
+from harness.games.presenter import Presenter
+from harness.match.protocol import Act, End, as_plain
+from harness.match.records import Fault, MatchRecord
+from harness.match.referee import initial_state
+from harness.match.replay import messages, steps
+
+View = Mapping[str, Any]
+
+
+class Answer(NamedTuple):
+    """A decision, as far as it is known."""
+
+    seat: int
+    action: Action
+    micros: int | None  # None unless the seat's bot made it in this match.
+    note: str | None
+
+
+class Scene(NamedTuple):
+    """A move and what follows from it. The first scene is the set-up."""
+
+    seat: int | None  # Whose move it is.
+    answer: Answer | None
+    events: list[tuple[int | None, Event]]  # Each with the one seat that sees it, if not all do.
+    faults: list[Fault]  # Those that are known. Every forfeit is among the events.
+    views: dict[int, View]  # By seat, after the events. They hold until the next scene is made.
+    scores: Sequence[int | None]
+
+    def sentences(self, presenter: Presenter) -> list[tuple[Event | None, str]]:
+        """Narrate each event. A move that none tells of, like a sealed bid, gets a sentence too."""
+        events, answer = [event for _, event in self.events], self.answer
+        first = next((n for n, e in enumerate(events) if e.get("type") != "forfeit"), len(events))
+        said: list[tuple[Event | None, str]] = [(e, presenter.narrate(e)) for e in events[:first]]
+        if answer and self.seat not in map(presenter.mover, events[first : first + 1]):
+            said.append((None, presenter.secret(answer.seat, answer.action)))
+        return said + [(event, presenter.narrate(event)) for event in events[first:]]
+
+
+def scenes(record: MatchRecord, presenter: Presenter, seat: int | None) -> Iterator[Scene]:
+    """Go through a match with all its secrets, or as one seat saw it."""
+    return _whole(record) if seat is None else _from_seat(record, presenter, seat)
+
+
+def _answer(record: MatchRecord, decision: int) -> Answer:
+    play, index = record.play, decision - 1
+    seat = play.seats[index]
+    has_forfeited = any(f.seat == seat and f.decision <= decision for f in record.result.faults)
+    is_its_own = not has_forfeited and decision > len(record.spec.setup.history)
+    micros = play.micros[index] if is_its_own else None
+    return Answer(seat, play.actions[index], micros, play.notes.get(index))
+
+
+def _whole(record: MatchRecord) -> Iterator[Scene]:
+    seats = range(len(record.spec.bots))
+    for step in steps(record):
+        answer = _answer(record, step.decision) if step.decision else None
+        views = {seat: step.state.view(seat) for seat in seats}
+        yield Scene(step.seat, answer, step.events, step.faults, views, step.state.scores())
+
+
+class _Heard(NamedTuple):
+    """All that one seat was told, and what it answered."""
+
+    events: list[Event]
+    # By how many events had come: the view that it was sent then, and its answer.
+    questions: dict[int, list[tuple[View, Answer]]]
+    scores: Sequence[int]
+
+
+def _heard_by(record: MatchRecord, seat: int) -> _Heard:
+    events: list[Event] = []
+    questions: dict[int, list[tuple[View, Answer]]] = {}
+    scores: Sequence[int] = ()
+    for _, message, decision in (s for s in messages(record, everything=True) if s.seat == seat):
+        if isinstance(message, Act | End):
+            events += as_plain(message.events)
+        if isinstance(message, Act) and decision:
+            asked = as_plain(message.view), _answer(record, decision)
+            questions.setdefault(len(events), []).append(asked)
+        elif isinstance(message, End):
+            scores = message.scores
+    return _Heard(events, questions, scores)
+
+
+def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
+    heard, start = _heard_by(record, seat), initial_state(record.spec)
+    followed = list(presenter.follow(seat, heard.events))
+    own_faults = [fault for fault in record.result.faults if fault.seat == seat]
+    view, told = start.view(seat), 0
+    for mover, answer, count in _moves(heard, presenter, len(start.events(seat))):
+        events, told = heard.events[told : told + count], told + count
+        # A game that cannot follow its events shows the view that the seat was last sent.
+        view = followed[told] if followed else heard.questions.get(told, [(view,)])[0][0]
+        has_forfeited = any(e.get("type") == "forfeit" and e["seat"] == seat for e in events)
+        is_over = told == len(heard.events)
+        scores = heard.scores if is_over else presenter.scores(seat, view)
+        seen: list[tuple[int | None, Event]] = [(None, event) for event in events]
+        yield Scene(mover, answer, seen, own_faults * has_forfeited, {seat: view}, scores)
+
+
+def _moves(
+    heard: _Heard, presenter: Presenter, opening: int
+) -> list[tuple[int | None, Answer | None, int]]:
+    """Cut a seat's events into scenes: whose move each is, its own answer, and how many events."""
+    found: list[tuple[int | None, Answer | None, int]] = [(None, None, opening)]
+    answers: list[Answer] = []  # Those that no event has told of yet.
+    forfeits = 0  # They belong to the move that comes next.
+    for index, event in list(enumerate([*heard.events, {}]))[opening:]:
+        answers += [answer for _, answer in heard.questions.get(index, ())]
+        if event.get("type") == "forfeit":
+            forfeits += 1
+            continue
+        mover = presenter.mover(event)
+        own = answers.pop() if answers and answers[-1].seat == mover else None
+        for secret in answers:
+            found.append((secret.seat, secret, forfeits))
+            forfeits = 0
+        count = forfeits + (index < len(heard.events))
+        if mover is not None or (answers and count):
+            found.append((mover, own, count))
+        else:
+            found[-1] = (*found[-1][:2], found[-1][2] + count)
+        answers, forfeits = [], 0
+    return found

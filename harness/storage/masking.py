@@ -1,0 +1,81 @@
+"""The store as the public may see it. Pages that read through it cannot give away what it hides."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from harness.match.records import Fault, MatchRecord
+from harness.seeds import derive
+from harness.storage.rows import FormatStandings, Problem, StoredContest, StoredMatch, Submission
+from harness.storage.store import Store
+
+# A fault's own message may quote what the bot wrote.
+_PLAIN_MESSAGES = {
+    "illegal": "chose an illegal action",
+    "malformed": "wrote something that is not a reply",
+}
+
+
+class MaskedStore(Store):
+    """Gives bots their aliases, and may leave out their notes and the lines behind their faults."""
+
+    def __init__(self, store: Store, contest: StoredContest, shows_notes: bool) -> None:
+        super().__init__(store.connection)
+        self._aliases, self._shows_notes = contest.aliases, shows_notes
+        self._salt = store.setting("alias_salt") or ""
+        self._handed_in = {*contest.withdrawn, *(each.bot for each in contest.submissions)}
+        for division in self.divisions:
+            for entrant in division.entrants:
+                entrant.bot = self.public_name(entrant.bot)
+            division.contest = division.contest and self._standings(division.contest)
+        # A reason may name other bots, which may have aliases too.
+        has_reasons = contest.aliases is None
+        self.contest = StoredContest(
+            list(map(self._submission, contest.submissions)),
+            {self.public_name(bot): why * has_reasons for bot, why in contest.disqualified.items()},
+            contest.overall,
+        )
+
+    def public_name(self, bot: str) -> str:
+        """Give a bot's alias. Among aliases, a submission that has none gets a made-up one."""
+        if self._aliases is None:
+            return bot
+        made_up = f"entrant {derive(self._salt, bot)[:6]}" if bot in self._handed_in else bot
+        return self._aliases.get(bot, made_up)
+
+    def matches(self, *arguments: Any, **keywords: Any) -> Iterator[StoredMatch]:
+        for match in super().matches(*arguments, **keywords):
+            yield (
+                match._replace(faults=tuple(map(self._fault, match.faults)))
+                if match.faults
+                else match
+            )
+
+    def record(self, match: StoredMatch) -> MatchRecord:
+        record = super().record(match)
+        return record if self._shows_notes else replace(record, play=replace(record.play, notes={}))
+
+    def _fault(self, fault: Fault) -> Fault:
+        if not self._shows_notes:
+            fault = replace(
+                fault, message=_PLAIN_MESSAGES.get(fault.kind, fault.message), line=None
+            )
+        return replace(fault, bot=self.public_name(fault.bot))
+
+    def _submission(self, submission: Submission) -> Submission:
+        problem, name = submission.problem, self.public_name(submission.bot)
+        if problem and not self._shows_notes:
+            problem = Problem(problem.summary)
+        return Submission(name, submission.version, submission.playing, problem)
+
+    def _standings(self, standings: FormatStandings) -> FormatStandings:
+        name = self.public_name
+        return replace(
+            standings,
+            standings=[replace(each, bot=name(each.bot)) for each in standings.standings],
+            rounds=[
+                [[replace(line, bot=name(line.bot)) for line in group] for group in groups]
+                for groups in standings.rounds
+            ],
+        )
