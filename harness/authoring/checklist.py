@@ -41,7 +41,7 @@ _FOR_COMPLAINT = {
 }
 _FOR_SIGNAL = "Look for a bad pointer or index, a failed assertion, or a stack that overflows."
 _FOR_LEAVING = "Keep reading lines until stdin ends, and answer each before reading the next."
-_UNCLAIMED = "If it does not play this game, give --game, or list its `games` in a bot.yaml."
+_UNCLAIMED = "If it does not play this game, list its `games` in a bot.yaml."
 
 FOR_SURPRISE = {
     Surprise.FORFEIT: 'Expect {"type":"forfeit","seat":N} among the events of any game, and play '

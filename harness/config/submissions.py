@@ -142,7 +142,7 @@ def _cached(source: Path, place: Path, dependencies: bool) -> _Reading:
     try:
         reading.remarks = unpack(source, files)
         _read(files, reading, dependencies)
-    except UsageError as error:
+    except (UsageError, ValueError, RecursionError) as error:
         reading.problem = str(error).replace(f"{files}/", "")
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):

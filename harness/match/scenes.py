@@ -116,12 +116,13 @@ def _moves(
     found: list[tuple[int | None, Answer | None, int]] = [(None, None, opening)]
     answers: list[Answer] = []  # Those that no event has told of yet.
     forfeits = 0  # They belong to the move that comes next.
+    # An empty event at the end closes the last scene.
     for index, event in list(enumerate([*heard.events, {}]))[opening:]:
         answers += [answer for _, answer in heard.questions.get(index, ())]
         if event.get("type") == "forfeit":
             forfeits += 1
             continue
-        mover = presenter.mover(event)
+        mover = presenter.mover(event) if event else None
         own = answers.pop() if answers and answers[-1].seat == mover else None
         for secret in answers:
             found.append((secret.seat, secret, forfeits))

@@ -57,7 +57,10 @@ _STALLS_FORGIVEN = 3
 _SLOW_START_MICROS = 200_000
 _SMALL_READ = 448  # Few replies are longer, and Python allocates this much fastest.
 # A launch that fails in these ways is the bot's doing; in any other, the machine's.
-_BROKEN_PROGRAM = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR)
+_BROKEN_PROGRAM = (
+    *(errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR),
+    *(errno.E2BIG, errno.ELOOP, errno.ENAMETOOLONG),
+)
 
 
 class BotProcess:

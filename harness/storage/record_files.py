@@ -54,7 +54,12 @@ def whole_record(record: MatchRecord) -> dict[str, Any]:
 
 def stored_summary(match: StoredMatch) -> dict[str, Any]:
     place = {"id": match.id, "division": match.division.name}
-    counting = {"block": match.block, "deal": match.deal, "void": match.void}
+    counting = {
+        "block": match.block,
+        "position": match.position,
+        "deal": match.deal,
+        "void": match.void,
+    }
     return place | summary(match.spec, match.result) | counting
 
 

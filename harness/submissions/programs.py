@@ -86,8 +86,8 @@ def obvious_program(folder: Path) -> Recipe:
     if len(found) > 1:
         found = [path for path in found if path.stem.lower() in _USUAL_NAMES] or found
     if not found:
-        has = f"only {_names(files, folder)}" if files else "no files"
-        raise UsageError(f"it holds no program that can be run, but {has}")
+        has = f"no program, only {_names(files, folder)}" if files else "no files"
+        raise UsageError(f"it holds {has}; hand in a source file, a folder, a zip or a tar.gz")
     if len(found) > 1:
         raise UsageError(
             f"its program could be {_names(found, folder)}; add a bot.yaml with the `command`"

@@ -123,8 +123,8 @@ def _in_folder(top: Path) -> Iterator[_Member]:
     for folder, folders, files in os.walk(top, onerror=fail):
         links = [name for name in folders if os.path.islink(Path(folder, name))]
         is_skipped = Path(folder) != top and _MADE_BY_A_TOOL.intersection(files)
-        is_deep = len(Path(folder).parts) > len(top.parts) + _DEEPEST
-        folders[:] = [name for name in folders if not (is_skipped or is_deep or is_clutter(name))]
+        _checked(readable_name(os.path.relpath(folder, top)))
+        folders[:] = [name for name in folders if not (is_skipped or is_clutter(name))]
         for path in () if is_skipped else (Path(folder, name) for name in files + links):
             status, name = path.lstat(), readable_name(str(path.relative_to(top)))
             if stat.S_ISREG(status.st_mode):
@@ -181,7 +181,10 @@ def _zip_names(archive: zipfile.ZipFile, entries: Sequence[zipfile.ZipInfo]) -> 
         text = b"\n".join(map(archive.read, small)).decode(errors="ignore")
 
         def mentions(reading: Mapping[str, str]) -> int:
-            stems = {PurePosixPath(name).stem for name in islice(reading.values(), 100)}
+            stems = {
+                PurePosixPath(name.replace("\\", "/")).stem
+                for name in islice(reading.values(), 100)
+            }
             return sum(stem in text for stem in stems if not stem.isascii())
 
         readings.sort(key=mentions, reverse=True)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from harness.analysis.leaderboard import leaderboard_of
 from harness.config.load import load_config
+from harness.contest.admission import Admission
 from harness.execution.frames import BatchResult
 from harness.match.records import Fault, PackedMatch, Result
 from harness.match.referee import rank_seats
@@ -83,6 +84,8 @@ class League:
         listener = Listener()
         try:
             executor = SimulatedExecutor(jobs, stop_after, self.judge)
+            with read_store(None) as store:
+                config = Admission(config, store, listener).assume()
             TournamentRun(config, listener, benching=benching).play(executor)
         except KeyboardInterrupt:
             return None

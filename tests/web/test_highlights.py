@@ -50,8 +50,8 @@ def test_only_the_greatest_upsets_are_kept():
 def test_one_bots_many_faults_do_not_crowd_out_anothers():
     found = found_in(("top", "near", "timeout"), *[("top", "bottom", "crash")] * 5)
     assert ids(found.faults) == [6, 1, 5]
-    assert ids(found.faults_by_bot["bottom"]) == [6, 5, 4]
+    assert ids(found.by_bot["bottom"].faults) == [6, 5, 4]
 
 
 def test_a_bot_in_two_seats_lists_the_match_once():
-    assert ids(found_in(("top", "near"), ("top", "top")).latest_by_bot["top"]) == [2, 1]
+    assert ids(found_in(("top", "near"), ("top", "top")).by_bot["top"].latest) == [2, 1]

@@ -1,0 +1,281 @@
+"""How a hand-in is read as a bot."""
+
+import json
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from harness import UsageError, limits
+from harness.config.aliases import read_aliases
+from harness.config.load import load_config
+from tests.support.cli import ROOT, harness, needs, write_config
+from tests.support.hand_ins import (
+    DUO,
+    Link,
+    by_bot,
+    standings,
+    student,
+    tarred,
+    unexecutable,
+    write_contest,
+    zipped,
+)
+
+BOT = student(1)
+
+
+@pytest.fixture
+def hand_ins(tmp_path):
+    write_contest(tmp_path)
+    return tmp_path / "handins"
+
+
+def read(hand_ins):
+    """By name: each submission's line, and its bot if it has one."""
+    config = load_config(hand_ins.with_name("contest.yaml"))
+    return {each.bot: (each, config.bots.get(each.bot)) for each in config.contest.submissions}
+
+
+def only(hand_ins):
+    (found,) = read(hand_ins).values()
+    return found
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("path", ["../out.py", "a/../../out.py", "{outside}/out.py", "C:/out.py"])
+def test_an_archive_with_a_path_out_of_it_is_refused(hand_ins, pack, path):
+    name = "team.zip" if pack is zipped else "team.tgz"
+    pack(hand_ins / name, {"bot.py": BOT, path.format(outside=hand_ins.parent): ""})
+    assert "leads out of the archive" in str(only(hand_ins)[0].problem)
+    assert not list(hand_ins.parents[1].rglob("out.py"))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_a_link_is_neither_written_through_nor_read_through(hand_ins, pack):
+    (outside := hand_ins.parent / "outside").mkdir()
+    (outside / "secret").write_text("the seed")
+    links = {"way": Link(outside), "spy": Link(outside / "secret"), "same.txt": Link("data.txt")}
+    files = links | {"way/planted.txt": "x", "bot.py": BOT, "data.txt": "own"}
+    pack(hand_ins / ("team.zip" if pack is zipped else "team.tar.gz"), files)
+    submission, bot = only(hand_ins)
+    assert [path.name for path in outside.iterdir()] == ["secret"]
+    assert bot.snapshot.files.keys() == {"bot.py", "data.txt", "same.txt", "way/planted.txt"}
+    assert bot.snapshot.files["same.txt"].digest == bot.snapshot.files["data.txt"].digest
+    assert "lacks spy and way" in submission.remarks[0]
+
+
+def test_a_folders_link_to_another_hand_in_is_left_out(hand_ins):
+    unexecutable(hand_ins, {"good/bot.py": BOT, "thief/bot.yaml": "command: bot.py"})
+    (hand_ins / "thief" / "bot.py").symlink_to("../good/bot.py")
+    (hand_ins / "thief" / "all").symlink_to("..")
+    os.mkfifo(hand_ins / "thief" / "pipe")
+    assert read(hand_ins)["thief"][1].snapshot.files.keys() == {"bot.yaml"}
+
+
+@pytest.mark.parametrize(
+    "pack", [zipped, tarred, lambda path, f: unexecutable(path.with_suffix(""), f)]
+)
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"big": "0" * (3 << 20)}, "over the limit of 1 MB"),
+        ({f"{n}.txt": "" for n in range(11)}, "more than the limit of 10 files"),
+        ({"a/" * 50 + "deep": ""}, "too long"),
+    ],
+)
+def test_size_and_count_are_limited(hand_ins, monkeypatch, pack, files, words):
+    monkeypatch.setattr(limits, "SUBMISSION_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "SUBMISSION_FILES", 10)
+    pack(hand_ins / ("team.tgz" if pack is tarred else "team.zip"), files | {"bot.py": BOT})
+    assert words in str(only(hand_ins)[0].problem)
+
+
+def test_no_damage_to_an_archive_stops_the_others(hand_ins, tmp_path):
+    for pack, suffix in ((zipped, "zip"), (tarred, "tar.gz")):
+        pack(
+            whole := tmp_path / f"whole.{suffix}",
+            {"é/bot.py": BOT, "é/bot.yaml": "command: bot.py"},
+        )
+        data = whole.read_bytes()
+        for at in range(0, len(data), 3):
+            flipped = data[:at] + bytes([data[at] ^ 0x5A]) + data[at + 1 :]
+            (hand_ins / f"flip-{suffix}-{at}.{suffix}").write_bytes(flipped)
+        (hand_ins / f"cut-{suffix}.{suffix}").write_bytes(data[:-40])
+    found = read(hand_ins)
+    assert all(bool(line.problem) != bool(bot) for line, bot in found.values())
+    assert "damaged" in str(found["cut-zip"][0].problem)
+
+
+def test_a_password_is_explained(hand_ins):
+    zipped(path := hand_ins / "team.zip", {"bot.py": BOT})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.infolist()[0].flag_bits |= 1
+        archive.comment = b"changed"
+    assert "password" in str(only(hand_ins)[0].problem)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Zoe\u0308", "utf-8"),
+        ("müller", "cp437"),
+        ("игрок", "cp866"),
+        ("机器人", "gbk"),
+        ("表示", "cp932"),
+    ],
+)
+def test_a_zips_names_are_read_in_any_encoding(hand_ins, name, encoding):
+    typed = name.replace("e\u0308", "ë")
+    zipped(
+        hand_ins / "t.zip",
+        {f"top\\{name}.py": BOT, "top\\bot.yaml": f"command: {typed}.py"},
+        encoding,
+    )
+    assert f"{typed}.py" in only(hand_ins)[1].snapshot.files
+
+
+def test_every_entry_gets_a_name_of_its_own(tmp_path):
+    config = write_contest(tmp_path, bots={"greedy": "builtin:greedy"})
+    files = {"greedy.py": BOT, "v1.2/bot.py": BOT, "a.b.py": BOT, os.fsdecode(b"caf\xe9.py"): BOT}
+    files |= {"twice.py": BOT, "twice.pdf": "", "both.py": BOT, "both/bot.py": student(0)}
+    unexecutable(config.with_name("handins"), files | {"__MACOSX/x.py": "", "Thumbs.db": ""})
+    found = read(config.with_name("handins"))
+    assert list(found) == ["a.b", "both", "café", "greedy (submission)", "twice", "v1.2"]
+    assert [name for name, (line, _) in found.items() if line.problem] == ["both"]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"x/y/player.py": BOT, "x/notes.txt": ""}, ("./player.py",)),
+        ({"play.py": BOT, "board.py": "", "tests/test_it.py": "__main__"}, ("./play.py",)),
+        ({"Main.py": BOT, "train.py": "if __name__ == '__main__': pass"}, ("./Main.py",)),
+        ({"src/bot.py": BOT, "data/weights.bin": ""}, ("./src/bot.py",)),
+        ({"go": "#!/bin/sh\r\n"}, ("./go",)),
+        ({"a.py": BOT, "BOT.yaml.txt": "games: blokus"}, ("./a.py",)),
+        ({"a.py": BOT, "bot.yml": "command: py -u a.py"}, ("harness-python", "-u", "a.py")),
+    ],
+)
+def test_the_one_obvious_program_is_found(hand_ins, files, command):
+    unexecutable(hand_ins / "team", files)
+    assert only(hand_ins)[1].command == command
+
+
+@needs("bwrap", "g++", "javac", "cargo", "node")
+def test_each_starter_kit_plays_without_its_manifest(hand_ins):
+    for kit in (ROOT / "bots" / "kits").iterdir():
+        shutil.copytree(kit, hand_ins / kit.name, ignore=shutil.ignore_patterns("bot.yaml"))
+    shutil.rmtree(hand_ins / "cpp")  # The slowest to build, and built as this one is.
+    reply = json.dumps('{"id":1}\n')
+    answers = f"#include <cstdio>\nint main() {{ getchar(); puts({reply}); }}"
+    main = f"public static void main(String[] a) {{ System.out.print({reply}); }}"
+    lone = f"public class Mine {{ {main} }}"
+    unexecutable(hand_ins, {"lone c++.CPP": answers, "Jo Doe.java": lone})
+    harness("tournament", config := hand_ins.with_name("contest.yaml"))
+    table = standings(config)
+    assert table["excluded"] == []
+    faulty = {row["bot"]: bool(row["faults"]) for row in table["divisions"][0]["standings"]}
+    assert faulty == dict.fromkeys(["java", "javascript", "python", "rust"], False) | {
+        "lone c++": True,
+        "Jo Doe": True,
+    }
+
+
+@pytest.mark.parametrize(
+    "command", ["builtin:greedy", "[BUILTIN:greedy]", "python3 -m harness.bots greedy"]
+)
+def test_a_house_bot_cannot_be_handed_in(hand_ins, command):
+    unexecutable(hand_ins, {"team/bot.yaml": f"command: {command}"})
+    assert "house bot" in str(only(hand_ins)[0].problem)
+
+
+@pytest.mark.parametrize("pin", ["version: 1", "files: [bot.yaml]", "ignore: ['*.txt']", "dir: .."])
+def test_no_key_hides_a_change(hand_ins, pin):
+    labels = set()
+    for skill in (0, 1):
+        files = {
+            "bot.yaml": f"command: bot.py\n{pin}",
+            "bot.py": "import x",
+            ".x/y.py": student(skill),
+        }
+        unexecutable(hand_ins / "team", files)
+        labels.add(only(hand_ins)[0].version)
+    assert len(labels) == 2
+
+
+def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
+    unexecutable(hand_ins, {"a/bot.py": BOT, "a/README.md": "new", "a/run.log": "", "b.py": BOT})
+    zipped(hand_ins / "c.zip", {"v2/bot.py": BOT, "v2/venv/pyvenv.cfg": "", "v2/venv/x.py": ""})
+    assert len({line.version for line, _ in read(hand_ins).values()}) == 1
+
+
+@pytest.mark.parametrize("bot", ["handins/*", "handins/*.py", "python3 handins/*.py"])
+def test_a_pattern_as_a_bot_points_to_the_key(tmp_path, bot):
+    with pytest.raises(UsageError, match="`submissions: handins`"):
+        load_config(write_config(tmp_path, {"all": bot}, [DUO]))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"submissions": "nowhere"}, "cannot read the folder"),
+        ({"submissions": "."}, "does not hold the config"),
+        ({"disqualified": {"alcie": "x"}}, "no bot called alcie; did you mean alice"),
+        ({"overall": {"leage": 1}}, "no division called leage"),
+        ({"divisions": [DUO | {"qualify": {"from": "blokus-2p", "top": 2}}]}, "comes before"),
+        ({"submissions": {"folder": "handins", "aliases": "none.csv"}}, "cannot read"),
+    ],
+)
+def test_the_organisers_mistakes_are_errors(tmp_path, settings, words):
+    unexecutable(tmp_path, {"handins/alice.py": BOT})
+    with pytest.raises(UsageError, match=words):
+        load_config(write_contest(tmp_path, **settings))
+
+
+def test_the_sandbox_is_on_unless_it_is_turned_off(tmp_path):
+    assert load_config(write_contest(tmp_path)).sandbox
+    assert not load_config(write_contest(tmp_path, sandbox=False)).sandbox
+
+
+@needs("bwrap")
+def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
+    seen = f"import os; assert not os.path.exists({str(hand_ins.parent)!r})"
+    unexecutable(hand_ins, {"a.py": student(1, before=seen), "b.py": BOT})
+    huge = {"bot.py": BOT, "bot.yaml": json.dumps({"env": {"LONG": "x" * 500_000}})}
+    unexecutable(hand_ins / "huge", huge)
+    harness("tournament", config := hand_ins.with_name("contest.yaml"), "--fail-on-fault")
+    assert by_bot(standings(config)["excluded"]).keys() == {"huge"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        'Zoë,Heron\nbob.zip,"Otter, the"\n'.encode(),
+        '\ufeffname,alias\r\nZoe\u0308, Heron \r\n\r\nbob,"Otter, the"\r\ncarol,\r\n'.encode(),
+        "sep=;\r\nAlias;Email;Name\r\nHeron;;Zoë\r\nOtter, the;;bob\r\n;;\r\n".encode("cp1252"),
+        "Zoë\tHeron\rbob\tOtter, the".encode("utf-16"),
+    ],
+)
+def test_aliases_are_read_as_spreadsheets_save_them(tmp_path, data):
+    (tmp_path / "names.csv").write_bytes(data)
+    assert read_aliases(tmp_path / "names.csv", {"Zoë", "bob"}) == {
+        "Zoë": "Heron",
+        "bob": "Otter, the",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,X\nb,X", ":2: X already stands for a"),
+        ("a,X\na,Y", ":2: a already has"),
+        ("a,b", "b already stands for b"),
+        ("a\nb", "holds no alias"),
+    ],
+)
+def test_aliases_that_would_confuse_two_bots_are_refused(tmp_path, text, words):
+    (tmp_path / "names.csv").write_text(text)
+    with pytest.raises(UsageError, match=words):
+        read_aliases(tmp_path / "names.csv", {"a", "b"})

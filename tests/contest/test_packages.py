@@ -1,0 +1,157 @@
+"""Submissions' dependencies, from a local folder of packages."""
+
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from harness import UsageError
+from harness.submissions.packages import node_requirements, python_requirements
+from tests.support.cli import exported, harness, needs
+from tests.support.hand_ins import (
+    by_bot,
+    standings,
+    student,
+    tarred,
+    unexecutable,
+    write_contest,
+    zipped,
+)
+
+SUBMISSIONS = {"folder": "handins", "dependencies": True}
+
+
+def wheel(index, name, requires=""):
+    about = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+    files = {
+        f"{name}.py": "SKILL = 1",
+        f"{name}-1.0.dist-info/METADATA": about + f"Requires-Dist: {requires}\n" * bool(requires),
+        f"{name}-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+        f"{name}-1.0.dist-info/RECORD": "",
+    }
+    zipped(index / f"{name}-1.0-py3-none-any.whl", files)
+
+
+def needing(name):
+    return {"bot.py": student(f"{name}.SKILL", before=f"import {name}"), "requirements.txt": name}
+
+
+@needs("bwrap")
+def test_wheels_are_installed_once_and_no_code_is_run(tmp_path):
+    index, ran = tmp_path / "index", tmp_path / "ran"
+    setup = f"open({str(ran)!r}, 'w')"
+    project = '[build-system]\nrequires = []\nbuild-backend = "setup"\nbackend-path = ["."]'
+    source = {"source-1.0/setup.py": setup, "source-1.0/pyproject.toml": project}
+    tarred(index / "source-1.0.tar.gz", source)
+    wheel(index, "inner")
+    wheel(index, "outer", requires="inner")
+    wheel(index, "sly", requires=f"source @ {(index / 'source-1.0.tar.gz').as_uri()}")
+    for name in ("outer", "source", "sly", "absent"):
+        unexecutable(
+            tmp_path / "handins" / name, needing(name) | {"setup.py": setup, "pip.py": setup}
+        )
+    env = {
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": str(index),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    settings = {"bots": {"greedy": "builtin:greedy"}}
+
+    said = harness("tournament", write_contest(tmp_path, **settings), env=env).stderr
+    assert "requirements.txt is not installed" in said
+    assert len(standings(tmp_path / "contest.yaml")["excluded"]) == 4
+
+    config = write_contest(tmp_path, submissions=SUBMISSIONS, **settings)
+    harness("tournament", config, "--fail-on-fault", env=env)
+    excluded = by_bot(standings(config)["excluded"])
+    assert excluded.keys() == {"source", "sly", "absent"}
+    assert all("packages could not be installed" in row["reason"] for row in excluded.values())
+    assert not ran.exists()
+
+    for gone in (index, tmp_path / "cache", *(tmp_path / "handins" / name for name in excluded)):
+        shutil.rmtree(gone)
+    assert "Nothing left to play" in harness("tournament", config, env=env).stderr
+    number = next(match["id"] for match in exported(config) if "outer" in match["bots"])
+    rerun = harness("debug", config, number, "--bot", "outer", "--on-clock", env=env)
+    assert "same choice" in rerun.stdout
+
+
+@needs("bwrap", "npm")
+def test_node_packages_are_installed_and_no_script_is_run(tmp_path):
+    index, ran = tmp_path / "index", tmp_path / "ran"
+    scripts = dict.fromkeys(["preinstall", "install", "postinstall", "prepare"], f"touch {ran}")
+    about = {"name": "choose", "version": "1.0.0", "scripts": scripts}
+    code = "module.exports = (legal) => legal[0];"
+    tarred(
+        index / "choose.tgz", {"package/package.json": json.dumps(about), "package/index.js": code}
+    )
+    bot = """const choose = require("choose");
+    require("readline").createInterface({input: process.stdin}).on("line", (line) => {
+      const {id, legal} = JSON.parse(line);
+      if (id) console.log(JSON.stringify({id, action: legal && choose(legal)}));
+    });"""
+    listed = {
+        "dependencies": {"choose": "^1.0.0"},
+        "devDependencies": {"x": "1"},
+        "scripts": scripts,
+    }
+    files = {"bot.js": bot, "package.json": json.dumps(listed), ".npmrc": "ignore-scripts=false"}
+    unexecutable(tmp_path / "handins" / "team", files)
+    config = write_contest(tmp_path, submissions=SUBMISSIONS, bots={"greedy": "builtin:greedy"})
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=index)
+    ) as server:
+        address = f"http://127.0.0.1:{server.server_port}/"
+        versions = {"1.0.0": about | {"dist": {"tarball": f"{address}choose.tgz"}}}
+        (index / "choose").write_text(json.dumps({"name": "choose", "versions": versions}))
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            env = {
+                "npm_config_registry": address,
+                "NPM_CONFIG_REGISTRY": address,
+                "no_proxy": "127.0.0.1",
+            }
+            harness(
+                "tournament",
+                config,
+                "--fail-on-fault",
+                env=env | {"npm_config_cache": str(tmp_path / "npm")},
+            )
+        finally:
+            server.shutdown()
+    assert standings(config)["excluded"] == []
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("-e .", "--index-url x", "-r more.txt", "./mine", "mine.whl", "mine.tar.gz"),
+        *("x @ file:///x", "git+ssh://x/y", "x --no-binary :all:", "${HOME}", "x; a --hash=b:c"),
+    ],
+)
+def test_a_requirement_is_only_a_name_and_versions(tmp_path, line):
+    (tmp_path / "list").write_text(f"numpy\n{line}\n")
+    with pytest.raises(UsageError, match="not URLs, paths or options"):
+        python_requirements(tmp_path / "list")
+
+
+def test_requirements_are_read_as_powershell_saves_them(tmp_path):
+    text = "# Mine\r\nnumpy >= 1.26, <3  # why\r\n\r\nzope.a[b]==1.*; python_version > '3'\r\n"
+    (tmp_path / "list").write_text(text, encoding="utf-16")
+    assert python_requirements(tmp_path / "list") == [
+        "numpy >= 1.26, <3",
+        "zope.a[b]==1.*; python_version > '3'",
+    ]
+
+
+@pytest.mark.parametrize(
+    "versions", ["file:..", "..", "a/b", "github:a/b", "npm:x@1", "x.tgz", "~/x"]
+)
+def test_a_node_dependency_is_only_a_name_and_versions(tmp_path, versions):
+    (tmp_path / "list").write_text(json.dumps({"dependencies": {"x": versions}}))
+    with pytest.raises(UsageError, match="not URLs, paths or options"):
+        node_requirements(tmp_path / "list")
