@@ -10,7 +10,7 @@ from benchmarks import cluster, environments, refereeing, scale, snapshots
 
 PARTS = (
     *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
-    *("envs", "export"),
+    *("submissions", "envs", "export"),
 )
 
 
@@ -32,6 +32,7 @@ def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
             "sandbox": snapshots.sandbox_start_up(folder),
             "weights": snapshots.large_weights(folder),
             "cluster": cluster.against_local_pool(folder),
+            "submissions": snapshots.submissions(folder),
             "envs": environments.steps(),
             "export": environments.export_memory(folder),
         }

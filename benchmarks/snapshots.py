@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+import zipfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -68,3 +69,24 @@ def large_weights(folder: Path) -> Iterator[Figure]:
     detail = f"{heavy:.2f} s against {light:.2f} s; its first run took {first:.1f} s"
     work = "a later run with 1 GB of weights, against one with none"
     yield Figure(work, heavy / light, "x", 1.5, detail=detail)
+
+
+def submissions(folder: Path) -> Iterator[Figure]:
+    """Unpack, start and enrol a class of zips in the sandbox, to play one small division."""
+    first, again = [], []
+    for count in (50, 500):
+        (hand_ins := folder / f"zips-{count}").mkdir()
+        for number in range(count):
+            with zipfile.ZipFile(hand_ins / f"team{number}.zip", "w") as archive:
+                archive.write(compiled("chooser", folder), "top/chooser")
+                archive.writestr("top/name.dat", str(number))
+        league = DUO | {"matches_per_bot": 2}
+        config = write_config(folder / f"zips-{count}.yaml", {}, league, submissions=hand_ins.name)
+        first.append(to_first_deal(config))
+        seconds([*HARNESS, "tournament", config])
+        again.append(seconds([*HARNESS, "tournament", config]))
+    work = "500 submissions against 50, to the first stored deal"
+    yield Figure(
+        work, first[1] / first[0], "x", 12, detail="{1:.1f} s against {0:.1f} s".format(*first)
+    )
+    yield Figure("a run that finds those 500 unchanged, and prints their table", again[1], " s", 10)

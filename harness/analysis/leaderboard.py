@@ -100,7 +100,8 @@ def leaderboard_of(
         notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
     if found := contradictions(outcomes, assessment.strengths, [number for _, number in rows]):
         notes.append(_contradiction_note(found, division.entrants))
-    notes += _even_out(standings, by_trueskill)
+    uneven = _even_out(standings, by_trueskill)
+    notes += [] if division.contest else uneven  # There, the ratings decide nothing.
     if division.format == "round_robin" and matches:
         notes += _unmet_pairs(outcomes, [entrant.number for entrant in shown if entrant.current])
     if void := store.count_void(division):
@@ -192,7 +193,7 @@ def _even_out(standings: list[Standing], by_trueskill: bool) -> list[str]:
         each.even_rank = bisect_left(order, keys[each.label]) + 1
     overtaken = [
         f"{lower.label} ({counted(lower.matches, 'match')}) is ahead of "
-        f"{higher.label} ({higher.matches:,})"
+        f"{higher.label} ({counted(higher.matches, 'match')})"
         for higher, lower in pairwise(standings)
         if lower.even_rank < higher.even_rank
     ]

@@ -68,12 +68,14 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
         fits: Callable[[StoredMatch], object],
         most: int,
     ) -> list[StoredMatch]:
-        """Give each division its share of the rows."""
+        """Give each division its share of the rows, and the present version's matches first."""
         queues = (
             [*(m for m in replays if m.division.name == name and fits(m)), *kind(matches)]
             for name, matches in own.items()
         )
         distinct = [[*{match.id: match for match in queue}.values()] for queue in queues]
+        for queue in distinct:
+            queue.sort(key=lambda m: results.is_superseded(bot, m.versions[m.bots.index(bot)]))
         chosen = islice(in_turns(distinct), max(most, len(own)))
         return sorted(chosen, key=lambda match: -match.id)
 

@@ -1,7 +1,9 @@
 """Submissions' dependencies, from a local folder of packages."""
 
+import hashlib
 import json
 import shutil
+import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -155,3 +157,32 @@ def test_a_node_dependency_is_only_a_name_and_versions(tmp_path, versions):
     (tmp_path / "list").write_text(json.dumps({"dependencies": {"x": versions}}))
     with pytest.raises(UsageError, match="not URLs, paths or options"):
         node_requirements(tmp_path / "list")
+
+
+@needs("bwrap", "cargo", "javac")
+def test_vendored_crates_and_jars_build_offline(tmp_path):
+    reply = json.dumps('{"id":1}\n')
+    crate = {
+        "Cargo.toml": '[package]\nname = "words"\nversion = "1.0.0"\n',
+        "src/lib.rs": f"pub const REPLY: &str = {reply};",
+        "build.log": "",
+        "make.sh": "true\r\n",
+    }
+    sums = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in crate.items()}
+    crate[".cargo-checksum.json"] = json.dumps({"files": sums, "package": "0" * 64})
+    sources = '[source.crates-io]\nreplace-with = "v"\n[source.v]\ndirectory = "vendor"'
+    rust = {f"vendor/words/{name}": text for name, text in crate.items()} | {
+        "Cargo.toml": '[package]\nname = "mine"\nversion = "0.1.0"\n[dependencies]\nwords = "1"\n',
+        ".cargo/config.toml": sources,
+        "src/main.rs": 'fn main() { print!("{}", words::REPLY) }',
+    }
+    zipped(tmp_path / "handins" / "rust.zip", rust)
+    words = f"public class Words {{ public static String reply = {reply}; }}"
+    unexecutable(tmp_path, {"Words.java": words})
+    subprocess.run(["javac", "Words.java"], cwd=tmp_path, check=True)
+    jar = {"Words.class": (tmp_path / "Words.class").read_bytes()}
+    zipped(tmp_path / "handins" / "java" / "lib" / "words.jar", jar)
+    main = "public static void main(String[] a) { System.out.print(Words.reply); }"
+    unexecutable(tmp_path / "handins" / "java", {"Bot.java": f"class Bot {{ {main} }}"})
+    harness("tournament", config := write_contest(tmp_path))
+    assert standings(config)["excluded"] == []

@@ -71,7 +71,7 @@ def test_playing_more_does_not_buy_a_place():
     rows = rated(("anchor", 25, 0.3, 400), ("newcomer", 26, 0.8, 100), ("idle", 25, 8, 0))
     (note,) = _even_out(rows, by_trueskill=True)
     assert [row.even_rank for row in rows] == [2, 1, 3]
-    assert "newcomer (100 matches) is ahead of anchor (400)" in note
+    assert "newcomer (100 matches) is ahead of anchor (400 matches)" in note
 
 
 def test_equal_counts_keep_their_order_whatever_others_have_played():

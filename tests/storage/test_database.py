@@ -334,8 +334,8 @@ def test_a_waiting_match_is_written_once(tmp_path):
     backlog = {str(number): scored([number, 0]) for number in range(100)}
     with write_store(tmp_path / "a.db") as writer:
         writer.save_waiting(backlog)
-        before = writer._connection.total_changes
+        before = writer.connection.total_changes
         del backlog["0"]
         writer.save_waiting(backlog := backlog | {"new": scored([1, 1])})
-        assert writer._connection.total_changes - before == 2
+        assert writer.connection.total_changes - before == 2
         assert writer.waiting() == backlog

@@ -1,18 +1,23 @@
 """Whole tournaments in this process, on a pool whose results come from the bots' names."""
 
 import random
+import zlib
 from contextlib import contextmanager
+
+from msgspec import json
 
 from harness.analysis.leaderboard import leaderboard_of
 from harness.config.load import load_config
 from harness.contest.admission import Admission
 from harness.execution.frames import BatchResult
-from harness.match.records import Fault, PackedMatch, Result
+from harness.match.records import Fault, MoveLog, PackedMatch, Result
 from harness.match.referee import rank_seats
 from harness.reporter import Reporter
 from harness.storage.store import read_store
 from harness.tournament.run import TournamentRun
 from tests.support.cli import write_config
+
+NO_MOVES = zlib.compress(json.encode(MoveLog([], [], [], {}, [])))
 
 
 def result_of(spec):
@@ -29,7 +34,7 @@ def result_of(spec):
 
 def scored(scores, faults=(), signature=0):
     ranks = rank_seats(scores, [fault.seat for fault in faults])
-    return PackedMatch(Result(tuple(scores), ranks, faults), signature, b"")
+    return PackedMatch(Result(tuple(scores), ranks, faults), signature, NO_MOVES)
 
 
 class SimulatedExecutor:

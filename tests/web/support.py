@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+from harness.web.replay import replay_page
 from tests.support.cli import start_harness
 
 SEED = "90210314159"
@@ -31,6 +32,12 @@ for line in sys.stdin:
         reply = {{"id": message["id"], "action": action, "note": {MARKUP_NOTE!r}}}
         print(json.dumps(reply), flush=True)
 """
+
+
+def open_record(page, record, folder, fragment="", **settings):
+    (folder / "match.html").write_text(replay_page(record, **settings))
+    page.goto("about:blank")
+    page.goto((folder / "match.html").as_uri() + fragment)
 
 
 def site_text(folder):

@@ -1,5 +1,7 @@
 import socket
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -112,6 +114,10 @@ def test_a_damaged_database_is_explained(tmp_path):
         ("", lambda match: True),
         (f"division={key_of('art')}", lambda match: match["division"] == "art"),
         (f"bot={key_of('greedy')}", lambda match: "greedy" in match["bots"]),
+        (
+            f"bot={key_of('greedy')}&lost",
+            lambda m: {*zip(m["bots"], m["ranks"], strict=True)} & {("greedy", 2), ("greedy", 3)},
+        ),
         ("faults", lambda match: match["faults"]),
     ],
 )
@@ -164,3 +170,9 @@ def test_during_a_run_no_hand_is_shown_that_is_still_to_be_played(tmp_path):
         )
     assert len(hands_played) > len(hands_shown) == 3
     assert all(hands_played[hand] == times for hand, times in hands_shown.items())
+
+
+def test_a_class_can_open_it_at_once(league, address):
+    with ThreadPoolExecutor(40) as browsers:
+        pages = list(browsers.map(partial(fetch, address), [bot_path("greedy")] * 120))
+    assert {(page.status, page.headers["Server"]) for page in pages} == {(200, "waitress")}

@@ -8,10 +8,10 @@ from harness.games.blokus.game import Blokus
 from harness.match.replay import steps
 from harness.storage.store import read_store
 from harness.web import assets
-from harness.web.replay import delta, replay_page
+from harness.web.replay import delta
 from tests.support.cli import needs
 from tests.support.matches import house, play
-from tests.web.support import MARKUP_NAME
+from tests.web.support import MARKUP_NAME, open_record
 
 pytestmark = needs("chromium")
 
@@ -19,11 +19,6 @@ pytestmark = needs("chromium")
 def record_of(league, match):
     with read_store(league.config.with_suffix(".db")) as store:
         return store.record(store.match(match["id"]))
-
-
-def open_record(page, record, folder, fragment=""):
-    (folder / "match.html").write_text(replay_page(record))
-    page.goto((folder / "match.html").as_uri() + fragment)
 
 
 def scores(page):
@@ -137,12 +132,12 @@ def test_modern_art_as_one_seat_hides_the_others_secrets(page, tmp_path):
     assert page.locator(".money polyline").count() == 3
 
     page.locator("#perspective").select_option(str(other))
-    page.wait_for_url(f"**#decision={step.decision}&seat={other}")
+    page.wait_for_url(f"**&seat={other}")
     page.reload()
     assert page.locator(".hand .art-card").count() == len(views[other]["hand"])
     assert scores(page) == [str(views[s]["money"]) if s == other else "?" for s in range(3)]
-    assert bid.text_content() == "sealed"
-    assert page.locator("#decision p").text_content() == f"bot{step.seat} decides in secret"
+    assert bid.text_content() == ""
+    assert page.locator("#decision p").text_content().endswith("(sealed)")
     assert page.locator("#decision blockquote").count() == 0
     assert page.locator(".money polyline").count() == 1
 

@@ -81,7 +81,7 @@ harness.viewer = (stage, { facts, names }) => {
         if (event.type === "pass") words[event.seat] = "pass";
         if (event.type === "buy") words[event.seat] = "buys";
         if (event.type === "sealed_bids") words = event.bids.map((bid) => bid || "pass");
-        if (event.type === "round_end") words = event.payouts.map((payout) => `paid ${payout}`);
+        if (event.type === "round_end") words = event.payouts.map((payout) => `+${payout}`);
       }
     }
     return words;
@@ -142,10 +142,7 @@ harness.viewer = (stage, { facts, names }) => {
     const sold = facts.artists
       .filter((artist) => owned[artist])
       .map((a) => html("span", { class: "sold" }, painting(a), `${owned[a]} × ${end.values[a]}`));
-    return [
-      sold,
-      html("b", { class: "sold" }, `${sold.length ? "=" : "paid"} ${end.payouts[seat]}`),
-    ];
+    return [sold, sold.length > 0 && html("b", { class: "sold" }, `= ${end.payouts[seat]}`)];
   };
 
   const seatPanel = (frame, earlier, view, seat) => {

@@ -1,0 +1,2 @@
+command: bot.py
+author: Ada

@@ -1,0 +1,5 @@
+"""Lacks the module that it needs."""
+
+from strategy import play
+
+play()
