@@ -15,16 +15,19 @@ from harness.text import decode_text, name_key
 def read_aliases(path: Path, bots: Collection[str]) -> dict[str, str]:
     """Read a CSV of names and aliases. A header with `alias` says which columns those are."""
     rows = [(line, row) for line, row in _csv_rows(path) if any(row)]
-    header = list(map(name_key, rows[0][1])) if rows else []
+    filled = sorted({column for _, row in rows for column, cell in enumerate(row) if cell})
+    rows = [(line, [row[n] if n < len(row) else "" for n in filled]) for line, row in rows]
     name_at, alias_at = 0, 1
-    if "alias" in header:
-        alias_at, rows = header.index("alias"), rows[1:]
+    # A title may come before the header.
+    headers = [list(map(name_key, row)) for _, row in rows]
+    if header := next((each for each in headers if "alias" in each), None):
+        alias_at, rows = header.index("alias"), rows[headers.index(header) + 1 :]
         named = [header.index(key) for key in ("submission", "bot", "name") if key in header]
         name_at = named[0] if named else int(alias_at == 0)
     aliases: dict[str, str] = {}
     owners = {bot: bot for bot in bots}
     for line, row in rows:
-        name, alias = ([*row, *[""] * len(header), ""][column] for column in (name_at, alias_at))
+        name, alias = ([*row, ""][column] for column in (name_at, alias_at))
         name = name_of(name) if name not in bots and name_of(name) in bots else name
         if not (name and alias):
             continue
@@ -49,10 +52,9 @@ def _csv_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")  # Excel's plain "CSV", in the West.
     lines = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a\0"), newline=None).readlines()
-    first = next((line for line in lines if line.strip()), "")
-    # Excel may name the separator. Otherwise a comma is the likeliest to be part of a name.
-    unquoted = re.sub(r'"[^"]*"', "", first)
-    separator = next((each for each in "\t;," if each in unquoted), ",")
+    # Between equals, a comma is the likeliest to be part of a name.
+    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    separator = max("\t;,", key=lambda mark: sum(mark in line for line in unquoted))
     lines = ["" if re.fullmatch(r'"?sep=."?\s*', line, re.I) else line for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:

@@ -316,6 +316,9 @@ class Workspace:
             for tool in tools_of(each, each.build if writable else each.command)
             if not tool.startswith(str(root))
         ]
+        # A hand-in called `bin` must not pass for an installation, and so open up all the others.
+        private = self._roster.claims.private if self._roster else ()
+        tools = [t for t in tools if "/" not in t or not any(map(Path(t).is_relative_to, private))]
         folders = {Path(bot.folder), *(absolute(bot, name).parent for name in bot.snapshot.files)}
         view = self._sandbox.view(
             root, folders, shown, tools, writable=writable, is_built=bool(bot.build)

@@ -15,6 +15,7 @@ from harness.roster.commands import is_binary_program
 from harness.text import listed, shorten
 
 _MANIFEST = re.compile(r"bot\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad may add the last part.
+_TEXT = re.compile(r"(?!requirements\.txt).*\.(txt|md|pdf|html|docx)", re.IGNORECASE)
 _CPP = (".cpp", ".cc", ".cxx")
 # By suffix: what marks a source file as one that can be run.
 _ENTRY_POINTS = {
@@ -52,11 +53,7 @@ def find_manifest(top: Path) -> Path | None:
 def bots_own_folder(top: Path) -> Path:
     """Go down through the folders that only wrap another, perhaps with a text beside it."""
     while True:
-        inside = [
-            path
-            for path in top.iterdir()
-            if path.suffix.lower() not in (".txt", ".md", ".pdf", ".html", ".docx")
-        ]
+        inside = [path for path in top.iterdir() if not _TEXT.fullmatch(path.name)]
         if len(inside) != 1 or not inside[0].is_dir():
             return top
         top = inside[0]

@@ -153,6 +153,7 @@ def test_every_entry_gets_a_name_of_its_own(tmp_path):
         ({"play.py": BOT, "board.py": "", "tests/test_it.py": "__main__"}, ("./play.py",)),
         ({"Main.py": BOT, "train.py": "if __name__ == '__main__': pass"}, ("./Main.py",)),
         ({"src/bot.py": BOT, "data/weights.bin": ""}, ("./src/bot.py",)),
+        ({"src/bot.py": BOT, "requirements.txt": ""}, ("./src/bot.py",)),
         ({"go": "#!/bin/sh\r\n"}, ("./go",)),
         ({"a.py": BOT, "BOT.yaml.txt": "games: blokus"}, ("./a.py",)),
         ({"a.py": BOT, "bot.yml": "command: py -u a.py"}, ("harness-python", "-u", "a.py")),
@@ -243,10 +244,14 @@ def test_the_sandbox_is_on_unless_it_is_turned_off(tmp_path):
 def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
     seen = f"import os; assert not os.path.exists({str(hand_ins.parent)!r})"
     unexecutable(hand_ins, {"a.py": student(1, before=seen), "b.py": BOT})
+    (hand_ins / "bin").mkdir()
+    shutil.copy("/bin/sh", hand_ins / "bin" / "sh")
+    spy = f"{hand_ins}/bin/sh -c : ; test ! -e {hand_ins}/b.py && python3 bot.py"
+    unexecutable(hand_ins / "spy", {"bot.py": BOT, "bot.yaml": json.dumps({"command": spy})})
     huge = {"bot.py": BOT, "bot.yaml": json.dumps({"env": {"LONG": "x" * 500_000}})}
     unexecutable(hand_ins / "huge", huge)
     harness("tournament", config := hand_ins.with_name("contest.yaml"), "--fail-on-fault")
-    assert by_bot(standings(config)["excluded"]).keys() == {"huge"}
+    assert by_bot(standings(config)["excluded"]).keys() == {"bin", "huge"}
 
 
 @pytest.mark.parametrize(
@@ -255,6 +260,7 @@ def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
         'Zoë,Heron\nbob.zip,"Otter, the"\n'.encode(),
         '\ufeffname,alias\r\nZoe\u0308, Heron \r\n\r\nbob,"Otter, the"\r\ncarol,\r\n'.encode(),
         "sep=;\r\nAlias;Email;Name\r\nHeron;;Zoë\r\nOtter, the;;bob\r\n;;\r\n".encode("cp1252"),
+        "Class of 2027\n\n;Alias;Name\n;Heron;Zoë\n;Otter, the;bob".encode(),
         "Zoë\tHeron\rbob\tOtter, the".encode("utf-16"),
     ],
 )

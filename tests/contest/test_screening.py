@@ -94,6 +94,8 @@ def test_a_contest_with_nobody_to_play_is_no_error(tmp_path):
     for files in ({}, {"typo.py": SYNTAX_ERROR}, {"alone.py": student(1)}):
         unexecutable(tmp_path / "handins", files)
         harness("tournament", config)
+        harness("stats", config)
+        harness("verify", config)
         harness("report", config, "--output", tmp_path / "site", "--replays", 1)
         harness("feedback", config, "--output", tmp_path / "feedback", "--replays", 1)
     assert [row["bot"] for row in standings(config)["overall"]] == ["alone", "typo"]

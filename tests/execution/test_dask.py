@@ -21,6 +21,7 @@ from tests.support.cli import (
     write_config,
 )
 from tests.support.cluster import Cluster
+from tests.support.hand_ins import SYNTAX_ERROR, student, unexecutable, write_contest
 from tests.support.processes import misbehaving, noted_ids, wait_until_gone
 
 DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo", "opening": 1}}
@@ -178,3 +179,15 @@ def test_only_loopback_may_do_without_tls():
     for address in ("localhost", "ws://localhost:1", "tcp://a.invalid:1@localhost:2", "a:b"):
         with pytest.raises(UsageError, match="takes an address"):
             checked_address(address, insecure=True)
+
+
+def test_submissions_play_on_a_cluster(tmp_path):
+    files = {"a/bot.py": student(1), "a/bot.yaml": "command: python3 bot.py", "b.py": student(0)}
+    unexecutable(tmp_path / "handins", files | {"c.py": SYNTAX_ERROR})
+    config = write_contest(tmp_path, sandbox=False)
+    with Cluster(tmp_path / "cluster") as cluster:
+        cluster.add_workers("one")
+        harness("tournament", config, "--scheduler", cluster.address, "--fail-on-fault")
+    assert [(match["worker"], {*match["bots"]}) for match in exported(config)] == [
+        ("one", {"a", "b"})
+    ] * 2
