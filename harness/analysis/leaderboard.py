@@ -69,6 +69,11 @@ class Leaderboard(Struct, kw_only=True):
     void_matches: int = 0
     after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
 
+    @property
+    def has_rounds(self) -> bool:
+        """Whether its own standings decide it, and not the ratings."""
+        return self.format in ("swiss", "knockout")
+
 
 def leaderboard_of(
     store: Store, division: StoredDivision, *, by_trueskill: bool = True, old_versions: bool = False

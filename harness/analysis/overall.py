@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.analysis.leaderboard import Leaderboard
 from harness.storage.rows import Problem, StoredContest
@@ -54,6 +55,8 @@ def places_in(board: Leaderboard) -> dict[str, int]:
 
     It is a Swiss's or a knockout's own standings, and otherwise the `even_rank`.
     """
+    if board.has_rounds and not board.contest:
+        return {}  # The first is not over.
     played = [each for each in board.standings if each.current and each.matches]
     own = {each.bot: each.rank for each in board.contest.standings} if board.contest else {}
     played.sort(key=lambda each: (own.get(each.bot, 0), each.even_rank))
@@ -103,7 +106,8 @@ def _standings(
     rows = []
     for bot in sorted({*entered, *reasons, *(each.bot for each in contest.submissions)}):
         own = {name: shares.get(name, {}).get(bot) for name in contest.overall}
-        points = round(sum(share.points for share in own.values() if share), 4) + 0.0
+        points = round(round(sum(share.points for share in own.values() if share), 10), 4) + 0.0
+        own = {name: s and replace(s, points=round(s.points, 4)) for name, s in own.items()}
         alias = (contest.aliases or {}).get(bot)
         rows.append(OverallStanding(0, bot, points, own, reasons.get(bot), alias))
     rows.sort(key=lambda row: -row.points)
@@ -120,5 +124,5 @@ def _shares(board: Leaderboard, weight: float) -> dict[str, Share]:
     for bot, place in places.items():
         ahead, not_behind = bisect_left(order, place), bisect_right(order, place)
         share = 1 - (ahead + not_behind - 1) / 2 / count
-        shares[bot] = Share(ahead + 1, count, round(weight * share, 4))
+        shares[bot] = Share(ahead + 1, count, weight * share)
     return shares

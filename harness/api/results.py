@@ -19,6 +19,7 @@ from harness.match import replay
 from harness.match.protocol import Act, as_plain
 from harness.match.records import Fault, MatchRecord, MatchSpec, Result, stand_in_from
 from harness.paths import is_database_file
+from harness.storage.masking import MaskedStore
 from harness.storage.record_files import RecordFile, is_record_file, to_json, whole_record
 from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
@@ -183,7 +184,11 @@ class Results:
     def overview(self) -> "Overview":
         """Give the overall standings, and the bots that are left out."""
         with self._store() as store:
-            return self.overview_of(store, self.contest(store), partial(self.board_of, store))
+            if (contest := self.contest(store)).aliases is not None:
+                shown = MaskedStore(store, contest, shows_notes=False).public_name
+                made_up = {each.bot: shown(each.bot) for each in contest.submissions}
+                contest = replace(contest, aliases=made_up | contest.aliases)
+            return self.overview_of(store, contest, partial(self.board_of, store))
 
     def statistics(self, division: str, sample: int | None = 5000) -> dict[str, list[Row]]:
         """Give the tables of `harness stats`. The game's own come from `sample` matches at most."""

@@ -71,6 +71,8 @@ class Tuning(Struct):
             said.append(f"What mattered: {', '.join(mattered)}.{rest}")
         elif self.improved:
             said.append("The search could not tell which parameter gave the gain.")
+        elif self.check is None:
+            said.append("It is too early to say which parameters matter.")
         else:
             said.append(f"No parameter showed an effect, {caveat}.")
         for name, each in details:

@@ -38,6 +38,8 @@ def leaderboard(
         overview.overall = []
     if not (boards or is_gradebook) and results.database.exists():
         show(["None of this config's divisions has been run; see `leaderboard --all`"], err=True)
+    if is_gradebook and not overview.overall_is_final:
+        show([f"These points are not final: run `harness tournament {config_path}`"], err=True)
     if output_format == "json":
         click.echo(to_json({"divisions": boards, **asdict(overview)}, indent=2))
     elif output_format == "csv":

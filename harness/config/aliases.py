@@ -25,10 +25,11 @@ def read_aliases(path: Path, bots: Collection[str]) -> dict[str, str]:
         named = [header.index(key) for key in ("submission", "bot", "name") if key in header]
         name_at = named[0] if named else int(alias_at == 0)
     aliases: dict[str, str] = {}
-    owners = {bot: bot for bot in bots}
+    owners, spelled = {bot: bot for bot in bots}, {name_key(bot): bot for bot in sorted(bots)}
     for line, row in rows:
         name, alias = ([*row, ""][column] for column in (name_at, alias_at))
-        name = name_of(name) if name not in bots and name_of(name) in bots else name
+        if name not in bots:  # It may be in another letter case, or be the name of the file.
+            name = spelled.get(name_key(name)) or spelled.get(name_key(name_of(name)), name)
         if not (name and alias):
             continue
         if aliases.setdefault(name, alias) != alias:

@@ -40,7 +40,6 @@ class ContestReader:
             if key in self._settings
         }
         self.paths = tuple(self._paths.values())
-        self.is_listed = need_bots or not self.paths
         self.names: dict[str, list[Path]] = {}
         if hand_ins := self._paths.get("folder"):
             taken = top.get("bots", Entries(top.place)).places

@@ -17,7 +17,7 @@ from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
-from harness.paths import bots_folder, database_files
+from harness.paths import bots_folder, database_files, is_database_file
 from harness.processes.bot_process import ResourceLimits
 from harness.roster.spec import BotSpec
 from harness.roster.startable import check_startable
@@ -37,6 +37,8 @@ def load_config(
     Results can be read without `need_bots`, and unless it is to `run_here`, no toolchain is needed.
     """
     problems = Problems()
+    if isinstance(source, Path) and is_database_file(source):
+        raise UsageError(f"{source} is a database; this needs the config")
     if isinstance(source, Path):
         path, document = source, read_document(source, problems)
     else:
@@ -139,8 +141,8 @@ def _read_division(
     bots = [name for name, played in games.items() if not played or game.name in played]
     if games and not (bots or contest.paths):
         problems.add(entry.where("game"), f"no bot plays {game.name}; add one, or check `games`")
-    # Results can be read after the hand-ins have been cleared away.
-    unknown = problems if contest.is_listed else Problems()
+    # A name may be that of someone who has not handed in. The run warns of it.
+    unknown = Problems() if contest.paths else problems
     bots = _chosen(entry, "bots", bots, unknown)
     challengers = _chosen(entry, "challengers", bots, unknown)
     first = [] if "qualify" in entry else bots[:1]

@@ -41,10 +41,11 @@ from harness.submissions.programs import (
     bots_own_folder,
     files_below,
     find_manifest,
+    is_source,
     mend,
     obvious_program,
 )
-from harness.submissions.unpacking import ARCHIVE, DOCUMENT, is_clutter, readable_name, unpack
+from harness.submissions.unpacking import ARCHIVE, DOCUMENT, TEXT, is_clutter, readable_name, unpack
 from harness.text import listed, name_key, shorten
 
 _UNREADABLE = "it could not be read"
@@ -84,7 +85,9 @@ def list_hand_ins(
         raise UsageError(f"cannot read the folder {folder}: {error.strerror}") from None
     found = defaultdict(list)
     for path in entries:
-        if not (path.name.startswith(".") or is_clutter(path.name) or path in private):
+        is_hidden = path.name.startswith(".") and not (is_source(path) or ARCHIVE.search(path.name))
+        is_own = path in private or path.stem.lower() == "readme"
+        if not (is_hidden or is_own or is_clutter(path.name)):
             name = name_of(path.name, os.path.isdir(path))
             found[f"{name} (submission)" if name in taken else name].append(path)
     return dict(sorted(found.items()))
@@ -143,7 +146,7 @@ def _cached(source: Path, place: Path, dependencies: bool) -> _Reading:
         reading.remarks = unpack(source, files)
         _read(files, reading, dependencies)
     except (UsageError, ValueError, RecursionError) as error:
-        reading.problem = str(error).replace(f"{files}/", "")
+        reading.problem = re.sub(r"^[\d,]+ problems:\n", "", str(error).replace(f"{files}/", ""))
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -174,6 +177,8 @@ def _read(top: Path, reading: _Reading, dependencies: bool) -> None:
     if "command" not in entries:
         entries["command"], build = obvious_program(folder)
         entries.update({"build": build} if build and "build" not in entries else {})
+    elif isinstance(entries["command"], str):
+        entries["command"] = _with_slashes(entries["command"], folder)
     bot = bot_from_manifest_entries(entries, folder, "")
     if bot.kind == "builtin" or "harness.bots" in as_typed(bot.command):
         raise UsageError("its command is a house bot; hand in a program of your own")
@@ -185,8 +190,19 @@ def _read(top: Path, reading: _Reading, dependencies: bool) -> None:
         reading.remarks.append("its code mentions harness.bots, where the house bots are")
     bot = with_files(replace(bot, folder=HANDED_IN, is_past=True, ignore=()), folder, paths)
     reading.bot, reading.remarks = relabelled(bot), reading.remarks[:_MOST_REMARKS]
-    contents = (p.read_bytes().replace(b"\r\n", b"\n") for p in paths if p != manifest)
+    program = [path for path in paths if path != manifest and not TEXT.fullmatch(path.name)]
+    contents = (p.read_bytes().replace(b"\r\n", b"\n") for p in program)
     reading.program = derive(*sorted(sha256(data).hexdigest() for data in contents))
+
+
+def _with_slashes(command: str, folder: Path) -> str:
+    """Turn the backslashes of paths that were typed on Windows."""
+
+    def turned(word: re.Match[str]) -> str:
+        path = word[0].replace("\\", "/")
+        return path if os.path.exists(folder / path) else word[0]
+
+    return re.sub(r"[^\s\"']*\\[^\s\"']+", turned, command)
 
 
 def _own_entries(manifest: Path | None, remarks: list[str]) -> Entries:

@@ -11,6 +11,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from harness.contest.examiner import Examination, examine, problem_of, tables_of
+from harness.errors import suggest
 from harness.paths import bots_folder
 from harness.reporter import Reporter
 from harness.roster.snapshot import FileStore
@@ -101,11 +102,15 @@ class Admission:
         return replace(stored, games=bot.games) if stored else bot
 
     def _earlier(self, name: str) -> BotSpec | None:
-        """The version that played last, unless that is the one that has been handed in."""
+        """The version that played last, or if that only ever faulted, the last that did better."""
         before, version = self._before.get(name), self._submissions[name].version
-        label = before and before.playing
-        label = label or next((each.label for each in self._store.versions(name)), None)
-        return self._stored(name, label) if label and label != version else None
+        labels = [before and before.playing, *(each.label for each in self._store.versions(name))]
+        entrants = [e for each in self._store.divisions for e in each.entrants if e.bot == name]
+        hopeless = {each.version for each in entrants if each.matches}
+        hopeless -= {each.version for each in entrants if each.faults_in_a_row < each.matches}
+        earlier = [label for label in labels if label and label != version]
+        stored = (self._stored(name, label) for label in sorted(earlier, key=hopeless.__contains__))
+        return next(filter(None, stored), None)
 
     def _stored(self, name: str, label: str) -> BotSpec | None:
         for version in self._store.versions(name):
@@ -157,6 +162,15 @@ class Admission:
                     reporter.tell(f"{name}: {remark}")
             if problem and name not in contest.disqualified:
                 reporter.warn(f"{name} {fate_of(submission)}, since {problem}")
+        known = {*self._submissions, *self._config.bots}
+        for division in self._config.divisions:
+            for name in (name for name in division.bots if name not in known):
+                advice = suggest(name, sorted(known))
+                reporter.warn(f"{division.name} lists {name}, who has handed nothing in; {advice}")
+        if contest.aliases is not None and (
+            bare := sorted(self._submissions.keys() - contest.aliases)
+        ):
+            reporter.warn(f"no alias is listed for {listed(bare, most=10)}; the pages make one up")
         for group in contest.identical():
             reporter.warn(f"{listed(group, most=10)} have handed in the same program")
 

@@ -36,6 +36,7 @@ class Scene(NamedTuple):
     faults: list[Fault]  # Those that are known. Every forfeit is among the events.
     views: dict[int, View]  # By seat, after the events. They hold until the next scene is made.
     scores: Sequence[int | None]
+    is_inherited: bool  # Whether it was taken over from an earlier match, which others played.
 
     def sentences(self, presenter: Presenter) -> list[tuple[Event | None, str]]:
         """Narrate each event. A move that none tells of, like a sealed bid, gets a sentence too."""
@@ -66,7 +67,10 @@ def _whole(record: MatchRecord) -> Iterator[Scene]:
     for step in steps(record):
         answer = _answer(record, step.decision) if step.decision else None
         views = {seat: step.state.view(seat) for seat in seats}
-        yield Scene(step.seat, answer, step.events, step.faults, views, step.state.scores())
+        is_inherited = 0 < step.decision <= len(record.spec.setup.history)
+        yield Scene(
+            step.seat, answer, step.events, step.faults, views, step.state.scores(), is_inherited
+        )
 
 
 class _Heard(NamedTuple):
@@ -97,8 +101,12 @@ def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator
     heard, start = _heard_by(record, seat), initial_state(record.spec)
     followed = list(presenter.follow(seat, heard.events))
     own_faults = [fault for fault in record.result.faults if fault.seat == seat]
-    view, told = start.view(seat), 0
-    for mover, answer, count in _moves(heard, presenter, len(start.events(seat))):
+    view, told, opening = as_plain(start.view(seat)), 0, len(start.events(seat))
+    for action in record.spec.setup.history:
+        start.apply(start.to_act()[0], action)
+    inherited = range(opening, len(start.events(seat)))
+    for mover, answer, count in _moves(heard, presenter, opening):
+        is_inherited = told in inherited and not answer
         events, told = heard.events[told : told + count], told + count
         # A game that cannot follow its events shows the view that the seat was last sent.
         view = followed[told] if followed else heard.questions.get(told, [(view,)])[0][0]
@@ -106,7 +114,9 @@ def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator
         is_over = told == len(heard.events)
         scores = heard.scores if is_over else presenter.scores(seat, view)
         seen: list[tuple[int | None, Event]] = [(None, event) for event in events]
-        yield Scene(mover, answer, seen, own_faults * has_forfeited, {seat: view}, scores)
+        yield Scene(
+            mover, answer, seen, own_faults * has_forfeited, {seat: view}, scores, is_inherited
+        )
 
 
 def _moves(

@@ -12,20 +12,22 @@ from harness import limits
 from harness.errors import UsageError
 from harness.paths import first_bytes
 from harness.roster.commands import is_binary_program
+from harness.submissions.unpacking import TEXT
 from harness.text import listed, shorten
 
 _MANIFEST = re.compile(r"bot\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad may add the last part.
-_TEXT = re.compile(r"(?!requirements\.txt).*\.(txt|md|pdf|html|docx)", re.IGNORECASE)
 _CPP = (".cpp", ".cc", ".cxx")
 # By suffix: what marks a source file as one that can be run.
 _ENTRY_POINTS = {
-    ".py": r"__main__|\bstdin\b|\binput\(|(?m:^run\()",
+    ".py": r"__main__|\bstdin\b|\binput\(|(?s:harness\.sdk.*\brun\()",
     **dict.fromkeys((".js", ".mjs", ".cjs"), r"\bstdin\b|readFileSync\(0"),
     **dict.fromkeys((".c", *_CPP, ".rs", ".java"), r"\b(int|fn|void|auto)\s+main\s*\("),
     **dict.fromkeys((".sh", ".rb", ".pl"), r""),
 }
 _RUN_WITH = {".mjs": "node", ".cjs": "node", ".sh": "bash", ".rb": "ruby", ".pl": "perl"}
 _USUAL_NAMES = ("bot", "main", "__main__")
+_IMPORT = r"(?m)^\s*(?:from|import)\s+(\w+)"
+_NO_PROGRAM = re.compile(r"(test_.*|.*_test|conftest|setup)\.py|.*\.test\.js")
 _NOT_ITS_OWN = {"node_modules", "vendor", "test", "tests"}
 
 
@@ -47,13 +49,21 @@ def find_manifest(top: Path) -> Path | None:
     found = _shallowest([path for path in _own_files(top) if _MANIFEST.fullmatch(path.name)])
     if len(found) > 1 and len({path.read_bytes() for path in found}) > 1:
         raise UsageError(f"it has several manifests, {_names(found, top)}; keep one")
+    # One that lies below all the code is a file of the bot's own settings.
+    code = [path for path in _own_files(top) if is_source(path)]
+    if found and code and not any(path.is_relative_to(found[0].parent) for path in code):
+        return found[0] if re.search(r"(?im)^\W*command\b", _text(found[0])) else None
     return found[0] if found else None
+
+
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in _ENTRY_POINTS
 
 
 def bots_own_folder(top: Path) -> Path:
     """Go down through the folders that only wrap another, perhaps with a text beside it."""
     while True:
-        inside = [path for path in top.iterdir() if not _TEXT.fullmatch(path.name)]
+        inside = [path for path in top.iterdir() if not TEXT.fullmatch(path.name)]
         if len(inside) != 1 or not inside[0].is_dir():
             return top
         top = inside[0]
@@ -75,22 +85,25 @@ def obvious_program(folder: Path) -> Recipe:
     if (folder / "Cargo.toml").is_file():
         return _cargo_recipe(folder)
     files = _own_files(folder)
-    sources = [path for path in files if path.suffix in _ENTRY_POINTS]
-    runnable = [p for p in sources if re.search(_ENTRY_POINTS[p.suffix], _text(p))]
+    sources = [path for path in files if is_source(path) and not _NO_PROGRAM.fullmatch(path.name)]
+    runnable = [p for p in sources if re.search(_ENTRY_POINTS[p.suffix.lower()], _text(p))]
     # A shell script beside a program usually builds or tests it.
     found = [path for path in runnable if path.suffix != ".sh"] or runnable or sources
     found = _shallowest(found or [path for path in files if os.access(path, os.X_OK)])
     if len(found) > 1:
-        found = [path for path in found if path.stem.lower() in _USUAL_NAMES] or found
+        usual = [path for path in found if path.stem.lower() in _USUAL_NAMES]
+        imported = {name for path in found for name in re.findall(_IMPORT, _text(path))}
+        found = usual or [path for path in found if path.stem not in imported] or found
     if not found:
-        has = f"no program, only {_names(files, folder)}" if files else "no files"
-        raise UsageError(f"it holds {has}; hand in a source file, a folder, a zip or a tar.gz")
+        lack = "no program" if files else "no files"
+        raise UsageError(f"it holds {lack}; hand in a source file, a folder, a zip or a tar.gz")
     if len(found) > 1:
         raise UsageError(
             f"its program could be {_names(found, folder)}; add a bot.yaml with the `command`"
         )
     others = [path for path in sources if path not in runnable and path != found[0]]
-    return _recipe(folder, found[0], others)
+    main = found[0].rename(found[0].with_suffix(found[0].suffix.lower()))
+    return _recipe(folder, main, others)
 
 
 def _recipe(folder: Path, main: Path, others: list[Path]) -> Recipe:

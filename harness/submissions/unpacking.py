@@ -31,9 +31,9 @@ from harness.roster.files import is_disposable
 from harness.text import listed, shorten
 
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-DOCUMENT = re.compile(
-    r"(readme|licen[cs]e)(\.(md|txt|rst))?|.*\.(pdf|docx?|odt|rtf)", re.IGNORECASE
-)
+# No bot needs a document. A text may be its data, but is never its program.
+DOCUMENT = re.compile(r"(readme|licen[cs]e|report)(\.(txt|rst))?|.*\.(md|pdf|docx?|odt|rtf)", re.I)
+TEXT = re.compile(rf"{DOCUMENT.pattern}|(?!requirements\.txt).*\.(txt|html?)", re.I)
 _CLUTTER = re.compile(
     r"__macosx|\.ds_store|\._.*|thumbs\.db|desktop\.ini|\.git|\.idea|\.vscode|~\$.*"
 )
@@ -75,7 +75,7 @@ def unpack(source: Path, target: Path, nesting: int = 0) -> list[str]:
     with ExitStack() as stack:
         try:
             files, remarks = _chosen(list(islice(_members(source, stack), _MOST_ENTRIES + 1)))
-            wanted = [path for path in files if not DOCUMENT.fullmatch(posixpath.basename(path))]
+            wanted = [path for path in files if not TEXT.fullmatch(posixpath.basename(path))]
             # Learning platforms put each student's archive into a folder or an archive of its own.
             if len(wanted) == 1 and ARCHIVE.search(wanted[0]) and nesting < _MOST_NESTED:
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))

@@ -68,7 +68,7 @@ def write_feedback(
                 bot=bot,
                 submission=submission,
                 fate=submission and fate_of(submission),
-                disqualified=contest.disqualified.get(name),
+                disqualified=_aliased(contest.disqualified.get(name, ""), names, results),
                 screening=screenings.get(name) or last_screening(source.database, name),
                 replays=replays,
                 disclosure=Disclosure(logs=True),
@@ -90,6 +90,14 @@ def _screenings(source: Results, jobs: int | None, reporter: Reporter) -> dict[s
         reporter.warn(f"the bots cannot be screened now, so any earlier screening is used: {error}")
         return {}
     return {each.bot: each for each in found}
+
+
+def _aliased(text: str, names: Iterable[str], results: SiteData) -> str:
+    named = sorted((name for name in names if name in text), key=len, reverse=True)
+    pattern = rf"(?<!\w)({'|'.join(map(re.escape, named))})(?!\w)"
+    return (
+        re.sub(pattern, lambda found: results.store.public_name(found[0]), text) if named else text
+    )
 
 
 def _folder_names(names: Iterable[str]) -> dict[str, str]:

@@ -8,6 +8,8 @@ from typing import NamedTuple, TypeVar
 from harness.analysis.leaderboard import Leaderboard, Standing
 from harness.analysis.overall import Exclusion, OverallStanding
 from harness.analysis.statistics import Row
+from harness.authoring.compare import Comparison
+from harness.authoring.tune import Tuning
 from harness.match.records import Fault
 from harness.storage.rows import Entrant, StoredMatch
 from harness.web.data import LISTED_MATCHES, Analysis, OwnMatches, SiteData, Status
@@ -26,6 +28,7 @@ class Entry(NamedTuple):
     standing: Standing | None  # None if it has left the division.
     versions: list[Entrant]  # The newest first.
     rivals: list[Row]
+    experiment: Comparison | Tuning | None
 
 
 class Profile(NamedTuple):
@@ -57,7 +60,8 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
         board, analysis = results.board(division), results.analysis(division)
         standing = next((each for each in board.standings if each.bot == bot), None)
         rivals = _rivals(board, analysis, standing) if standing else []
-        entries.append(Entry(board, analysis, results.status(division), standing, versions, rivals))
+        status, experiment = results.status(division), results.experiment(division)
+        entries.append(Entry(board, analysis, status, standing, versions, rivals, experiment))
         own[division.name] = results.highlights(division).by_bot[bot]
         for each in versions:
             counts[results.is_superseded(bot, each.version)].update(each.faults)

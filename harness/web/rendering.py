@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.games import find_game
+from harness.games.presenter import seat_names
 from harness.match.records import Conditions, describe_odds
 from harness.text import counted, formatted, listed, printable, printable_lines
 from harness.web import addresses, charts
@@ -95,6 +96,7 @@ def _environment() -> Environment:
         printable_lines=printable_lines,
         rules_in_words=rules_in_words,
         script_data=_script_data,
+        seat_names=seat_names,
         sentence=sentence,
         zip=zip,
     )

@@ -88,6 +88,7 @@ def _describe(scene: Scene, presenter: Presenter) -> dict[str, Any]:
     fields = {
         "seat": scene.seat,
         "micros": answer and answer.micros,
+        "inherited": scene.is_inherited or None,
         "note": printable_lines(answer.note) if answer and answer.note else None,
         "secret": answer and secret and [answer.action, secret],
         "faults": [[f.seat, f.kind, printable(f.message)] for f in scene.faults] or None,

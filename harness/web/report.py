@@ -76,6 +76,8 @@ def _candidates(results: SiteData) -> Iterable[tuple[str, StoredMatch]]:
 def _about_replays(included: int, matches: int) -> str:
     if not matches:
         return "This report has no matches yet."
+    if not included:
+        return "This report has no replays."
     if included == matches:
         return f"This report has a replay of every match, {matches:,} in all."
     return (

@@ -98,6 +98,9 @@ def _round(
             BoxLine(entrants[number].bot, is_filler=True) for number in sorted(table - {*group})
         ]
         matches, most = by_table.get(table, []), max(4, _ROWS_OF_A_ROUND // len(block.groups))
+        if judged and len(lines) > 1 and not matches:
+            remarks = ["This table was not played, as a bot at it had been benched."]
+            remarks += [] if is_knockout else ["That earns half a point."]
         boxes.append(Box(lines, matches[:most], len(matches), remarks))
     return RoundView(boxes, judged is not None, is_knockout and len(block.groups) == 1)
 

@@ -139,10 +139,17 @@ def test_a_zips_names_are_read_in_any_encoding(hand_ins, name, encoding):
 def test_every_entry_gets_a_name_of_its_own(tmp_path):
     config = write_contest(tmp_path, bots={"greedy": "builtin:greedy"})
     files = {"greedy.py": BOT, "v1.2/bot.py": BOT, "a.b.py": BOT, os.fsdecode(b"caf\xe9.py"): BOT}
-    files |= {"twice.py": BOT, "twice.pdf": "", "both.py": BOT, "both/bot.py": student(0)}
+    files |= {
+        ".NET.py": BOT,
+        "README.md": "",
+        "twice.py": BOT,
+        "twice.pdf": "",
+        "both.py": BOT,
+        "both/bot.py": student(0),
+    }
     unexecutable(config.with_name("handins"), files | {"__MACOSX/x.py": "", "Thumbs.db": ""})
     found = read(config.with_name("handins"))
-    assert list(found) == ["a.b", "both", "café", "greedy (submission)", "twice", "v1.2"]
+    assert list(found) == [".NET", "a.b", "both", "café", "greedy (submission)", "twice", "v1.2"]
     assert [name for name, (line, _) in found.items() if line.problem] == ["both"]
 
 
@@ -154,6 +161,12 @@ def test_every_entry_gets_a_name_of_its_own(tmp_path):
         ({"Main.py": BOT, "train.py": "if __name__ == '__main__': pass"}, ("./Main.py",)),
         ({"src/bot.py": BOT, "data/weights.bin": ""}, ("./src/bot.py",)),
         ({"src/bot.py": BOT, "requirements.txt": ""}, ("./src/bot.py",)),
+        ({"agent.py": BOT, "test_agent.py": "__main__"}, ("./agent.py",)),
+        ({"player.py": f"import ideas\n{BOT}", "ideas.py": "__main__"}, ("./player.py",)),
+        ({"a.py": "import harness.sdk\ndef go(): harness.sdk.run(1)", "b.py": ""}, ("./a.py",)),
+        ({"BOT.PY": BOT}, ("./BOT.py",)),
+        ({"a.py": BOT, "config/bot.yaml": "depth: 3"}, ("./a.py",)),
+        ({"a.py": BOT, "bot.yml": r"command: python .\a.py"}, ("harness-python", "./a.py")),
         ({"go": "#!/bin/sh\r\n"}, ("./go",)),
         ({"a.py": BOT, "BOT.yaml.txt": "games: blokus"}, ("./a.py",)),
         ({"a.py": BOT, "bot.yml": "command: py -u a.py"}, ("harness-python", "-u", "a.py")),
@@ -204,6 +217,17 @@ def test_no_key_hides_a_change(hand_ins, pin):
         unexecutable(hand_ins / "team", files)
         labels.add(only(hand_ins)[0].version)
     assert len(labels) == 2
+
+
+def test_texts_beside_a_program_hide_neither_it_nor_that_it_is_a_copy(hand_ins):
+    unexecutable(hand_ins, {"a/bot.py": BOT, "a/notes.txt": "mine", "b/onlinetext.html": ""})
+    zipped(hand_ins / "b" / "work.zip", {"mine.py": BOT, "report.md": "all my own"})
+    assert read(hand_ins)["b"][0].same_as == "a"
+
+
+def test_the_first_of_several_problems_is_the_reason(hand_ins):
+    unexecutable(hand_ins / "a", {"bot.py": BOT, "bot.yaml": "games: [chess]\nparams: {a: x}"})
+    assert "bot.yaml:1: there is no game chess" in str(only(hand_ins)[0].problem)
 
 
 def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
@@ -257,7 +281,7 @@ def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
 @pytest.mark.parametrize(
     "data",
     [
-        'Zoë,Heron\nbob.zip,"Otter, the"\n'.encode(),
+        'Zoë,Heron\nBob.zip,"Otter, the"\n'.encode(),
         '\ufeffname,alias\r\nZoe\u0308, Heron \r\n\r\nbob,"Otter, the"\r\ncarol,\r\n'.encode(),
         "sep=;\r\nAlias;Email;Name\r\nHeron;;Zoë\r\nOtter, the;;bob\r\n;;\r\n".encode("cp1252"),
         "Class of 2027\n\n;Alias;Name\n;Heron;Zoë\n;Otter, the;bob".encode(),

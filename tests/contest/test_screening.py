@@ -99,3 +99,14 @@ def test_a_contest_with_nobody_to_play_is_no_error(tmp_path):
         harness("report", config, "--output", tmp_path / "site", "--replays", 1)
         harness("feedback", config, "--output", tmp_path / "feedback", "--replays", 1)
     assert [row["bot"] for row in standings(config)["overall"]] == ["alone", "typo"]
+
+
+def test_the_version_that_plays_on_is_the_last_that_worked(tmp_path):
+    divisions = [DUO | {"matches_per_bot": 2, "bots": ["greedy", "team", "absent"]}]
+    config = write_contest(tmp_path, divisions, sandbox=False, bots={"greedy": "builtin:greedy"})
+    versions = []
+    for source in (student(1), student("1 / (message['id'] < 2)"), SYNTAX_ERROR):
+        unexecutable(tmp_path / "handins", {"team.py": source})
+        assert "lists absent, who has handed nothing in" in harness("tournament", config).stderr
+        versions.append(by_bot(standings(config)["divisions"][0]["standings"])["team"]["version"])
+    assert versions[0] == versions[2] != versions[1]

@@ -39,7 +39,7 @@ run(Friend)
 
 def board(name, **ranks):
     rows = [SimpleNamespace(bot=b, even_rank=r, current=True, matches=1) for b, r in ranks.items()]
-    return SimpleNamespace(name=name, standings=rows, contest=None)
+    return SimpleNamespace(name=name, standings=rows, contest=None, has_rounds=False)
 
 
 def test_groups_send_their_winners_first():
@@ -58,6 +58,12 @@ def test_overall_points_follow_the_stated_rule():
         (4, "d", 0.25),
         (5, "absent", 0),
     ]
+
+
+def test_equal_sums_tie_however_they_are_made_up():
+    boards = [board("x", a=1, b=2, c=3, d=4, e=5, f=6), board("y", a=6, b=5, c=4, d=3, e=2, f=1)]
+    rows = overview(boards, StoredContest(overall={"x": 1, "y": 1}), is_final=True).overall
+    assert {(row.rank, row.points) for row in rows} == {(1, 1.1667)}
 
 
 def rated(*rows):

@@ -9,6 +9,7 @@ from harness.games import find_game
 from harness.games.modern_art.cards import Card
 from harness.games.modern_art.state import ModernArtState
 from harness.match.protocol import Act, as_plain
+from harness.match.records import MatchSetup
 from harness.match.replay import messages, presenter_of
 from harness.match.scenes import scenes
 from harness.web.replay import replay_data, replay_page
@@ -174,3 +175,17 @@ def test_changing_the_point_of_view_keeps_the_moment(cheated, page, tmp_path):
         page.locator("#perspective").select_option(viewpoint)
         assert sale in page.locator("#decision").inner_text()
     assert page.locator("#scrubber").input_value() == str(at)
+
+
+@pytest.mark.parametrize("seat", [None, 1])
+def test_moves_taken_over_from_an_earlier_match_are_marked_in_every_view(seat):
+    first = play("modern_art", [house("greedy") for _ in range(3)])
+    sale = next(n for n, s in enumerate(replay_data(first)["steps"]) if len(s["events"]) == 2 and n)
+    setup = MatchSetup(history=tuple(first.play.actions[:sale]))
+    record = play("modern_art", [house("bold") for _ in range(3)], setup=setup)
+    steps = replay_data(record, seat)["steps"]
+    marked = [step for step in steps if step.get("inherited")]
+    assert marked == steps[1 : len(marked) + 1]
+    assert marked[-1]["events"][-1][0] == replay_data(first)["steps"][sale]["events"][-1][0]
+    lines = [line for line in Narration(record, seat).whole() if "earlier match" in line]
+    assert len(lines) == len(marked)

@@ -152,3 +152,22 @@ def test_no_figure_is_minus_zero():
         "+0.00",
         "−0.1",
     ]
+
+
+def test_a_bot_of_a_comparison_gets_its_verdict_and_no_rank(page, tmp_path):
+    flags = [
+        "--game",
+        "modern_art",
+        "--max-matches",
+        8,
+        "--seed",
+        1,
+        "--database",
+        tmp_path / "c.db",
+    ]
+    harness("compare", "builtin:greedy", "builtin:random", *flags)
+    harness("report", tmp_path / "c.db", "--output", tmp_path / "site", "--replays", 0)
+    page.goto((tmp_path / "site" / bot_path("greedy")).as_uri())
+    assert "Undecided" in page.locator(".notice").inner_text()
+    assert page.locator("#standings").count() == 0
+    assert {"random#1", "random#2"} <= {*page.locator(".finish bdi").all_text_contents()}

@@ -96,14 +96,12 @@ class Narration:
             yield from fault_report(fault, is_numbered=self._seat is None)
         self._forfeited.update(e["seat"] for _, e in scene.events if e.get("type") == "forfeit")
         answer, label = scene.answer, f"{number or '':4}"
-        timing = "  [stand-in]" * (scene.seat in self._forfeited)
-        if answer and not timing:
-            is_timed = answer.micros is not None
-            timing = (
-                f"  [{(answer.micros or 0) / 1000:,.1f} ms]"
-                if is_timed
-                else "  [from the earlier match]"
-            )
+        if scene.is_inherited:
+            timing = "  [from the earlier match]"
+        elif answer and answer.micros is not None:
+            timing = f"  [{answer.micros / 1000:,.1f} ms]"
+        else:
+            timing = "  [stand-in]" * (scene.seat in self._forfeited)
         for event, sentence in scene.sentences(self._presenter):
             if event and event.get("type") == "forfeit":
                 yield f"      {sentence}"

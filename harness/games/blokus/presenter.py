@@ -31,6 +31,7 @@ class BlokusPresenter(Presenter):
     }
 
     marks: ClassVar[Mapping[str, str]] = {"out": "major"}
+    drawn = ("opening",)
 
     def event(self, event: Event) -> str:
         if event["type"] == "out":

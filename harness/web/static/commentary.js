@@ -26,7 +26,7 @@
 
   harness.describeDecision = (frame, names, address) => {
     const [first, ...consequences] = sentencesOf(frame);
-    const time = frame.byStandIn ? "stand-in" : frame.micros !== null && duration(frame.micros);
+    const time = frame.micros === null ? frame.byStandIn && "stand-in" : duration(frame.micros);
     return html(
       "div",
       {},
@@ -39,6 +39,7 @@
           frame.decision ? `Decision ${frame.decision}` : "The start",
         ),
         time && html("small", { class: "time" }, time),
+        frame.inherited && tag("earlier match"),
       ),
       frame.faults.map((fault) => faultOf(fault, names)),
       html("p", {}, first),
@@ -64,6 +65,7 @@
               "span",
               {},
               frame.faults.map((fault) => [tag(fault.kind, "bad"), ` ${fault.sentence}. `]),
+              frame.inherited && [tag("earlier match"), " "],
               sentencesOf(frame).join(". "),
             ),
           ),

@@ -130,7 +130,10 @@
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     // Space is a control's own only for someone who has gone to it with the keyboard.
     const ownsSpace = cameByTab ? "select, button, summary" : "summary";
-    if (event.target.closest(event.key === " " ? ownsSpace : "pre, .scroll")) return;
+    const box = event.target.closest("pre, .scroll");
+    const scrolls =
+      box && (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight);
+    if (event.key === " " ? event.target.closest(ownsSpace) : scrolls) return;
     // Firefox works a menu or a button even if its key has been taken.
     if (event.target.closest(event.key === " " ? "select, button" : "select")) event.target.blur();
     event.preventDefault();
