@@ -98,7 +98,7 @@ def prose(output):
         (
             "assert all(e['type'] != 'opening' or kind == 'end' for e in events)",
             "opening=4",
-            "read",
+            "stderr",
         ),
     ],
 )

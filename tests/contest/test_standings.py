@@ -133,7 +133,12 @@ def test_a_run_that_was_stopped_goes_on_after_a_disqualification_is_undone(tmp_p
     if format_ == "round_robin":
         assert min(stopped.counts().values()) >= 12
     else:
-        assert stopped.board().contest == whole.board().contest
+        # Its later rounds have other deals, since the void ones have used up their numbers.
+        now, undisturbed = stopped.board(), whole.board()
+        assert now.contest.finished
+        assert now.contest.rounds[0] == undisturbed.contest.rounds[0]
+        assert len(now.contest.rounds) == len(undisturbed.contest.rounds)
+        assert now.matches == undisturbed.matches
 
 
 def test_stats_name_a_pair_that_overpays_and_then_nobody(tmp_path):

@@ -158,7 +158,13 @@ def test_the_whole_job(tmp_path):
     the_site_has_only_aliases(nights["undone"].config, tmp_path / "site")
     assert "The seed gives all" in harness("verify", nights["undone"].config).stdout
     for name, night in three_nights(tmp_path / "killed", is_disturbed=True).items():
-        assert (night.matches, night.table) == (nights[name].matches, nights[name].table), name
+        assert night.matches == nights[name].matches, name
+        assert without_drawn_aliases(night.table) == without_drawn_aliases(nights[name].table), name
+
+
+def without_drawn_aliases(table):
+    """Each database draws a secret of its own, from which it makes up the missing aliases."""
+    return json.loads(re.sub(r"entrant [0-9a-f]{6}", "entrant", json.dumps(table)))
 
 
 def untidy_hand_ins_play_and_broken_ones_are_excluded(night):
