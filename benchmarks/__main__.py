@@ -6,22 +6,25 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cluster, environments, refereeing, scale, snapshots
+from benchmarks import cluster, environments, refereeing, release, scale, snapshots
 
 PARTS = (
     *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
     *("submissions", "envs", "export"),
+    *("fixed-game", "python-bots", "league", "memory", "leaderboard"),
 )
 
 
 @click.command()
 @click.option("--twogtp", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--release", "commit", default=release.RELEASE, help="The commit to compare with.")
 @click.argument("parts", type=click.Choice(PARTS), nargs=-1)
-def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
+def main(twogtp: Path | None, commit: str, parts: tuple[str, ...]) -> None:
     """Needs Linux, two idle cores and a C compiler. Exits with 1 if a figure misses its mark."""
     missed = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        beside = release.BesideRelease(folder, commit)
         figures = {
             "twogtp": refereeing.against_twogtp(folder, twogtp),
             "jobs": refereeing.two_jobs(folder),
@@ -35,6 +38,11 @@ def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
             "submissions": snapshots.submissions(folder),
             "envs": environments.steps(),
             "export": environments.export_memory(folder),
+            "fixed-game": beside.fixed_game(),
+            "python-bots": beside.python_bots(),
+            "league": beside.league(),
+            "memory": beside.memory(),
+            "leaderboard": beside.leaderboard(),
         }
         for part in parts or PARTS:
             for figure in figures[part]:

@@ -29,11 +29,15 @@ def fixed_game() -> list[str]:
     return [f"{seat}{move}" for seat, move in zip(game.seats, game.actions, strict=True)]
 
 
+def fixed_game_config(folder: Path) -> Path:
+    bots = dict.fromkeys("ab", (compiled("replayer", folder), "json", *fixed_game()))
+    division = {"game": "blokus", "players": 2, "matches_per_bot": MATCHES}
+    return write_config(folder / "fixed.yaml", bots, division)
+
+
 def against_twogtp(folder: Path, twogtp: Path | None) -> Iterator[Figure]:
     replayer, moves = compiled("replayer", folder), fixed_game()
-    bots = dict.fromkeys("ab", (replayer, "json", *moves))
-    division = {"game": "blokus", "players": 2, "matches_per_bot": MATCHES}
-    config = write_config(folder / "fixed.yaml", bots, division)
+    config = fixed_game_config(folder)
 
     def peer(cores: int) -> float:
         if twogtp is None:

@@ -99,7 +99,7 @@ class ExperimentSettings(MatchSettings):
                 lineup.roster.store(FileStore(bots_folder(database)))
             pool = stack.enter_context(self.pool(lineup, self._executor, reporter, reuse=True))
             writer = stack.enter_context(write_store(database, self.sandbox)) if database else None
-            yield Runner(Dispatcher(pool, reporter.warn), writer, reporter)
+            yield Runner(Dispatcher(pool, reporter), writer, reporter)
 
 
 class Prepared(Generic[ResultT]):

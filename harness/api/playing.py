@@ -84,7 +84,7 @@ class SingleMatch:
 
     def play(self, reporter: Reporter) -> Match:
         with self._settings.pool(self._lineup, Executor(jobs=1), reporter, reuse=False) as pool:
-            _, (match,) = next(filter(None, Dispatcher(pool, reporter.warn).play([self])))
+            _, (match,) = next(filter(None, Dispatcher(pool, reporter).play([self])))
         return Match.of(match.record(self.spec))
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harness.authoring.trials import on_match_cores
 from harness.errors import UsageError
 from harness.games import Action, IllegalAction
-from harness.match.protocol import BotFault, encode, read_any_reply
+from harness.match.protocol import BotFault, encode, read_reply
 from harness.match.records import MatchRecord
 from harness.match.replay import messages, steps
 from harness.processes.bot_process import Program, ResourceLimits
@@ -97,7 +97,7 @@ def rerun_decisions(
                 answer, micros = process.exchange(
                     line, limit_ms * 1000 if on_clock else _NO_CLOCK_MICROS
                 )
-                reply = read_any_reply(answer, message["id"], needs_action=decision > 0)
+                reply = read_reply(answer, message["id"], needs_action=decision > 0)
                 if not decision:
                     continue
                 then = None if decision in faulted_at else record.play.actions[decision - 1]

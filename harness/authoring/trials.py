@@ -18,6 +18,7 @@ from harness.games import Action, Option, find_game
 from harness.machine import claim_cores
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import (
+    Act,
     AnyAct,
     AnyEnd,
     AnyStart,
@@ -26,7 +27,6 @@ from harness.match.protocol import (
     Start,
     as_plain,
     encode,
-    read_any_reply,
     read_reply,
 )
 from harness.match.records import Conditions, Fault, MatchRecord, MatchSetup, MatchSpec
@@ -185,8 +185,8 @@ class _Watched:
             if Surprise.QUESTIONS in self._surprises:
                 process.last_id += 1
                 reply, _ = process.exchange(unknown_message(id=process.last_id), limit_micros)
-                read_any_reply(reply, process.last_id, needs_action=False)
-        return Answer(read_reply(line, message), micros, line)
+                read_reply(reply, process.last_id, needs_action=False)
+        return Answer(read_reply(line, message.id, isinstance(message, Act)), micros, line)
 
     def _disguised(self, message: object) -> bytes:
         return with_surprises(as_plain(message), self._surprises)

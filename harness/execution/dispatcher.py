@@ -7,24 +7,34 @@ so a plan can be replaced, or a killed run resumed, without playing a finished m
 Batches are sized from the time that recent matches took. A worker hands back the rest of a batch
 that runs long, or all of it if it dies, and those matches go to the front of the queue. The plan is
 read only so far ahead of the oldest unfinished match, which bounds the memory that waiting takes.
+
+The plan is read a window at a time, which is normally one group. But a process may not meet a
+secret deal twice, and heavy ones are replaced instead of being kept. While replacing them takes
+much of the time, the window grows. The first rotation of all its deals is played, then the second,
+and so on, so that the same processes last for a whole rotation of the window.
 """
 
 import logging
 import math
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import Protocol, TypeVar
 
 from harness.errors import HarnessError
 from harness.execution.frames import Batch, BatchResult
 from harness.execution.pool import Pool
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
+from harness.reporter import Reporter
+from harness.text import listed
 
 _log = logging.getLogger(__name__)
 _LARGEST_BATCH = 500
 _LEAST_LOOKAHEAD = 4000  # Matches that may go on beyond one that is slow.
 _MOST_WORKER_DEATHS = 10
 _TICK_SECONDS = 0.25
+_LARGEST_WINDOW = 256
+_MOST_REPLACING = 0.2  # The share of the time above which the window grows.
 
 
 class Group(Protocol):
@@ -42,14 +52,47 @@ def match_key(spec: MatchSpec) -> str:
     return key if spec.setup == NO_SETUP else f"{key}/{spec.setup.params}/{spec.setup.opening}"
 
 
+def _by_rotation(specs: list[MatchSpec]) -> list[MatchSpec]:
+    """Put the first match of each deal first, then the second of each, and so on."""
+    deals = defaultdict(list)
+    for spec in specs:
+        deals[spec.seed].append(spec)
+    return [spec for rotation in zip_longest(*deals.values()) for spec in rotation if spec]
+
+
+class _ReuseAdvice:
+    """Notices when most of a run goes into starting bots, and says so once."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter, self._is_given = reporter, False
+        self._matches, self._seconds = 0, 0.0
+        self._starting: defaultdict[str, float] = defaultdict(float)
+
+    def add(self, result: BatchResult) -> None:
+        if self._is_given:
+            return
+        self._matches += len(result.matches)
+        self._seconds += result.seconds
+        for bot, seconds in result.starts.without_reuse.items():
+            self._starting[bot] += seconds
+        starting = sum(self._starting.values())
+        # A few matches, or a moment, are not worth the advice.
+        if self._matches >= 4 and starting > max(0.5, self._seconds / 2):
+            self._is_given = True
+            bots = sorted(self._starting, key=self._starting.__getitem__, reverse=True)
+            self._reporter.tell(
+                f"Most of the time so far ({starting / self._seconds:.0%}) has gone into starting "
+                f"{listed(bots, most=4)} anew for each match. A bot that answers `start` with "
+                '"reuse": true keeps its process for its next match.'
+            )
+
+
 class Dispatcher:
     def __init__(
-        self,
-        pool: Pool,
-        warn: Callable[[str], None],
-        finished: dict[str, PackedMatch] | None = None,
+        self, pool: Pool, reporter: Reporter, finished: dict[str, PackedMatch] | None = None
     ) -> None:
-        self._pool, self._warn = pool, warn
+        self._pool, self._reporter = pool, reporter
+        self._advice = _ReuseAdvice(reporter)
         # By `match_key`: the results that wait for an earlier match.
         self.finished = finished or {}
         self._flying: set[str] = set()
@@ -58,6 +101,8 @@ class Dispatcher:
         self._wanted: set[str] = set()
         self._seconds_a_match: float | None = None
         self._deaths: Counter[str] = Counter()
+        self._window = 1
+        self._playing_seconds = self._replacing_seconds = 0.0  # Since the last window was read.
 
     def play(self, groups: Iterable[GroupT]) -> Iterator[tuple[GroupT, list[PackedMatch]] | None]:
         """Yield each group with its results, in order, and None before each short wait.
@@ -70,8 +115,8 @@ class Dispatcher:
         self._wanted.clear()
         self._seconds_a_match = None
         while True:
-            while self._has_room() and (group := next(upcoming, None)) is not None:
-                pending.append((group, list(map(self._enqueue, group.specs))))
+            while self._has_room() and (window := list(islice(upcoming, self._next_window()))):
+                pending.extend(self._enqueue(window))
             self._submit()
             if not pending:
                 return
@@ -97,12 +142,23 @@ class Dispatcher:
         enough = 2 * max(1, self._pool.capacity) * self._batch_size()
         return len(self._queue) < enough and len(self._wanted) < max(_LEAST_LOOKAHEAD, 4 * enough)
 
-    def _enqueue(self, spec: MatchSpec) -> str:
-        key = match_key(spec)
-        self._wanted.add(key)
-        if key not in self.finished and key not in self._flying:
-            self._queue.append(spec)
-        return key
+    def _next_window(self) -> int:
+        if self._replacing_seconds > _MOST_REPLACING * self._playing_seconds:
+            self._window = min(2 * self._window, _LARGEST_WINDOW)
+        self._playing_seconds = self._replacing_seconds = 0.0
+        return self._window
+
+    def _enqueue(self, window: list[GroupT]) -> list[tuple[GroupT, list[str]]]:
+        """Queue the matches that are still to be played, and give each group with its keys."""
+        keyed = [(group, list(map(match_key, group.specs))) for group in window]
+        unplayed = []
+        for group, keys in keyed:
+            self._wanted.update(keys)
+            for spec, key in zip(group.specs, keys, strict=True):
+                if key not in self.finished and key not in self._flying:
+                    unplayed.append(spec)
+        self._queue.extend(_by_rotation(unplayed) if len(window) > 1 else unplayed)
+        return keyed
 
     def _submit(self) -> None:
         queue, pool = self._queue, self._pool
@@ -122,9 +178,12 @@ class Dispatcher:
             result.seconds,
         )
         for warning in result.warnings:
-            self._warn(warning)
+            self._reporter.warn(warning)
         if result.error:
             raise HarnessError(result.error)
+        self._advice.add(result)
+        self._playing_seconds += result.seconds
+        self._replacing_seconds += result.starts.replacing
         keys = list(map(match_key, specs))
         self._batches_flying -= 1
         self._flying.difference_update(keys)

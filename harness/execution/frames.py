@@ -17,7 +17,7 @@ from harness.match.players import Answer, ExitInfo, MakePlayer, Player
 from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, End, Reply, Start, encode
 from harness.match.records import FaultKind, MatchSpec, PackedMatch
 from harness.processes.bot_process import Program, ResourceLimits
-from harness.processes.supervisor import Dismissed
+from harness.processes.supervisor import Dismissed, StartCosts
 
 
 class Setup(Struct, frozen=True):
@@ -41,6 +41,7 @@ class BatchResult(Struct, frozen=True, tag=True):
     seconds: float = 0.0
     error: str | None = None
     warnings: list[str] = []
+    starts: StartCosts = msgspec.field(default_factory=StartCosts)
 
 
 class Logged(Struct, frozen=True, tag=True):
@@ -128,7 +129,7 @@ class GuestHost:
             player.finish(message, reuse=False)
             return _GuestAnswer()
         try:
-            reply, _, line = player.ask(message, limit_micros=0)
+            answer = player.ask(message, limit_micros=0)
         except BotFault as fault:
             return _GuestAnswer(fault=(fault.kind, fault.message, fault.line, player.stop().stderr))
-        return _GuestAnswer(json.dumps(msgspec.structs.astuple(reply)).encode(), line)
+        return _GuestAnswer(json.dumps(msgspec.structs.astuple(answer.reply)).encode(), answer.line)

@@ -53,7 +53,8 @@ class _Worker:
                 return BatchResult(error=_explain(error, spec))
             if monotonic() - started > batch.seconds:
                 break
-        return BatchResult(matches, monotonic() - started, None, self._supervisor.take_warnings())
+        warnings, starts = self._supervisor.take_warnings(), self._supervisor.take_costs()
+        return BatchResult(matches, monotonic() - started, warnings=warnings, starts=starts)
 
     def _play_match(self, spec: MatchSpec, once: bool) -> MatchRecord:
         """Play the match, so that any fault in its record is the bot's own doing in this match.

@@ -1,5 +1,6 @@
 """Match results as arrays: all that the statistics know about a tournament."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+
+_PART_BOTS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +48,35 @@ class Outcomes:
         visits = np.sort(deal[:, None] * self.bots + self.seats.astype(np.intp), axis=None)
         distinct = visits[np.diff(visits, prepend=-1) > 0]
         return np.bincount(distinct % self.bots, minlength=self.bots)
+
+    def independent_parts(self) -> Iterator[tuple[Ints, "Outcomes"]]:
+        """Split the bots into parts that share no deal, each with its own results.
+
+        A part's bots are numbered from 0 in its results. Fitting takes time that grows with the
+        cube of the field, so a large field that has played little is far quicker in parts. Small
+        groups of bots are put together, since each part also has a fixed cost.
+        """
+        if self.bots <= _PART_BOTS:
+            yield np.arange(self.bots), self
+            return
+        group = self._groups()
+        part = np.searchsorted(np.sort(group), group) // _PART_BOTS
+        for each in np.flatnonzero(np.bincount(part)):
+            bots = np.flatnonzero(part == each)
+            own = np.flatnonzero(part[self.seats[:, 0]] == each) if self.matches else bots[:0]
+            seats = np.searchsorted(bots, self.seats[own])
+            yield bots, Outcomes(len(bots), seats, self.ranks[own], self.deals[own])
+
+    def _groups(self) -> Ints:
+        """For each bot, the lowest-numbered one that a chain of deals joins it to."""
+        group = np.arange(self.bots)
+        deals, deal = np.unique(self.deals, return_inverse=True)
+        while self.matches:
+            seated, lowest = group[self.seats], np.full(len(deals), self.bots)
+            np.minimum.at(lowest, deal, seated.min(axis=1))
+            if (seated == lowest[deal, None]).all():
+                break
+            np.minimum.at(group, seated, lowest[deal, None])
+            while (group != group[group]).any():
+                group = group[group]
+        return group

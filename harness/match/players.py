@@ -4,12 +4,23 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Reply, as_plain, read_reply
+from msgspec import Struct
+
+from harness.match.protocol import (
+    Act,
+    AnyAct,
+    AnyEnd,
+    AnyStart,
+    BotFault,
+    Reply,
+    as_plain,
+    read_reply,
+)
 from harness.sdk import Bot, Responder
 from harness.sdk.loop import encode_reply
 
 
-class Answer(NamedTuple):
+class Answer(Struct, gc=False):
     reply: Reply
     micros: int = 0
     line: bytes | None = None  # What a process wrote, to quote if its action is illegal.
@@ -50,7 +61,7 @@ class InProcessPlayer:
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         line = self._respond(message)
-        return Answer(read_reply(line, message), 0, line)
+        return Answer(read_reply(line, message.id, isinstance(message, Act)), 0, line)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
         try:

@@ -139,12 +139,8 @@ class Reply(msgspec.Struct):
 _decode = msgspec.json.Decoder(Reply).decode
 
 
-def read_reply(line: bytes, message: AnyStart | AnyAct) -> Reply:
-    """Read the reply to that message, or raise a `malformed` BotFault."""
-    return read_any_reply(line, message.id, type(message) is Act)
-
-
-def read_any_reply(line: bytes, expected_id: int, needs_action: bool) -> Reply:
+def read_reply(line: bytes, expected_id: int, needs_action: bool) -> Reply:
+    """Read the reply to the message with that id, or raise a `malformed` BotFault."""
     try:
         reply = _decode(line)
     except (msgspec.DecodeError, ValueError, RecursionError):

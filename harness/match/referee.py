@@ -200,10 +200,11 @@ def _greet(
 
 
 def _ask(referee: Referee, seat: int, player: Player) -> None:
-    reply, micros, line = player.ask(referee.act_message(seat), referee.time_limit(seat))
+    answer = player.ask(referee.act_message(seat), referee.time_limit(seat))
+    reply = answer.reply
     if reply.note is not None:
         referee.moves.notes[len(referee.moves.seats)] = reply.note_text()
     try:
-        referee.apply(seat, reply.action, micros)
+        referee.apply(seat, reply.action, answer.micros)
     except IllegalAction as reason:
-        raise BotFault.illegal(reply.action, reason, line) from None
+        raise BotFault.illegal(reply.action, reason, answer.line) from None

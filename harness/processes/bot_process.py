@@ -72,9 +72,11 @@ class BotProcess:
         self.match_is_over = False
         self.reusable = False
         self.resident_bytes = 0
+        self.start_seconds = 0.0  # From its launch to its first reply.
         self.paused: list[int] = []
         self.ended = False
         self._over_limit: BotFault | None = None
+        self._launched = monotonic()
         self._process = _launch(program)
         self.pid = self._process.pid
         _log.debug("started %s as process %d: %s", program.name, self.pid, program.argv[-8:])
@@ -85,28 +87,26 @@ class BotProcess:
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         # A reused process's ids go on counting from its earlier matches.
         message.id = self.last_id = self.last_id + 1
-        starting = isinstance(message, Start)
-        if isinstance(message, Start):
-            self._seat = message.seat
-        sent = encode(message)
-        if self._is_traced:
-            self._trace_line("→", sent)
+        if type(message) is Start:
+            return self._greet(message, limit_micros)
+        line, micros = self.exchange(encode(message), limit_micros)
+        return Answer(read_reply(line, message.id, True), micros, line)
+
+    def _greet(self, message: AnyStart, limit_micros: int) -> Answer:
+        self._seat = message.seat
         try:
-            line, micros = self.exchange(sent, limit_micros, starting)
-            if self._is_traced:
-                self._trace_line("←", line)
-            return Answer(read_reply(line, message), micros, line)
+            line, micros = self.exchange(encode(message), limit_micros, starting=True)
+            reply = read_reply(line, message.id, needs_action=False)
         except BotFault:
-            if starting and self.matches > 1:
+            if self.matches > 1:
                 self.end()
                 raise StaleProcess from None
             raise
+        self.start_seconds = self.start_seconds or monotonic() - self._launched
+        return Answer(reply, micros, line)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
-        line = encode(message)
-        if self._is_traced:
-            self._trace_line("→", line)
-        self.send_last(line, reuse)
+        self.send_last(encode(message), reuse)
 
     def _trace_line(self, arrow: str, line: bytes) -> None:
         text = line.decode(errors="backslashreplace").rstrip()
@@ -116,6 +116,8 @@ class BotProcess:
         """Send a line, and return the answer with its time in microseconds, or raise BotFault."""
         if self.paused:
             self.resume()
+        if self._is_traced:
+            self._trace_line("→", line)
         pipes = self.pipes
         started = monotonic_ns()
         pipes.send(line)
@@ -132,6 +134,7 @@ class BotProcess:
                 and data[0] == 0x7B
                 and micros <= limit_micros
                 and now < self._supervisor.next_patrol
+                and not self._is_traced
             ):
                 return data, micros
             pipes.received += data
@@ -156,6 +159,8 @@ class BotProcess:
                 starved = 0 if starved_before is None else self._starved() - starved_before
                 raise self._timeout(limit_micros, stalls > 0 or starved / 1000 > micros / 4)
             if not pipes.unsent and (line := pipes.take_line()) is not None:
+                if self._is_traced:
+                    self._trace_line("←", line)
                 return line, micros
             if exited or not pipes.stdout_open:
                 raise self._crash("closed its stdout")
@@ -207,6 +212,8 @@ class BotProcess:
         """Send a match's last line, which gets no answer."""
         if self.paused:
             self.resume()
+        if self._is_traced:
+            self._trace_line("→", line)
         pipes = self.pipes
         pipes.send(line)
         if pipes.unsent:

@@ -4,6 +4,10 @@ A process is seated while it has a match, and idle while it waits for another. `
 idle one if it can, and `release` takes a match's processes back, ending those that are not worth
 keeping. Idle ones are ended too, the longest unused first, when they grow too many or too large.
 
+No process may meet a secret deal twice, so each rotation of one needs other processes. Small ones
+all stay alive for the next deal. A heavy one is ended when its replacement starts, and the
+dispatcher then orders the matches so that this seldom happens.
+
 There is no thread. A process that is waiting for a reply calls `patrol` every 20 ms or so, which
 measures the seated processes against their limits. Once a decision has lasted a few milliseconds,
 it also calls `pause_others`, so that no rival can use its core. Pausing costs more than a quick
@@ -19,6 +23,8 @@ from collections.abc import Callable, Iterable
 from time import monotonic, monotonic_ns
 from typing import Self
 
+from msgspec import Struct
+
 from harness import machine
 from harness.processes import tree
 from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program, ResourceLimits
@@ -26,6 +32,14 @@ from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Progra
 _PATROL_NANOS = 20_000_000
 _MOST_IDLE = 256
 _MOST_DEALS_REMEMBERED = 2000
+_HEAVY_BYTES = 128 << 20
+
+
+class StartCosts(Struct):
+    """The seconds that went into starting and ending processes, where that could be saved."""
+
+    without_reuse: dict[str, float] = {}  # By bot, for those that do not offer `reuse`.
+    replacing: float = 0.0  # For heavy processes that had met the deal already.
 
 
 class Dismissed(BaseException):
@@ -48,6 +62,8 @@ class Supervisor:
         self._woken: set[BotProcess] = set()  # Idle, and to be left running for now.
         self._idle_bytes = 0
         self._never_reuse: set[str] = set()
+        self._heavy: set[str] = set()  # The bots whose processes have had to be replaced.
+        self._costs = StartCosts()
         open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         self._most_idle = min(_MOST_IDLE, open_files // 4 - 16) if open_files > 0 else _MOST_IDLE
         self._most_idle_bytes = machine.memory_per_core() // 4
@@ -72,6 +88,10 @@ class Supervisor:
         warnings, self._warnings = list(dict.fromkeys(self._warnings)), []
         return warnings
 
+    def take_costs(self) -> StartCosts:
+        costs, self._costs = self._costs, StartCosts()
+        return costs
+
     def memory_ran_out(self) -> bool:
         """Whether the kernel has ended a process for want of memory since this began."""
         return machine.out_of_memory_kills() > self._out_of_memory_kills
@@ -80,11 +100,14 @@ class Supervisor:
         self, program: Program, secret_deal: str | None = None, new: bool = False
     ) -> BotProcess:
         """Give a process of the bot that has never met this deal, or if `new`, any match at all."""
-        waiting = reversed([] if new else self._idle_by_bot[program.name])
-        process = next((p for p in waiting if secret_deal not in p.deals_seen), None)
+        waiting = [] if new else self._idle_by_bot[program.name]
+        process = next((p for p in reversed(waiting) if secret_deal not in p.deals_seen), None)
         if process:
             self._leave_idle(process)
         else:
+            if heavy := [p for p in waiting if p.resident_bytes > _HEAVY_BYTES]:
+                self._heavy.add(program.name)
+                self._costs.replacing += self._retire(heavy)
             process = BotProcess(program, self)
             self._alive[process.pid] = process
         if secret_deal:
@@ -104,6 +127,8 @@ class Supervisor:
         self._woken.clear()
         done = []
         for process in processes:
+            if process.matches == 1 and process.program.name in self._heavy:
+                self._costs.replacing += process.start_seconds
             if self._worth_keeping(process):
                 self._seated.discard(process)
                 self._idle[process] = process.resident_bytes
@@ -112,7 +137,11 @@ class Supervisor:
                 self._idle_awake.add(process)
             elif not process.ended:
                 done.append(process)
-        self._retire(done)
+        ending, costs = self._retire(done), self._costs.without_reuse
+        for process in done:
+            if not process.reusable:
+                name = process.program.name
+                costs[name] = costs.get(name, 0.0) + process.start_seconds + ending / len(done)
         while self._idle and (
             len(self._idle) > self._most_idle or self._idle_bytes > self._most_idle_bytes
         ):
@@ -134,7 +163,9 @@ class Supervisor:
         self._idle_awake.discard(process)
         self._woken.discard(process)
 
-    def _retire(self, processes: list[BotProcess]) -> None:
+    def _retire(self, processes: list[BotProcess]) -> float:
+        """End the processes, giving each a second to exit. Returns the seconds that this took."""
+        started = monotonic()
         for process in processes:
             if process in self._idle:
                 self._leave_idle(process)
@@ -151,6 +182,7 @@ class Supervisor:
                     "and was killed; whatever it does after `end`, such as saving, may be lost"
                 )
             process.end()
+        return monotonic() - started
 
     def patrol(self) -> None:
         if self._is_dismissed():

@@ -58,7 +58,7 @@ class TournamentRun:
                 reporter.tell(f"The earlier results are now in {aside}")
             with write_store(config.database, private=config.sandbox) as writer:
                 self._writer = writer
-                self._dispatcher = Dispatcher(pool, reporter.warn, writer.waiting())
+                self._dispatcher = Dispatcher(pool, reporter, writer.waiting())
                 self._play_all(self._begin())
         for name in roster.self_changed():
             reporter.warn(

@@ -22,9 +22,10 @@ def league(tmp_path_factory):
     folder = tmp_path_factory.mktemp("league")
     write(folder, {"bot/logs.py": LOGGING})
     bots = {
-        "=logs": f"bot/logs.py {folder / 'sent.log'}",
+        # Their labels are pinned, since the deals follow from them and the paths here vary.
+        "=logs": {"command": f"bot/logs.py {folder / 'sent.log'}", "version": 1},
         "greedy": "builtin:greedy",
-        "cheats": misbehaving("cheats"),
+        "cheats": {"command": misbehaving("cheats"), "version": 1},
     }
     divisions = [{"game": g, "players": 3, "matches_per_bot": 3} for g in ("modern_art", "blokus")]
     harness(

@@ -1,28 +1,55 @@
 """A game in another package needs only its entry point."""
 
 import json
+import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.support.cli import harness, write_config
+from harness.games.presenter import Presenter
+from tests.support.cli import ROOT, harness, write_config
 from tests.support.conformance import CHECKS, every_setting
-
-PACKAGE = str(Path(__file__).with_name("third_game"))
 
 
 @pytest.mark.parametrize("check", CHECKS)
-def test_it_passes_the_shared_suite(check, monkeypatch):
-    monkeypatch.syspath_prepend(PACKAGE)
+def test_it_passes_the_shared_suite(check, third_game, monkeypatch):
+    monkeypatch.syspath_prepend(third_game)
     settings = list(every_setting("lowest_unique"))
     assert len(settings) == 18
     for setting in settings:
         check(*setting.values, seed=1)
 
 
-def test_the_commands_take_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", PACKAGE)
+def edited(third_game, folder, old, new):
+    """Copy the installed package with one change, and give the folder to import it from."""
+    source = shutil.copytree(third_game, folder / "game") / "lowest_unique" / "__init__.py"
+    assert old in source.read_text()
+    source.write_text(source.read_text().replace(old, new))
+    return str(folder / "game")
+
+
+def test_it_puts_itself_into_words(tmp_path, third_game, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(third_game))
+    bots = ["builtin:random"] * 2
+    harness("match", "lowest_unique", *bots, "--save", tmp_path / "match.json")
+    whole, own = (harness("replay", tmp_path / "match.json", *f).stdout for f in ([], ["--seat", 0]))
+    for text in (whole, own):
+        assert len(re.findall(r"random#0 picked \d, random#1 picked \d", text)) == 5
+        assert "Rounds left: 0" in text
+        assert "random#0 picks" in text
+    assert "random#1 picks" in whole
+    assert "random#1 picks" not in own
+
+
+def test_every_member_of_a_presenter_that_the_page_promises_exists():
+    section = (ROOT / "docs/adding-a-game.md").read_text().split("## The presenter")[1]
+    rows = re.findall(r"^\| (`.*?) \|", section.split("\n## ")[0], re.MULTILINE)
+    names = {name for row in rows for name in re.findall(r"`(\w+)", row)}
+    assert {"event", "position", "follow"} < names <= set(dir(Presenter({}, [])))
+
+
+def test_the_commands_take_it_with_no_presenter(tmp_path, third_game, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", edited(third_game, tmp_path, "def presenter", "def unused"))
     bots = dict.fromkeys("abc", "builtin:random")
     divisions = [{"game": "Lowest Unique", "players": n, "matches_per_bot": 6} for n in (3, 7)]
     config = write_config(tmp_path, bots, divisions)
@@ -44,10 +71,9 @@ def test_the_commands_take_it(tmp_path, monkeypatch):
         ("import copy", "import missing", "ModuleNotFoundError"),
     ],
 )
-def test_a_games_exception_is_reported_once_as_the_games(tmp_path, old, new, cause):
-    source = shutil.copytree(PACKAGE, tmp_path / "game") / "lowest_unique.py"
-    source.write_text(source.read_text().replace(old, new))
+def test_a_games_exception_is_reported_once_as_the_games(tmp_path, third_game, old, new, cause):
+    package = edited(third_game, tmp_path, old, new)
     config = write_config(tmp_path, {"a": "builtin:random"}, [{"game": "lowest_unique"}])
-    said = harness("tournament", config, env={"PYTHONPATH": str(source.parent)}, status=1).stderr
+    said = harness("tournament", config, env={"PYTHONPATH": package}, status=1).stderr
     assert said.count(cause) == 1
     assert "the game lowest_unique" in said

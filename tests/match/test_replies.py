@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.games import IllegalAction, Stream, find_game
-from harness.match.protocol import BotFault, read_any_reply
+from harness.match.protocol import BotFault, read_reply
 from tests.support.fuzzing import SEEDED, json_values
 
 
@@ -21,7 +21,7 @@ from tests.support.fuzzing import SEEDED, json_values
     ],
 )
 def test_replies_as_real_programs_write_them(line):
-    reply = read_any_reply(line, 2, needs_action=True)
+    reply = read_reply(line, 2, needs_action=True)
     assert (reply.action, reply.omitted()) == ("a20", [])
     reply.note_text().encode()
 
@@ -47,14 +47,14 @@ def test_replies_as_real_programs_write_them(line):
 )
 def test_a_malformed_reply_says_what_to_do(line, advice):
     with pytest.raises(BotFault, match=advice) as fault:
-        read_any_reply(line, 1, needs_action=True)
+        read_reply(line, 1, needs_action=True)
     assert fault.value.kind == "malformed"
     assert len(fault.value.message) < 300
 
 
 def test_a_note_is_cut_at_1000_bytes_between_characters():
     line = json.dumps({"id": 1, "note": "x" + "é" * 600}).encode()
-    assert read_any_reply(line, 1, needs_action=False).note_text() == "x" + "é" * 499
+    assert read_reply(line, 1, needs_action=False).note_text() == "x" + "é" * 499
 
 
 REPLY_LIKE = st.dictionaries(
@@ -66,7 +66,7 @@ REPLY_LIKE = st.dictionaries(
 @given(st.binary() | REPLY_LIKE, st.integers(0, 80), st.binary(max_size=2))
 def test_any_bytes_give_a_reply_or_a_malformed_fault(line, position, noise):
     try:
-        reply = read_any_reply(line[:position] + noise + line[position:], 1, needs_action=False)
+        reply = read_reply(line[:position] + noise + line[position:], 1, needs_action=False)
     except BotFault as fault:
         assert fault.kind == "malformed"
         (fault.message + fault.line).encode()

@@ -6,7 +6,7 @@ from harness.bots.launch import makers
 from harness.games import find_game
 from harness.match import referee
 from harness.match.players import Answer, ExitInfo
-from harness.match.protocol import encode, read_reply
+from harness.match.protocol import Act, encode, read_reply
 from harness.match.records import NO_SETUP, Clocks, Conditions, MatchSpec
 from harness.match.replay import messages
 from harness.sdk import Responder
@@ -22,7 +22,7 @@ class FakePlayer:
     def ask(self, message, limit_micros):
         reply = self._deliver(message)
         line = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-        return Answer(read_reply(line, message), self.micros, line)
+        return Answer(read_reply(line, message.id, isinstance(message, Act)), self.micros, line)
 
     def finish(self, message, reuse):
         self._deliver(message)

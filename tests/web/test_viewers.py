@@ -9,7 +9,7 @@ from harness.match.replay import steps
 from harness.storage.store import read_store
 from harness.web import assets
 from harness.web.replay import delta
-from tests.support.cli import needs
+from tests.support.cli import harness, match_result, needs
 from tests.support.matches import house, play
 from tests.web.support import MARKUP_NAME, open_record
 
@@ -164,3 +164,19 @@ def test_a_game_without_a_viewer_gets_the_plain_one(page, tmp_path, monkeypatch)
     assert page.locator(".board").count() == 0
     assert "remaining:" in page.locator(".seat pre").first.text_content()
     assert scores(page) == [str(score) for score in record.result.scores]
+
+
+def test_another_packages_game_draws_itself(page, tmp_path, third_game, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(third_game))
+    bots, record = ["builtin:random"] * 3, tmp_path / "match.json"
+    result = match_result("lowest_unique", *bots, "--seed", 1, "--save", record)
+    last_picks = list(map(str, json.loads(record.read_text())["play"]["actions"][-3:]))
+    for flags in ([], ["--seat", 1]):
+        harness("replay", record, "--html", tmp_path / f"{len(flags)}.html", *flags)
+        page.goto((tmp_path / f"{len(flags)}.html").as_uri())
+        assert page.locator(".pick").all_text_contents() == ["?"] * 3
+        page.keyboard.press("End")
+        assert page.locator(".pick").all_text_contents() == last_picks
+        assert page.locator(".pick").first.evaluate("e => getComputedStyle(e).fontSize") == "40px"
+        assert scores(page) == list(map(str, result["scores"]))
+        assert f"picked {last_picks[0]}" in page.locator("#decision").text_content()

@@ -36,13 +36,21 @@ _GRID_POINTS = 200
 class _Records:
     """How much of each bot's own variance falls away if its true strength lies elsewhere."""
 
-    def __init__(self, fitted: Fit, own_variances: Floats) -> None:
+    def __init__(self, fits: Sequence[tuple[Ints, Fit]], own_variances: Floats) -> None:
         self.own_variances = own_variances
-        self._strengths = strengths = fitted.strengths
+        self._strengths = np.zeros(len(own_variances))
+        for bots, fitted in fits:
+            self._strengths[bots] = fitted.strengths
+        end = np.abs(self._strengths).max(initial=0.0) + PRIOR_DEVIATION
+        self._grid = np.linspace(-end, end, _GRID_POINTS)
+        self._lost = np.zeros((len(own_variances), _GRID_POINTS))
+        for bots, fitted in fits:
+            self._lost[bots] = self._lost_on_grid(fitted)
+
+    def _lost_on_grid(self, fitted: Fit) -> Floats:
+        strengths, grid = fitted.strengths, self._grid
         chances = _chances(strengths, strengths)
         meetings = fitted.links / (chances * chances.T)
-        end = np.abs(strengths).max(initial=0.0) + PRIOR_DEVIATION
-        self._grid = grid = np.linspace(-end, end, _GRID_POINTS)
         # [bots, grid]: the wins that a bot of that strength would add, and their variance.
         supposed = _chances(grid, strengths).T
         shifts = grid - strengths[:, None]
@@ -52,7 +60,8 @@ class _Records:
         here = fitted.links.sum(axis=1, keepdims=True) + PRIOR_PRECISION
         kept = np.ones_like(wins)
         np.divide(shifts**2 * here * there, wins**2, out=kept, where=np.abs(shifts) > 1e-4)
-        self._lost = 1 - np.minimum(kept, 1.0)
+        lost: Floats = 1 - np.minimum(kept, 1.0)
+        return lost
 
     def lost(self, bots: Ints, shifts: Floats) -> Floats:
         """The share that falls away, for each of these bots shifted that far from its fit."""
@@ -118,14 +127,32 @@ class Assessment:
         thresholds = np.array([_NORMAL.inv_cdf(1 - level / 2) for level in levels])
         best, worst = np.ones(count, dtype=np.intp), np.full(count, count)
         for index, bot in enumerate(bots):
-            leads = self._leads(np.array([bot]), bots[bots != bot])
+            if not len(rivals := bots[self._may_be_clear(bot)[bots]]):
+                continue
+            leads = self._leads(np.array([bot]), rivals)
             leads = leads[np.argsort(-np.abs(leads))]
-            clear = leads[: np.flatnonzero(np.abs(leads) > thresholds).max(initial=-1) + 1]
+            passed = np.flatnonzero(np.abs(leads) > thresholds[: len(leads)])
+            clear = leads[: passed.max(initial=-1) + 1]
             best[index] += (clear < 0).sum()
             worst[index] -= (clear > 0).sum()
         _agree(best, worst, np.lexsort((-self._rounded[bots], self._is_last[bots])))
         ranges = zip(best.tolist(), worst.tolist(), strict=True)
         return dict(zip(bots.tolist(), ranges, strict=True))
+
+    def _may_be_clear(self, bot: int) -> Flags:
+        """For each rival, whether its gap could be clear even by the least variance in `_leads`.
+
+        This is cheap, and rules out most pairs of a large field that has played little.
+        """
+        least = self._shared_variances[bot] + self._shared_variances - 2 * self.covariance[bot]
+        may_be: Flags = (self._rounded[bot] - self._rounded) ** 2 >= _REACH**2 * least
+        may_be |= self._is_last != self._is_last[bot]
+        may_be[bot] = False
+        return may_be
+
+    @cached_property
+    def _shared_variances(self) -> Floats:
+        return self.covariance.diagonal() - self._records.own_variances
 
     def _leads(self, a: Ints, b: Ints) -> Floats:
         """How far `a` is above `b`, in the standard errors that they would have if equal."""
@@ -151,20 +178,27 @@ def assess(
     ranked = list(range(outcomes.bots)) if among is None else sorted(set(among))
     if ranked and not 0 <= ranked[0] <= ranked[-1] < outcomes.bots:
         raise ValueError(f"among must hold bot numbers from 0 to {outcomes.bots - 1}")
-    fitted = fit(outcomes)
-    covariance, own_variances = _bootstrap_covariance(outcomes, fitted)
+    parts = list(outcomes.independent_parts())
+    fits = [(bots, fit(part)) for bots, part in parts]
+    deal_size = outcomes.matches / max(1, len(np.unique(outcomes.deals)))
     # Nothing is known of how groups that never met compare: let each move past the whole field.
-    drift = PRIOR_DEVIATION + 2 * np.abs(fitted.strengths).max(initial=0.0)
-    covariance += drift**2 * _connected(fitted.links)
+    drift = PRIOR_DEVIATION + 2 * max(np.abs(f.strengths).max(initial=0.0) for _, f in fits)
+    strengths, own_variances = np.zeros(outcomes.bots), np.zeros(outcomes.bots)
+    has_met = np.zeros(outcomes.bots, np.bool_)
+    covariance = np.zeros((outcomes.bots, outcomes.bots))
+    for (bots, part), (_, fitted) in zip(parts, fits, strict=True):
+        strengths[bots], has_met[bots] = fitted.strengths, fitted.links.any(axis=1)
+        within, own_variances[bots] = _bootstrap_covariance(part, fitted, deal_size)
+        covariance[np.ix_(bots, bots)] = within + drift**2 * _connected(fitted.links)
 
     centre = np.zeros(outcomes.bots)
-    if anchors := [bot for bot in ranked if fitted.links[bot].any()]:
+    if anchors := [bot for bot in ranked if has_met[bot]]:
         centre[anchors] = 1 / len(anchors)
     covariance -= centre @ covariance
     covariance -= (covariance @ centre)[:, None]
     # A bot with no match is taken for average, whatever the retired bots have done.
-    strengths = (fitted.strengths - centre @ fitted.strengths) * fitted.links.any(axis=1)
-    records = _Records(fitted, np.clip(covariance.diagonal(), 0.0, own_variances))
+    strengths = (strengths - centre @ strengths) * has_met
+    records = _Records(fits, np.clip(covariance.diagonal(), 0.0, own_variances))
     return Assessment(strengths, covariance, records, ranked, last)
 
 
@@ -192,14 +226,18 @@ def _agree(best: Ints, worst: Ints, order: Ints) -> None:
             best[below] = np.maximum(best[below], count + 1)
 
 
-def _bootstrap_covariance(outcomes: Outcomes, fitted: Fit) -> tuple[Floats, Floats]:
+def _bootstrap_covariance(
+    outcomes: Outcomes, fitted: Fit, deal_size: float
+) -> tuple[Floats, Floats]:
     """The strengths' covariance, and the variance that each would have if the rest were known."""
     information, axes = np.linalg.eigh(laplacian(fitted.links))
     information = np.maximum(information, 0.0)
     # Resampling cannot produce an upset that never happened, so allow for one along each axis.
     scatter = (axes * (np.minimum(information, 1.0) + PRIOR_PRECISION)) @ axes.T
     if outcomes.matches:
-        scatter += _scatter_of_deals(outcomes, fitted) + _scatter_unseen(outcomes, fitted)
+        scatter += _scatter_of_deals(outcomes, fitted) + _scatter_unseen(
+            outcomes, fitted, deal_size
+        )
     response = (axes / (information + PRIOR_PRECISION)) @ axes.T
     own_variances = scatter.diagonal() / (fitted.links.sum(axis=1) + PRIOR_PRECISION) ** 2
     return response @ scatter @ response, own_variances
@@ -222,12 +260,11 @@ def _scatter_of_deals(outcomes: Outcomes, fitted: Fit) -> Floats:
     return scatter
 
 
-def _scatter_unseen(outcomes: Outcomes, fitted: Fit) -> Floats:
+def _scatter_unseen(outcomes: Outcomes, fitted: Fit, deal_size: float) -> Floats:
     """What a few deals hide: the fit bends to them, and a single deal shows no scatter at all.
 
-    Each bot is charged one more deal of the worst kind, whose matches all repeat one result.
+    So each bot's scatter grows by that of one more deal, whose matches all repeat one result.
     """
-    deal_size = outcomes.matches / len(np.unique(outcomes.deals))
     charge = deal_size / np.maximum(outcomes.deals_played(), 1)
     return laplacian(fitted.links * np.maximum.outer(charge, charge))
 
@@ -236,10 +273,11 @@ def _connected(links: Floats) -> Flags:
     """[bots, bots]: whether a chain of matches joins the two."""
     met = links > 0
     group = np.full(len(links), -1)
-    for bot in range(len(links)):
+    for bot in np.flatnonzero(met.any(axis=1)):
         reached = np.array([bot])
         while len(reached := reached[group[reached] < 0]):
             group[reached] = bot
             reached = np.flatnonzero(met[reached].any(axis=0))
+    group = np.where(group < 0, np.arange(len(links)), group)
     connected: Flags = np.equal.outer(group, group)
     return connected

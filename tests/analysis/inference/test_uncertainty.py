@@ -175,3 +175,25 @@ def test_a_sole_leader_is_sure_of_first_place_and_only_then():
         assessment = assess(played([0.6, 0.1, 0, -0.1, -0.2, -0.3], deals))
         ranges = sorted(map(assessment.rank_range, range(6)))
         assert (ranges[0] == (1, 1)) == (ranges[1][0] > 1)
+
+
+@pytest.mark.parametrize("deals", [0, 30, 90, 600])
+def test_a_large_field_is_assessed_in_parts_as_it_would_be_whole(deals, monkeypatch):
+    bots, random = 300, generator("parts")
+    tables = np.array([random.choice(bots, 3, replace=False) for _ in range(deals)], int)
+    each = Game(3).play(random.normal(0, 2, bots), tables.reshape(-1, 3), random)
+    # Some tables share their deal with the next, as in a gauntlet.
+    shared = each.deals - (each.deals % 7 == 1)
+    veterans = always_in_order([3, 150, 299], 20, bots)
+    outcomes = joined(veterans, Outcomes(bots, each.seats, each.ranks, shared))
+    assert (len(list(outcomes.independent_parts())) > 1) == (deals < 600)
+    in_parts = assess(outcomes, range(1, bots), last=[7])
+    ranges = [in_parts.rank_range(bot) for bot in range(1, bots)]
+
+    monkeypatch.setattr("harness.match.outcomes._PART_BOTS", bots)
+    monkeypatch.setattr(uncertainty.Assessment, "_may_be_clear", lambda _, b: np.arange(bots) != b)
+    whole = assess(outcomes, range(1, bots), last=[7])
+    assert in_parts.strengths == pytest.approx(whole.strengths, abs=1e-6)
+    assert np.allclose(in_parts.covariance, whole.covariance, atol=1e-4)
+    assert ranges == [whole.rank_range(bot) for bot in range(1, bots)]
+    assert in_parts.chance_better(3, 150) == pytest.approx(whole.chance_better(3, 150))

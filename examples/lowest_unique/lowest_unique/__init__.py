@@ -54,5 +54,10 @@ class LowestUnique(Game):
     def new_state(self, players, options, deal):
         return Rounds(players, options["rounds"])
 
+    def presenter(self, facts, names):
+        from lowest_unique.presenter import Announcer
+
+        return Announcer(facts, names)
+
 
 GAME = LowestUnique()
