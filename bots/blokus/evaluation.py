@@ -29,19 +29,17 @@ NO_ROOM = Room(0, 0, 0, 0, 0, 0, 0)
 def find_room(board: Board, free: int, corners: int) -> Room:
     """Flood outwards from the open corners. Most of the bot's time is spent here."""
     stride = board.stride
-    zone = corners & free
-    zones = [zone]
-    for _ in range(3):
-        zone = (zone | zone << 1 | zone >> 1 | zone << stride | zone >> stride) & free
-        zones.append(zone)
+    corners &= free
+    one = (corners | corners << 1 | corners >> 1 | corners << stride | corners >> stride) & free
+    two = (one | one << 1 | one >> 1 | one << stride | one >> stride) & free
+    three = zone = (two | two << 1 | two >> 1 | two << stride | two >> stride) & free
     # Later pieces start from a corner, so they also slip diagonally through a rival's wall.
-    for _ in range(2):
-        for _ in range(2):
-            zone |= zone << 1 | zone >> 1
-            zone = (zone | zone << stride | zone >> stride) & free
-        zones.append(zone)
-    zones.append(free)
-    return Room._make(zones)
+    further = []
+    for _ in range(4):
+        zone |= zone << 1 | zone >> 1
+        zone = (zone | zone << stride | zone >> stride) & free
+        further.append(zone)
+    return Room(corners, one, two, three, further[1], zone, free)
 
 
 def stakes(state: BlokusState, seat: int) -> list[float]:
@@ -85,10 +83,10 @@ class Appraisal:
         rooms = self.rooms[:]
         for color, room in enumerate(rooms):
             if color == mover:
-                free = room.free & ~(move.mask | move.edges)
+                free = room.free ^ (room.free & (move.mask | move.edges))
                 rooms[color] = find_room(board, free, room.corners | move.corners)
             elif move.mask & room.third_piece:
-                rooms[color] = find_room(board, room.free & ~move.mask, room.corners)
+                rooms[color] = find_room(board, room.free ^ (room.free & move.mask), room.corners)
         worths = self._worths(rooms)
         worths[mover] += len(move.bits) + self.weights.urgency[move.piece]
         return worths
@@ -111,7 +109,7 @@ class Appraisal:
                 + weights.second_piece * (second - three)
                 + weights.third_piece * (third - second)
                 + weights.breathing_space * sqrt(three)
-                + weights.unthreatened * (room.one_step & ~threatened).bit_count()
-                + weights.uncontested * (room.three_steps & ~contested).bit_count()
+                + weights.unthreatened * (one - (room.one_step & threatened).bit_count())
+                + weights.uncontested * (three - (room.three_steps & contested).bit_count())
             )
         return worths

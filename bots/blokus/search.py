@@ -112,7 +112,7 @@ class Search:
     def _expand(self, node: Node, width: int, noise: Callable[[], float] = lambda: 0.0) -> None:
         appraisal, state = node.appraisal, node.appraisal.state
         own_stakes = self._stakes[state.seat_of(state.color)]
-        legal = list(map(state.board.move, state.moves(state.color)))
+        legal = state.board.moves(state.moves(state.color))
         moves = shortlist(appraisal, own_stakes, legal, width)
         leads = [sum(map(mul, own_stakes, appraisal.worths_after(m))) + noise() for m in moves]
         best = max(leads)

@@ -1,7 +1,5 @@
 """A rough, cheap order of moves, which picks the few that deserve a full evaluation."""
 
-from collections.abc import Callable
-
 from harness.sdk.blokus import Move
 
 from .evaluation import Appraisal
@@ -13,10 +11,12 @@ def shortlist(
     """The most promising moves for the seat that has these stakes in the colors."""
     if len(moves) <= count:
         return moves
-    return sorted(moves, key=_promise(appraisal, stakes), reverse=True)[:count]
+    promises = _promises(appraisal, stakes, moves)
+    order = sorted(range(len(moves)), key=promises.__getitem__, reverse=True)
+    return [moves[index] for index in order[:count]]
 
 
-def _promise(appraisal: Appraisal, stakes: list[float]) -> Callable[[Move], float]:
+def _promises(appraisal: Appraisal, stakes: list[float], moves: list[Move]) -> list[float]:
     their_corners = their_reach = our_reach = 0
     for room, stake in zip(appraisal.rooms, stakes, strict=True):
         if stake < 0:
@@ -25,24 +25,20 @@ def _promise(appraisal: Appraisal, stakes: list[float]) -> Callable[[Move], floa
         elif stake > 0:
             our_reach |= room.three_steps
     mover, urgency = appraisal.state.color, appraisal.weights.urgency
+    if not stakes[mover]:  # It is the shared color, which is only good for getting in the way.
+        return [
+            2 * (mask & their_corners).bit_count()
+            + (mask & their_reach).bit_count()
+            - 2 * (mask & our_reach).bit_count()
+            for _, _, _, mask, _, _ in moves
+        ]
     free = appraisal.rooms[mover].free
     new_ground = free & ~appraisal.rooms[mover].three_steps
-
-    def for_own_color(move: Move) -> float:
-        _, piece, bits, mask, edges, corners = move
-        return (
-            1.5 * (len(bits) + urgency[piece])
-            + (corners & new_ground).bit_count()
-            + (mask & their_corners).bit_count()
-            + 0.6 * (mask & their_reach).bit_count()
-            - 0.6 * (edges & free).bit_count()
-        )
-
-    def for_shared_color(move: Move) -> float:
-        return (
-            2 * (move.mask & their_corners).bit_count()
-            + (move.mask & their_reach).bit_count()
-            - 2 * (move.mask & our_reach).bit_count()
-        )
-
-    return for_own_color if stakes[mover] else for_shared_color
+    return [
+        1.5 * (len(bits) + urgency[piece])
+        + (corners & new_ground).bit_count()
+        + (mask & their_corners).bit_count()
+        + 0.6 * (mask & their_reach).bit_count()
+        - 0.6 * (edges & free).bit_count()
+        for _, piece, bits, mask, edges, corners in moves
+    ]

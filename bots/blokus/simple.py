@@ -1,23 +1,23 @@
 """Blokus players that look one move ahead, each with its own taste."""
 
-from collections.abc import Callable
+from functools import cache
+from operator import add
 
-from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Move
-
-Appraise = Callable[[Move], float]
+from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Board
 
 
 class OneMoveAhead(BlokusBot):
     omit = ("events",)
 
-    def appraiser(self, state: BlokusState) -> Appraise:
+    def appraise(self, state: BlokusState, legal: list[str]) -> list[float]:
+        """Give each move a worth. A difference of less than 1 may be outweighed by chance."""
         raise NotImplementedError
 
     def act(self, decision: BlokusDecision) -> str:
-        state = self.state(decision)
-        appraise = self.appraiser(state)
-        moves = map(state.board.move, decision.legal)
-        return max(moves, key=lambda move: appraise(move) + self.random.random()).text
+        legal: list[str] = decision.legal
+        noise = iter(self.random.random, None)
+        worths = list(map(add, self.appraise(self.state(decision), legal), noise))
+        return legal[worths.index(max(worths))]
 
 
 class Greedy(OneMoveAhead):
@@ -25,35 +25,37 @@ class Greedy(OneMoveAhead):
 
     params = {"square_worth": 100.0, "centre_pull": 0.5}
 
-    def appraiser(self, state: BlokusState) -> Appraise:
-        stride, middle = state.board.stride, (state.board.size - 1) / 2
-        square_worth: float = self.params["square_worth"]
-        centre_pull: float = self.params["centre_pull"]
+    def appraise(self, state: BlokusState, legal: list[str]) -> list[float]:
+        distance = _distances_from_centre(state.board).__getitem__
+        square_worth, centre_pull = self.params["square_worth"], self.params["centre_pull"]
+        return [
+            square_worth * len(bits) - centre_pull * min(map(distance, bits))
+            for _, _, bits, _, _, _ in state.board.moves(legal)
+        ]
 
-        def appraise(move: Move) -> float:
-            distance = min(abs(b // stride - middle) + abs(b % stride - middle) for b in move.bits)
-            return square_worth * len(move.bits) - centre_pull * distance
 
-        return appraise
+@cache
+def _distances_from_centre(board: Board) -> list[float]:
+    middle = (board.size - 1) / 2
+    cells = (divmod(bit, board.stride) for bit in range(board.size * board.stride))
+    return [abs(row - middle) + abs(column - middle) for row, column in cells]
 
 
 class Expander(OneMoveAhead):
     """Keeps as many corners of its own open as it can."""
 
-    def appraiser(self, state: BlokusState) -> Appraise:
-        free, corners = state.free_cells(state.color), state.open_corners(state.color)
-
-        def appraise(move: Move) -> float:
-            left_open = (corners | move.corners) & free & ~(move.mask | move.edges)
-            return 3 * len(move.bits) + left_open.bit_count()
-
-        return appraise
+    def appraise(self, state: BlokusState, legal: list[str]) -> list[float]:
+        free, ours = state.free_cells(state.color), state.open_corners(state.color)
+        return [
+            3 * len(bits) + ((ours | corners) & (free ^ (free & (mask | edges)))).bit_count()
+            for _, _, bits, mask, edges, corners in state.board.moves(legal)
+        ]
 
 
 class Blocker(OneMoveAhead):
     """Heads for the corners that its opponents would play from, and covers them."""
 
-    def appraiser(self, state: BlokusState) -> Appraise:
+    def appraise(self, state: BlokusState, legal: list[str]) -> list[float]:
         theirs = 0
         for color, seats in enumerate(state.color_seats):
             if self.seat not in seats:
@@ -62,9 +64,7 @@ class Blocker(OneMoveAhead):
         nearer, ours = theirs | state.board.edges(theirs), state.open_corners(state.color)
         while nearer and not nearer & ours:
             nearer |= state.board.edges(nearer)
-
-        def appraise(move: Move) -> float:
-            covered, advance = move.mask & theirs, move.mask & nearer
-            return 3 * len(move.bits) + 2 * covered.bit_count() + advance.bit_count() / 2
-
-        return appraise
+        return [
+            3 * len(bits) + 2 * (mask & theirs).bit_count() + (mask & nearer).bit_count() / 2
+            for _, _, bits, mask, _, _ in state.board.moves(legal)
+        ]

@@ -1,7 +1,6 @@
 """Plays the rest of the round with guessed hands, to see how the artists will rank."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from .guessing import Guess
 from .table import EVERY_ARTIST, LAST_CARD, TILES, Table
@@ -16,12 +15,9 @@ USUAL_SHARE_PAID = (0.0, 0.72, 0.8, 0.86, 0.92)  # By cards played, this one inc
 USUAL_WORTH_IN_PLAYOUTS = 4.0
 
 
-class Sale(NamedTuple):
-    owner: int  # Who played the first card.
-    auctioneer: int
-    artist: int
-    paintings: int
-    face_value: float
+# Who played the first card, the auctioneer, the artist, the paintings and their face value. It is a
+# plain tuple, since a decision makes hundreds.
+Sale = tuple[int, int, int, int, float]
 
 
 class Playout:
@@ -29,8 +25,8 @@ class Playout:
 
     def __init__(self, table: Table, guess: Guess) -> None:
         self._table, self._tastes = table, guess.tastes
-        self.cards = [hand[:] for hand in guess.cards]
-        self.doubles = [hand[:] for hand in guess.doubles]
+        self.cards = list(map(list.copy, guess.cards))
+        self.doubles = list(map(list.copy, guess.doubles))
         self.sales: list[Sale] = []
         self.taken_free: list[tuple[int, int]] = []  # The seat and artist of each lone double.
         self._played = table.played[:]
@@ -46,7 +42,7 @@ class Playout:
             players = self._table.players
             return self.complete_double(seat, artist, [*range(seat, players), *range(seat)])
         face_value = self._table.face_values[artist][self._played[artist]]
-        self.sales.append(Sale(seat, seat, artist, 1, face_value))
+        self.sales.append((seat, seat, artist, 1, face_value))
         return seat
 
     def complete_double(self, owner: int, artist: int, asked: Iterable[int]) -> int:
@@ -56,7 +52,7 @@ class Playout:
                 self._lay(seat, artist, False)
                 if not self._over:
                     face_value = self._table.face_values[artist][self._played[artist]]
-                    self.sales.append(Sale(owner, seat, artist, 2, face_value))
+                    self.sales.append((owner, seat, artist, 2, face_value))
                 return seat
         self.taken_free.append((owner, artist))
         return owner

@@ -14,6 +14,8 @@ PER_PAINTING_OWNED = 0.25
 RIVAL_WHIM = 3.5
 OWN_WHIM = 1.5
 
+_NONE = [0 for _ in EVERY_ARTIST]
+
 
 class Guess(NamedTuple):
     """One way that the hidden things may be. Each list is by seat, then by artist."""
@@ -34,7 +36,11 @@ class Dealer:
         leanings: list[list[float]],
     ) -> None:
         self._table = table
-        self._hand, self._unseen = _simplified(hand), _simplified(unseen)
+        self._unseen = _simplified(unseen)
+        self._cards, self._doubles = _NONE[:], _NONE[:]  # Our own, which need no guessing.
+        for artist, is_double in _simplified(hand):
+            self._cards[artist] += 1
+            self._doubles[artist] += is_double
         self._leanings = [
             [leaning[artist] * (1 + PER_PAINTING_OWNED * owned[artist]) for artist in EVERY_ARTIST]
             for leaning, owned in zip(leanings, table.paintings, strict=True)
@@ -44,13 +50,13 @@ class Dealer:
         guess, pile, draw = Guess([], [], []), self._unseen[:], random.random
         for seat, size in enumerate(self._table.hand_sizes):
             if seat == self._table.seat:
-                hand, whim = self._hand, OWN_WHIM
+                cards, doubles, whim = self._cards, self._doubles, OWN_WHIM
             else:
-                hand, whim = [pile.pop(int(draw() * len(pile))) for _ in range(size)], RIVAL_WHIM
-            cards, doubles = [0] * len(EVERY_ARTIST), [0] * len(EVERY_ARTIST)
-            for artist, is_double in hand:
-                cards[artist] += 1
-                doubles[artist] += is_double
+                cards, doubles, whim = _NONE[:], _NONE[:], RIVAL_WHIM
+                for left in range(len(pile), len(pile) - size, -1):
+                    artist, is_double = pile.pop(int(draw() * left))
+                    cards[artist] += 1
+                    doubles[artist] += is_double
             leaning = self._leanings[seat]
             guess.cards.append(cards)
             guess.doubles.append(doubles)

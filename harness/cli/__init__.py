@@ -1,5 +1,6 @@
 """The `harness` command. Its modules import what they need inside each command, to start fast."""
 
+import gc
 import math
 import os
 import signal
@@ -124,4 +125,9 @@ def main() -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, interrupt)
     make_outputs_safe()
-    cli(prog_name="harness")
+    # Imports and results make many objects and few cycles, so collecting often only takes time.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="harness")
+    finally:
+        gc.freeze()  # Python would otherwise collect them all as it exits.

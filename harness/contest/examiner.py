@@ -25,7 +25,7 @@ from harness.machine import available_cores, lack_of_room
 from harness.match.records import Clocks, Conditions
 from harness.paths import cache_folder, locked
 from harness.processes.bot_process import ResourceLimits
-from harness.processes.keeper import PYTHON_MODULE, GuardedProcess
+from harness.processes.keeper import GuardedProcess
 from harness.processes.sandbox import find_bubblewrap
 from harness.processes.supervisor import Supervisor
 from harness.reporter import Reporter
@@ -85,12 +85,10 @@ def examine(
             if not waiting:
                 return
             if process is None:
-                process = GuardedProcess([*PYTHON_MODULE, __name__])
+                process = GuardedProcess(["-m", __name__])
                 stack.callback(process.end)
-            bot, (requests, answers) = (
-                waiting.pop(),
-                (process.process.stdin, process.process.stdout),
-            )
+            bot = waiting.pop()
+            requests, answers = process.process.stdin, process.process.stdout
             assert requests
             assert answers
             settings = (config.sandbox, resources, tables_of(bot, config), is_thorough)

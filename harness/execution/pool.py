@@ -17,7 +17,7 @@ from harness.machine import available_cores, claim_cores
 from harness.match.players import MakePlayer, Player
 from harness.match.records import MatchSpec, pack
 from harness.match.referee import Referee, play
-from harness.processes.keeper import PYTHON_MODULE, GuardedProcess
+from harness.processes.keeper import GuardedProcess
 
 _log = logging.getLogger(__name__)
 _CLOSING_SECONDS = 10
@@ -56,7 +56,7 @@ class WorkerLink:
     def send(self, batch: Batch) -> None:
         if self._worker is None:
             try:
-                self._worker = GuardedProcess([*PYTHON_MODULE, "harness.execution.worker"])
+                self._worker = GuardedProcess(["-m", "harness.execution.worker"])
             except OSError as error:
                 raise HarnessError(f"could not start a worker: {error.strerror}") from None
             _log.debug("started a worker, on cores %s", self._setup.cores or "of any number")

@@ -171,9 +171,7 @@ def _serve() -> None:
     logging.getLogger("harness").addHandler(_Forwarder(answers))
     for name, level in setup.log_levels.items():
         logging.getLogger(name).setLevel(level)
-    # A match makes thousands of small values and next to no cycles.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # What has been imported need never be searched for garbage.
     hang_up = select.poll()
     hang_up.register(_REQUESTS, select.POLLHUP)
     supervisor = Supervisor(setup.resources, is_dismissed=lambda: bool(hang_up.poll(0)))

@@ -1,7 +1,7 @@
 """Puts a game into words and pictures for people, with no I/O of its own.
 
-`Presenter` shows any game as JSON, and a game may extend it. docs/adding-a-game.md lists the members
-that are public.
+`Presenter` shows any game as JSON, and a game may extend it. docs/adding-a-game.md lists the
+members that are public.
 """
 
 import json

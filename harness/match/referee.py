@@ -37,7 +37,11 @@ def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[in
 
 class _Seat:
     def __init__(self, clocks: Clocks) -> None:
-        self.move_ms, self.bank_micros = clocks.move_ms, clocks.bank_ms * 1000
+        self.move_ms, self.move_micros = clocks.move_ms, clocks.move_ms * 1000
+        self.bank_ms = clocks.bank_ms
+        self.limit_micros = (
+            self.move_micros + clocks.bank_ms * 1000
+        )  # With all that is in the bank.
         self.wants_events = self.wants_view = self.wants_legal = True
         self.events_sent = 0
         self.last_id = 1
@@ -99,7 +103,7 @@ class Referee:
         return Act(
             own.last_id,
             own.move_ms,
-            own.bank_micros // 1000,
+            own.bank_ms,
             state.turn(seat),
             self.news(seat),
             state.view(seat) if own.wants_view else UNSET,
@@ -108,8 +112,7 @@ class Referee:
 
     def time_limit(self, seat: int) -> int:
         """The microseconds that the seat's next decision may take."""
-        own = self._seats[seat]
-        return own.move_ms * 1000 + own.bank_micros
+        return self._seats[seat].limit_micros
 
     def apply(self, seat: int, action: Action, micros: int = 0) -> None:
         """Play an action that took that long, or raise IllegalAction and change nothing."""
@@ -117,8 +120,9 @@ class Referee:
         moves.actions.append(self.state.apply(seat, action))
         moves.seats.append(seat)
         moves.micros.append(micros)
-        if (overrun := micros - own.move_ms * 1000) > 0:
-            own.bank_micros -= overrun
+        if micros > own.move_micros:
+            own.limit_micros -= micros - own.move_micros
+            own.bank_ms = (own.limit_micros - own.move_micros) // 1000
 
     def stand_in(self, seat: int) -> Action:
         """Choose an action for a seat that has forfeited."""
@@ -160,25 +164,32 @@ class Referee:
 
 def play(referee: Referee, connect: Callable[[int], Player]) -> MatchRecord:
     """Play the whole match. `connect` gives the player for a seat, and a new one if asked again."""
-    seated = {}
+    players, offers_reuse = {}, {}
     for seat in range(len(referee.spec.bots)):
         if greeted := _greet(referee, seat, connect):
-            seated[seat] = greeted
+            players[seat], offers_reuse[seat] = greeted
+    state = referee.state
     for action in referee.spec.setup.history:
-        referee.apply(referee.state.to_act()[0], action)
-    while (turn := referee.to_act()) is not None:
-        if turn in referee.playing:
-            player, _ = seated[turn]
-            try:
-                _ask(referee, turn, player)
-                continue
-            except BotFault as fault:
-                referee.forfeit(turn, fault, player.stop())
-        referee.apply(turn, referee.stand_in(turn))
+        referee.apply(state.to_act()[0], action)
+    while seats := state.to_act():
+        seat = seats[0]
+        if seat not in players:
+            referee.apply(seat, referee.stand_in(seat))
+            continue
+        try:
+            answer = players[seat].ask(referee.act_message(seat), referee.time_limit(seat))
+            reply = answer.reply
+            if reply.note is not None:
+                referee.moves.notes[len(referee.moves.seats)] = reply.note_text()
+            referee.apply(seat, reply.action, answer.micros)
+        except IllegalAction as reason:
+            illegal = BotFault.illegal(reply.action, reason, answer.line)
+            referee.forfeit(seat, illegal, players.pop(seat).stop())
+        except BotFault as fault:
+            referee.forfeit(seat, fault, players.pop(seat).stop())
     record = referee.record()
-    for seat, (player, reuse) in seated.items():
-        if seat in referee.playing:
-            player.finish(referee.end_message(seat, record.result), reuse)
+    for seat, player in players.items():
+        player.finish(referee.end_message(seat, record.result), offers_reuse[seat])
     return record
 
 
@@ -197,14 +208,3 @@ def _greet(
         return None
     referee.admit(seat, reply.omitted())
     return player, reply.reuse is True
-
-
-def _ask(referee: Referee, seat: int, player: Player) -> None:
-    answer = player.ask(referee.act_message(seat), referee.time_limit(seat))
-    reply = answer.reply
-    if reply.note is not None:
-        referee.moves.notes[len(referee.moves.seats)] = reply.note_text()
-    try:
-        referee.apply(seat, reply.action, answer.micros)
-    except IllegalAction as reason:
-        raise BotFault.illegal(reply.action, reason, answer.line) from None

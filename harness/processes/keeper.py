@@ -4,7 +4,9 @@ A small process, the keeper, stands between the two. It adopts whatever the comm
 and it holds a pipe, the lifeline, which closes even if the asker is ended by SIGKILL.
 """
 
+import gc
 import os
+import runpy
 import select
 import signal
 import subprocess
@@ -13,6 +15,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
+from typing import NoReturn
 
 from harness.processes import tree
 
@@ -20,7 +23,11 @@ PYTHON_MODULE = (sys.executable, "-P", "-m")  # -P keeps the working folder off 
 
 
 class GuardedProcess:
-    """A command under a keeper. Its stdin and stdout are those of `process`."""
+    """A command under a keeper. Its stdin and stdout are those of `process`.
+
+    The command `["-m", MODULE]` runs a module of the harness. The keeper forks for it, which saves
+    starting a second Python.
+    """
 
     def __init__(
         self,
@@ -107,16 +114,32 @@ def _as_a_shell_would(status: int) -> int:
     return status if status >= 0 else 128 - status
 
 
+def _become(argv: list[str]) -> NoReturn:
+    """Turn this process, which is a fork of the keeper, into the command."""
+    tree.die_with_parent(signal.SIGTERM)
+    if argv[0] == "-m":
+        # Imports and matches make thousands of small values, and next to no cycles.
+        gc.set_threshold(20_000)
+        runpy.run_module(argv[1], run_name="__main__", alter_sys=True)
+        sys.exit()
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and a command must not.
+        signal.signal(number, signal.SIG_DFL)
+    os.execvp(argv[0], argv)
+
+
 def _keep(lifeline: int, argv: list[str]) -> int:
     tree.adopt_orphans()
-    command = subprocess.Popen(argv, preexec_fn=lambda: tree.die_with_parent(signal.SIGTERM))
+    if not (command := os.fork()):
+        os.close(lifeline)
+        _become(argv)
+    is_over = threading.Event()
     # The asker must see these close when the command ends.
     os.close(0)
     os.close(1)
 
     def end_command(*_: object) -> None:
-        if command.returncode is None:
-            tree.kill(command.pid)
+        if not is_over.is_set():
+            tree.kill(command)
 
     def watch_lifeline() -> None:
         os.read(lifeline, 1)
@@ -124,7 +147,8 @@ def _keep(lifeline: int, argv: list[str]) -> int:
 
     signal.signal(signal.SIGTERM, end_command)
     threading.Thread(target=watch_lifeline, daemon=True).start()
-    status = command.wait()
+    status = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])
+    is_over.set()
     tree.kill_adopted()
     return _as_a_shell_would(status)
 

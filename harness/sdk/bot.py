@@ -3,47 +3,49 @@
 from collections.abc import Mapping, Sequence
 from random import Random
 from time import monotonic
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Action = Any  # Any JSON value; protocol.md gives each game's.
 TurnT = TypeVar("TurnT")
 ViewT = TypeVar("ViewT")
 
 
+class _Omitted:
+    """Explains a part of the message that was not sent. One that was sent hides this."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, decision: object, owner: type) -> Any:
+        if decision is None:
+            return self
+        raise LookupError(f"this bot asked not to be sent {self._name}: take it out of `omit`")
+
+
 class Decision(Generic[TurnT, ViewT]):
     """An `act` message. Set `note` to leave a remark in the replay."""
 
+    # Bots read these many times in a decision, so they are plain attributes and not properties.
+    view = cast(ViewT, _Omitted())
+    legal = cast(list[Action], _Omitted())
+    events = cast(list[dict[str, Any]], _Omitted())
+
     def __init__(self, message: Mapping[str, Any]) -> None:
-        self._message = message
         self._received = monotonic()
         self.turn: TurnT = message["turn"]
         self.move_ms: int = message["move_ms"]
         self.bank_ms: int = message["bank_ms"]
         self.note: str | None = None
-
-    @property
-    def view(self) -> ViewT:
-        view: ViewT = self._part("view")
-        return view
-
-    @property
-    def legal(self) -> list[Action]:
-        legal: list[Action] = self._part("legal")
-        return legal
-
-    @property
-    def events(self) -> list[dict[str, Any]]:
-        events: list[dict[str, Any]] = self._part("events")
-        return events
+        if "view" in message:
+            self.view = message["view"]
+        if "legal" in message:
+            self.legal = message["legal"]
+        if "events" in message:
+            self.events = message["events"]
 
     def ms_left(self) -> float:
         """What remains of the move time. Below 0, the bot is drawing on its bank."""
         return self.move_ms - (monotonic() - self._received) * 1000
-
-    def _part(self, name: str) -> Any:
-        if name not in self._message:
-            raise LookupError(f"this bot asked not to be sent {name}: take it out of `omit`")
-        return self._message[name]
 
 
 class Bot:

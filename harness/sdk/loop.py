@@ -3,9 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from harness.sdk.bot import Bot, Decision
 
@@ -24,15 +24,15 @@ class Responder:
         """Give the reply to a message, or None for one that takes none."""
         kind = message.get("type")
         reply: dict[str, Any] = {"id": message.get("id")}
-        if kind == "start":
-            self._start(message)
-            reply.update(reuse=self._bot.reuse, omit=list(self._bot.omit))
-        elif kind == "act":
+        if kind == "act":
             decision: Decision[Any, Any] = Decision(message)
             self._bot._take_events(message.get("events", []))
             reply["action"] = self._bot.act(decision)
             if decision.note is not None:
                 reply["note"] = decision.note
+        elif kind == "start":
+            self._start(message)
+            reply.update(reuse=self._bot.reuse, omit=list(self._bot.omit))
         elif kind == "end":
             self._bot._take_events(message.get("events", []))
             self._bot.end(message["scores"], message["ranks"])
@@ -62,23 +62,39 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
 
     Whatever the program prints, even from C code or a child process, goes to its log.
     """
-    responder = Responder(bot, **by_game)
-    with open(take_stdout(), "wb", closefd=False) as replies:
-        for line in sys.stdin.buffer:
-            if line.strip() and (reply := responder.respond(json.loads(line))) is not None:
-                replies.write(encode_reply(reply))
-                replies.flush()
+    respond, replies = Responder(bot, **by_game).respond, take_stdout()
+    for line in sys.stdin.buffer:
+        try:
+            message, _ = _decode(line.decode())
+        except ValueError:  # Lines that are piped in by hand may be blank, or indented.
+            message = json.loads(line) if line.strip() else {}
+        if (reply := respond(message)) is not None:
+            unsent = encode_reply(reply)
+            while unsent:
+                unsent = unsent[os.write(replies, unsent) :]
 
 
 def encode_reply(reply: Any) -> bytes:
-    return _encode(reply).encode() + b"\n"
+    return ("".join(_encode(reply, 0)) + "\n").encode()
 
 
 def _plain(value: Any) -> Any:
-    """Lets NumPy's numbers into a reply."""
+    """Let NumPy's numbers into a reply."""
     if hasattr(value, "item"):
         return value.item()
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 
-_encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
+def _reusable_encoder() -> Callable[[Any, int], Iterable[str]]:
+    """Make json's C encoder once. `json.dumps` makes one for each call, which doubles its cost."""
+    encoder: Any = json.encoder
+    try:
+        text, separators = encoder.encode_basestring_ascii, (":", ",")
+        made = encoder.c_make_encoder(None, _plain, text, None, *separators, False, False, True)
+    except (AttributeError, TypeError):  # It is undocumented, so another Python may differ.
+        return lambda value, _: [json.dumps(value, separators=(",", ":"), default=_plain)]
+    return cast(Callable[[Any, int], Iterable[str]], made)
+
+
+_decode = json.JSONDecoder().raw_decode  # As `json.loads`, less its search for blanks and encoding.
+_encode = _reusable_encoder()

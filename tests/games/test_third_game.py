@@ -32,7 +32,9 @@ def test_it_puts_itself_into_words(tmp_path, third_game, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(third_game))
     bots = ["builtin:random"] * 2
     harness("match", "lowest_unique", *bots, "--save", tmp_path / "match.json")
-    whole, own = (harness("replay", tmp_path / "match.json", *f).stdout for f in ([], ["--seat", 0]))
+    whole, own = (
+        harness("replay", tmp_path / "match.json", *f).stdout for f in ([], ["--seat", 0])
+    )
     for text in (whole, own):
         assert len(re.findall(r"random#0 picked \d, random#1 picked \d", text)) == 5
         assert "Rounds left: 0" in text

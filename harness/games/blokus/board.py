@@ -4,7 +4,7 @@ The cell in column c and row r, both from 0 at a1, is bit `r * stride + c`. The 
 than the width: the spare column is never free, so no piece can wrap around an edge.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -32,6 +32,18 @@ class _Orientation(NamedTuple):
     texts: list[str]  # Its notation by anchor, written when first needed.
 
 
+class _Moves(dict[str, Move]):
+    """The moves by their text. Each is worked out when it is first looked up."""
+
+    def __init__(self, parse: Callable[[str], Move]) -> None:
+        self._parse = parse
+
+    def __missing__(self, text: str) -> Move:
+        move = self._parse(text)
+        self[move.text] = move  # Only canonical text, so that no bot can grow this without bound.
+        return move
+
+
 class Board:
     """The geometry of one board size, shared by all its matches."""
 
@@ -47,7 +59,9 @@ class Board:
         self.all_cells = _mask(self.cell_names)
         self._single_bits = [1 << bit for bit in range(size * stride)]
         self._orientations: dict[str, list[_Orientation]] = {piece: [] for piece in PIECES}
-        self._piece_by_outline: dict[int, str] = {}
+        # By an orientation's offsets: its piece, and its mask, edges and corners if it were
+        # anchored at b2.
+        self._outlines: dict[tuple[int, ...], tuple[str, int, int, int]] = {}
         index_by_outline = {0: 0}
         for piece, shape in PIECES.items():
             for turned in orientations(shape):
@@ -58,12 +72,15 @@ class Board:
                 parent = index_by_outline[outline ^ 1 << added]
                 texts = [""] * len(self._single_bits)
                 self._orientations[piece].append(_Orientation(offsets, parent, added, texts))
-                self._piece_by_outline[outline] = piece
+                placed = outline << stride + 1
+                beside = placed << 1 | placed >> 1
+                edges = beside | placed << stride | placed >> stride
+                self._outlines[offsets] = piece, placed, edges, beside << stride | beside >> stride
                 index_by_outline[outline] = len(index_by_outline)
         everything = [each for turns in self._orientations.values() for each in turns]
         self._parents = [(o.parent, o.added) for o in everything if len(o.offsets) < 5]
         self._offsets = {orientation.added for orientation in everything}
-        self._moves: dict[str, Move] = {}
+        self._moves = _Moves(self._parse)
 
     def edges(self, mask: int) -> int:
         """The cells that share a side with a cell of the mask."""
@@ -87,9 +104,15 @@ class Board:
         """The placement that the text describes, legal or not."""
         if not isinstance(text, str):
             raise IllegalAction(f'a move is a string of cells such as "a19,a20", not {quote(text)}')
-        return self._moves.get(text) or self._parse(text)
+        return self._moves[text]
+
+    def moves(self, texts: Iterable[str]) -> list[Move]:
+        """The placements that these texts describe. For a whole `legal`, it is quicker."""
+        return list(map(self._moves.__getitem__, texts))
 
     def _parse(self, text: str) -> Move:
+        if move := self._parse_canonical(text):
+            return move
         names = [name.strip() for name in text.lower().split(",", 5)]
         if names == ["pass"]:
             raise IllegalAction("there is no pass: a color that can move must")
@@ -101,16 +124,22 @@ class Board:
                 raise IllegalAction(f"{quote(name)} is not a cell; they run from a1 to {last}")
             if names.count(name) > 1:
                 raise IllegalAction(f"names {name} twice")
-        bits = tuple(sorted([self.cell_bits[name] for name in names]))
-        mask = _mask(bits)
-        canonical = ",".join([self.cell_names[bit] for bit in bits])
-        piece = self._piece_by_outline.get(mask >> bits[0])
-        if piece is None:
-            raise IllegalAction(f"{canonical} is no piece: its squares must join along edges")
-        # Only canonical text is kept, so that no bot can grow the cache without bound.
-        move = Move(canonical, piece, bits, mask, self.edges(mask), self.corners(mask))
-        self._moves[canonical] = move
-        return move
+        canonical = ",".join(sorted(names, key=self.cell_bits.__getitem__))
+        if move := self._parse_canonical(canonical):
+            return move
+        raise IllegalAction(f"{canonical} is no piece: its squares must join along edges")
+
+    def _parse_canonical(self, text: str) -> Move | None:
+        """Read a piece that is written as `legal` writes it, or return None."""
+        try:
+            bits = tuple(map(self.cell_bits.__getitem__, text.split(",", 5)))
+            anchor = bits[0]
+            piece, mask, edges, corners = self._outlines[tuple([bit - anchor for bit in bits])]
+        except KeyError:
+            return None
+        b2, cells = self.stride + 1, self.all_cells
+        edges, corners = edges << anchor >> b2 & cells, corners << anchor >> b2 & cells
+        return Move(text, piece, bits, mask << anchor >> b2, edges, corners)
 
     def any_fit(self, pieces: Iterable[str], free: int, corners: int) -> bool:
         """Whether some piece fits on free cells while covering one of the corners."""

@@ -18,6 +18,8 @@ _CLASSIC_SEATS = {
     3: [[0], [1], [2], [0, 1, 2]],
     4: [[0], [1], [2], [3]],
 }
+# By the number of colors, and then for each: all colors in order of play, from the next one on.
+_FOLLOWING = {n: [[*range(color + 1, n), *range(color + 1)] for color in range(n)] for n in (2, 4)}
 
 
 class BlokusState(State):
@@ -36,6 +38,7 @@ class BlokusState(State):
 
         colors = range(len(self.start_cells))
         self.color = 0
+        self._following = _FOLLOWING[len(colors)]
         self.remaining = [list(PIECES) for _ in colors]
         self.points = [0 for _ in colors]
         self.out = [False for _ in colors]
@@ -94,8 +97,6 @@ class BlokusState(State):
     def seat_of(self, color: int) -> int:
         """The seat that places this color's next piece."""
         seats = self.color_seats[color]
-        if len(seats) == 1:
-            return seats[0]
         return seats[(len(PIECES) - len(self.remaining[color])) % len(seats)]
 
     def free_cells(self, color: int) -> int:
@@ -123,10 +124,7 @@ class BlokusState(State):
     def apply(self, seat: int, action: Action) -> str:
         if seat not in self._to_act:
             raise IllegalAction("it is not your turn")
-        move = self.board.move(action)
-        self._check(move)
-        self._place(seat, move, "move")
-        return move.text
+        return self._place(seat, self.board.move(action), "move")
 
     def play_opening(self, pieces: int, stream: Stream) -> None:
         """Place that many pieces of each color at random."""
@@ -137,8 +135,7 @@ class BlokusState(State):
         """Place the next piece as part of the opening, which is no seat's decision."""
         if not self._to_act:
             raise IllegalAction("the game is over")
-        self._check(move := self.board.move(action))
-        self._place(self._to_act[0], move, "opening")
+        self._place(self._to_act[0], self.board.move(action), "opening")
 
     def view(self, seat: int) -> View:
         picture = bytearray(self._picture)
@@ -160,29 +157,18 @@ class BlokusState(State):
                 scores[seats[0]] += points
         return scores
 
-    def _check(self, move: Move) -> None:
-        color, mask = self.color, move.mask
-        if move.piece not in self.remaining[color]:
-            raise IllegalAction(f"you have already placed that piece, {move.piece}")
-        if mask & self._empty != mask:
-            raise IllegalAction(f"{self.board.cells(mask & ~self._empty)[0]} is already covered")
-        if mask & self._allowed[color] != mask:
-            beside = self.board.cells(mask & ~self._allowed[color])[0]
-            raise IllegalAction(f"touches your own piece along an edge at {beside}")
-        if not mask & self._corners[color]:
-            if self.covered[color]:
-                raise IllegalAction(f"touches no piece of your color, {color}, at a corner")
-            start = self.start_cells[color]
-            raise IllegalAction(f"the first piece of color {color} must cover {start}")
-
-    def _place(self, seat: int, move: Move, kind: str) -> None:
-        color = self.color
+    def _place(self, seat: int, move: Move, kind: str) -> str:
+        """Place a piece of the color to move, or raise IllegalAction. Returns the move's text."""
         text, piece, bits, mask, edges, corners = move
-        remaining = self.remaining[color]
+        color = self.color
+        remaining, allowed = self.remaining[color], self._allowed[color]
+        fits = mask & self._empty & allowed == mask and mask & self._corners[color]
+        if not (fits and piece in remaining):
+            raise IllegalAction(self._objection(move))
         remaining.remove(piece)
         self._empty ^= mask
         self.covered[color] |= mask
-        self._allowed[color] ^= self._allowed[color] & edges
+        self._allowed[color] = allowed ^ (allowed & edges)
         self._corners[color] |= corners
         self._undrawn.append((color, move))
         self.points[color] += len(bits)
@@ -192,11 +178,24 @@ class BlokusState(State):
                 self.points[color] += SINGLE_SQUARE_LAST_BONUS
         self.announce({"type": kind, "seat": seat, "color": color, "piece": piece, "move": text})
         self._next_color()
+        return text
+
+    def _objection(self, move: Move) -> str:
+        """Say why a move is illegal."""
+        color, mask = self.color, move.mask
+        if move.piece not in self.remaining[color]:
+            return f"you have already placed that piece, {move.piece}"
+        if covered := self.board.cells(mask & ~self._empty):
+            return f"{covered[0]} is already covered"
+        if beside := self.board.cells(mask & ~self._allowed[color]):
+            return f"touches your own piece along an edge at {beside[0]}"
+        if self.covered[color]:
+            return f"touches no piece of your color, {color}, at a corner"
+        return f"the first piece of color {color} must cover {self.start_cells[color]}"
 
     def _next_color(self) -> None:
-        color, out = self.color, self.out
-        for _ in out:
-            color = (color + 1) % len(out)
+        out = self.out
+        for color in self._following[self.color]:
             if out[color]:
                 continue
             remaining, free = self.remaining[color], self._empty & self._allowed[color]
@@ -204,8 +203,9 @@ class BlokusState(State):
             if corners and (
                 SINGLE_SQUARE in remaining or self.board.any_fit(remaining, free, corners)
             ):
+                seats = self.color_seats[color]
                 self.color = color
-                self._to_act = (self.seat_of(color),)
+                self._to_act = (seats[0] if len(seats) == 1 else self.seat_of(color),)
                 return
             out[color] = True
             self.announce({"type": "out", "color": color})

@@ -37,7 +37,7 @@ class Lot:
     def shown(self) -> ShownLot:
         """What everybody sees."""
         return {
-            "cards": [SHOWN[card] for card in self.cards],
+            "cards": list(map(SHOWN.__getitem__, self.cards)),
             "offered_by": self.offered_by,
             "high_bid": self.high_bid,
             "high_bidder": self.high_bidder,

@@ -19,6 +19,8 @@ _PHASE_OF_AUCTION: dict[str, Phase] = {
     "fixed_price": "set_price",
     "double": "second_card",
 }
+# By the number of seats, and then by the first of them.
+_CLOCKWISE = {n: [[*range(first, n), *range(first)] for first in range(n)] for n in range(1, 6)}
 
 
 class ModernArtState(State):
@@ -73,8 +75,7 @@ class ModernArtState(State):
 
     def around(self, first: int) -> list[int]:
         """Every seat once, clockwise from this one."""
-        first %= self.players
-        return [*range(first, self.players), *range(first)]
+        return _CLOCKWISE[self.players][first % self.players][:]
 
     def to_act(self) -> Sequence[int]:
         return self.waiting[:] if self.phase == "sealed" else self.waiting[:1]
@@ -89,7 +90,7 @@ class ModernArtState(State):
         return {
             "round": self.round,
             "money": self.money[seat],
-            "hand": [SHOWN[card] for card in self.hands[seat]],
+            "hand": list(map(_shown, self.hands[seat])),
             "hand_sizes": list(map(len, self.hands)),
             "paintings": list(map(dict.copy, self.paintings)),
             "played": self.played.copy(),
@@ -307,7 +308,7 @@ class ModernArtState(State):
         self._open_lot(first_seller)
 
 
-_position = CARD_ORDER.__getitem__
+_position, _shown = CARD_ORDER.__getitem__, SHOWN.__getitem__
 
 
 def _offers(hand: list[Card]) -> list[Action]:
