@@ -8,44 +8,45 @@ change between releases.
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = [
-    "Comparison",
-    "HarnessError",
-    "Match",
-    "MatchDecision",
-    "Results",
-    "Tuning",
-    "UsageError",
-    "compare",
-    "open_results",
-    "play_match",
-    "run_tournament",
-    "tune",
-]
+# Each public name, with the module that holds it.
+_HOMES = {
+    "Comparison": "authoring.compare",
+    "HarnessError": "errors",
+    "Match": "api.results",
+    "MatchDecision": "api.results",
+    "Results": "api.results",
+    "Tuning": "authoring.tune",
+    "UsageError": "errors",
+    "compare": "api.experiments",
+    "open_results": "api.results",
+    "play_match": "api.playing",
+    "run_tournament": "api.playing",
+    "tune": "api.experiments",
+}
 
 if TYPE_CHECKING:
-    from harness.api import (
-        Comparison,
-        HarnessError,
-        Match,
-        MatchDecision,
-        Results,
-        Tuning,
-        UsageError,
-        compare,
-        open_results,
-        play_match,
-        run_tournament,
-        tune,
-    )
+    from harness.api.experiments import compare as compare
+    from harness.api.experiments import tune as tune
+    from harness.api.playing import play_match as play_match
+    from harness.api.playing import run_tournament as run_tournament
+    from harness.api.results import Match as Match
+    from harness.api.results import MatchDecision as MatchDecision
+    from harness.api.results import Results as Results
+    from harness.api.results import open_results as open_results
+    from harness.authoring.compare import Comparison as Comparison
+    from harness.authoring.tune import Tuning as Tuning
+    from harness.errors import HarnessError as HarnessError
+    from harness.errors import UsageError as UsageError
 else:
+    __all__ = list(_HOMES)
+
     # Every Python bot imports this package, and must neither wait for the rest nor need it.
     def __getattr__(name):
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from harness import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
     def __dir__():
         return [*globals(), *__all__]

@@ -117,7 +117,7 @@ def _words(path: Path) -> list[str]:
 
 
 def claim_cores(count: int, claims: ExitStack) -> list[int]:
-    """Cores that no other worker holds, until `claims` closes. Empty if there are too few."""
+    """Hold cores that no other worker has, until `claims` closes. Gives none if too few."""
     # A quota means a machine shared with other containers, which cannot see our claims.
     if not hasattr(os, "sched_getaffinity") or cpu_quota():
         return []

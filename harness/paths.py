@@ -84,8 +84,11 @@ def locked(folder: Path, kind: int, wait: bool = True) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with suppress(*[OSError] * wait):  # Some network file systems have no locks.
-            fcntl.flock(descriptor, kind if wait else kind | fcntl.LOCK_NB)
+        if wait:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(descriptor, kind)
+        else:
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
         yield folder
     finally:
         os.close(descriptor)

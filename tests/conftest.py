@@ -1,10 +1,30 @@
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from harness.machine import available_cores
 from tests.support.cli import ROOT
+
+# As `harness.cli.main` does, and for its reason. It must be set before NumPy is imported.
+os.putenv("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a clock or a browser, so one more worker keeps the cores busy."""
+    return available_cores() + 1
+
+
+@pytest.fixture(autouse=True, scope="session")
+def real_python():
+    """Where `python3` is a script, as under pyenv, it takes far longer to start than a test bot."""
+    with pytest.MonkeyPatch.context() as patch:
+        if (found := shutil.which("python3")) and Path(found).read_bytes()[:2] == b"#!":
+            patch.setenv("PATH", f"{sys.base_prefix}/bin", prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

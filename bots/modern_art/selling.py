@@ -66,7 +66,7 @@ class Seller:
         return self._pick(cards, 2) if advantage >= 0 else None
 
     def _pick(self, cards: Sequence[Card], paintings: int) -> Card:
-        """Of one artist's cards, the best kind of auction, or the worst if it will go unsold."""
+        """Pick an artist's card with the best auction, or with the worst if it will go unsold."""
         table, artist = self._table, ARTIST_INDEX[cards[0].artist]
         played = table.played[artist] + 1
         # A fixed price is capped by our own money.

@@ -94,7 +94,7 @@ class Strong(ModernArtBot):
         return Auction(table, self.params["trust"] * appraisal.forecast, auctioneer, payees, limits)
 
     def _guesses(self, decision: ModernArtDecision, table: Table) -> Iterator[Guess]:
-        """As many as the effort allows, unless the move time runs short. Always at least one."""
+        """Guess as often as the effort and the clock allow, and always at least once."""
         hand = [Card(card["artist"], card["auction"]) for card in decision.view["hand"]]
         dealer = Dealer(table, hand, self.unseen, self._leanings.by_seat)
         for _ in range(self._guess_count):
@@ -103,6 +103,6 @@ class Strong(ModernArtBot):
                 return
 
     def _seats_before(self, stop: int) -> list[int]:
-        """From our left, up to but not including this seat."""
+        """List the seats from our left up to this one, which is left out."""
         count = (stop - self.seat - 1) % self.players
         return [(self.seat + 1 + step) % self.players for step in range(count)]

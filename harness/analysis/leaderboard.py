@@ -204,15 +204,17 @@ def _even_out(standings: list[Standing], by_trueskill: bool) -> list[str]:
     ]
     if not overtaken:
         return []
-    more = len(overtaken) - _PAIRS_NAMED
-    pairs = [
-        *overtaken[:_PAIRS_NAMED],
-        *[f"the same goes for {counted(more, 'other pair')}"] * (more > 0),
-    ]
     return [
         "The bots have not played equally many matches, and mu − 3 sigma favors those that have "
-        f"played more. With that taken out, {'; '.join(pairs)}."
+        f"played more. With that taken out, {_first_pairs(overtaken)}."
     ]
+
+
+def _first_pairs(pairs: list[str]) -> str:
+    """Join what is said of the first few pairs, and count the rest."""
+    named = "; ".join(pairs[:_PAIRS_NAMED])
+    more = len(pairs) - _PAIRS_NAMED
+    return f"{named}; the same goes for {counted(more, 'other pair')}" if more > 0 else named
 
 
 def _unmet_pairs(outcomes: Outcomes, shown: list[int]) -> list[str]:
@@ -220,19 +222,17 @@ def _unmet_pairs(outcomes: Outcomes, shown: list[int]) -> list[str]:
     met[outcomes.seats[:, :, None], outcomes.seats[:, None, :]] = True
     count, pairs = int(np.triu(met[np.ix_(shown, shown)], 1).sum()), math.comb(len(shown), 2)
     note = f"Not every pair of bots has met: {count:,} of {pairs:,} have."
-    return [note] * (count < pairs)
+    return [note] if count < pairs else []
 
 
 def _contradiction_note(found: list[Contradiction], entrants: list[Entrant]) -> str:
     pairs = [
         f"{entrants[lower].label} finishes ahead of {entrants[higher].label} "
         f"in {share:.0%} of their meetings"
-        for lower, higher, share in found[:_PAIRS_NAMED]
+        for lower, higher, share in found
     ]
-    if more := len(found) - len(pairs):
-        pairs.append(f"the same goes for {counted(more, 'other pair')}")
     return (
-        f"Head-to-head results contradict the ranking: {'; '.join(pairs)}. "
+        f"Head-to-head results contradict the ranking: {_first_pairs(pairs)}. "
         "One number for each bot cannot describe this field, so do not rely on the order or the "
         "ranges of ranks; see the head-to-head table."
     )

@@ -77,7 +77,7 @@ def overview(boards: Sequence[Leaderboard], contest: StoredContest, is_final: bo
     ]
     excluded = [each for each in troubled if not each.playing]
     excluded += [
-        Exclusion(bot, "disqualified" + f": {reason}" * bool(reason), disqualified=True)
+        Exclusion(bot, f"disqualified: {reason}" if reason else "disqualified", disqualified=True)
         for bot, reason in contest.disqualified.items()
     ]
     excluded.sort(key=lambda each: each.bot)
@@ -118,7 +118,7 @@ def _standings(
 
 
 def _shares(board: Leaderboard, weight: float) -> dict[str, Share]:
-    """Of n bots, the first gets the whole weight and the last an nth of it. Ties share places."""
+    """Share out a division's weight: all of it for the first of n bots, an nth for the last."""
     places = places_in(board)
     order, count, shares = sorted(places.values()), len(places), {}
     for bot, place in places.items():

@@ -163,10 +163,8 @@ class Measured(NamedTuple):
 
 def measure(records: Iterable[tuple[StoredMatch, MatchRecord]]) -> Iterator[Measured]:
     for match, record in records:
-        presenter, events = (
-            presenter_of(record.spec.conditions, match.bots),
-            events_by_decision(record),
-        )
+        presenter = presenter_of(record.spec.conditions, match.bots)
+        events = events_by_decision(record)
         measures = presenter.measure([event for _, event in events])
         yield Measured(match, measures, presenter.purchases(events))
 

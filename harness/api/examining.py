@@ -14,7 +14,7 @@ from harness.api.results import Results
 from harness.api.settings import MatchOptions, MatchSettings
 from harness.authoring.checklist import Checklist, Finding
 from harness.authoring.debug import Rerun, RerunDecision, choose_seat, rerun_decisions
-from harness.authoring.trials import Examiner, on_match_cores, scenarios_of
+from harness.authoring.trials import TrialRunner, on_match_cores, scenarios_of
 from harness.errors import UsageError
 from harness.execution.executor import Lineup
 from harness.games import find_game, game_names
@@ -49,7 +49,7 @@ def checking(
         on_match_cores(resources.cores),
         Supervisor(resources) as supervisor,
     ):
-        checklist = Checklist(Examiner(program, spec, supervisor, settings.seed))
+        checklist = Checklist(TrialRunner(program, spec, supervisor, settings.seed))
         yield spec.name, checklist.run({each.game: scenarios_of(each, fixed) for each in usual})
 
 
@@ -112,7 +112,7 @@ def _other_version(
     if lineup.version(name) == label and not is_edited:
         return None
     now = "has been edited since" if lineup.version(name) == label else f"is {lineup.version(name)}"
-    advice = f"; to run that one, give --bot {player}@{label}" * is_stored
+    advice = f"; to run that one, give --bot {player}@{label}" if is_stored else ""
     return (
         f"{name} is not the version that played: that was {player}@{label}, and this {now}{advice}"
     )

@@ -5,7 +5,7 @@ say goes to a `Reporter`: the commands' own, or else the one that logs it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -136,10 +136,16 @@ def plan_tournament(
 
 @contextmanager
 def _admission(config: Config, fresh: bool, reporter: Reporter) -> Iterator[Admission]:
-    """Earlier versions stand in even for a fresh start, unless that is to get rid of damage."""
+    """Open the admission, which can fall back on stored versions even for a fresh start.
+
+    A fresh start may be meant to get rid of a damaged database, and then does without.
+    """
     with ExitStack() as stack:
         store = stack.enter_context(read_store(None))
         if config.contest.submissions:
-            with suppress(*[HarnessError] * fresh):
+            try:
                 store = stack.enter_context(read_store(config.database))
+            except HarnessError:
+                if not fresh:
+                    raise
         yield Admission(config, store, reporter)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from harness.authoring.trials import Examiner, Scenario, Surprise, Trial
+from harness.authoring.trials import Scenario, Surprise, Trial, TrialRunner
 from harness.match.records import Fault, MatchRecord
 from harness.text import counted, quote
 
@@ -104,8 +104,8 @@ class Finding(NamedTuple):
 
 
 class Checklist:
-    def __init__(self, examiner: Examiner) -> None:
-        self._examiner = examiner
+    def __init__(self, runner: TrialRunner) -> None:
+        self._runner = runner
         self._passed: list[Trial] = []  # With no surprises, each in a new process.
         self._sound_games: list[list[Trial]] = []
         self._varying_games: set[str] = set()
@@ -129,7 +129,7 @@ class Checklist:
     def _check_game(self, game: str, scenarios: Sequence[Scenario]) -> Iterator[Finding]:
         trials: list[Trial] = []
         for scenario in _scenarios_to_play(scenarios, trials):
-            trial = self._examiner.play(scenario, deal=len(trials))
+            trial = self._runner.play(scenario, deal=len(trials))
             trials.append(trial)
             title = f"{game}: {scenario.title}"
             if not trial.fault:
@@ -153,7 +153,7 @@ class Checklist:
         yield from self._check_surprises(game, trials[0])
 
     def _check_determinism(self, game: str, first: Trial) -> Finding:
-        title, again = f"{game}: deterministic", self._examiner.play(first.scenario, first.deal)
+        title, again = f"{game}: deterministic", self._runner.play(first.scenario, first.deal)
         if again.fault:
             fix = for_fault(again.fault, first_of_game=False)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
@@ -164,12 +164,12 @@ class Checklist:
 
     def _check_surprises(self, game: str, plain: Trial) -> Iterator[Finding]:
         """All in one match, and one at a time only to find which went wrong."""
-        together = self._examiner.play(plain.scenario, plain.deal, list(Surprise)).fault
+        together = self._runner.play(plain.scenario, plain.deal, list(Surprise)).fault
         explained = False
         for surprise in Surprise:
             title = f"{game}: {surprise.value}"
             if together and (
-                fault := self._examiner.play(plain.scenario, plain.deal, [surprise]).fault
+                fault := self._runner.play(plain.scenario, plain.deal, [surprise]).fault
             ):
                 explained = True
                 yield Finding("FAIL", title, "", FOR_SURPRISE[surprise], fault)
@@ -185,9 +185,9 @@ class Checklist:
             return Finding("skip", "reuse", 'not offered; "reuse":true saves a start each match')
         earlier = [*(trials[0] for trials in games), *map(_unlike_the_first, games)]
         finding = Finding("ok", "reuse")
-        with self._examiner.new_process() as process:
+        with self._runner.new_process() as process:
             for number, fresh in enumerate(earlier, 1):
-                trial = self._examiner.play_in(process, fresh.scenario, fresh.deal)
+                trial = self._runner.play_in(process, fresh.scenario, fresh.deal)
                 game = trial.scenario.conditions.game
                 place = f"match {number} of one process, {game}: {trial.scenario.title}"
                 if trial.fault:
@@ -200,7 +200,7 @@ class Checklist:
 
     def _check_exit(self) -> Finding:
         title = "exit at the end of input"
-        exits = [exit_info for exit_info in self._examiner.exits if exit_info is not None]
+        exits = [exit_info for exit_info in self._runner.exits if exit_info is not None]
         if not exits:
             return Finding("FAIL", title, "still running a second later", FOR_LINGERING)
         status, signal, stderr = exits[0]

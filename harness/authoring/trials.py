@@ -100,7 +100,7 @@ def with_surprises(message: dict[str, Any], surprises: Collection[Surprise]) -> 
 
 
 def _widened(fields: dict[str, Any]) -> dict[str, Any]:
-    """With one more field, and still with `type` and `id` first and `legal` last."""
+    """Add a field to a message, keeping `type` and `id` first and `legal` last."""
     first = {name: fields[name] for name in ("type", "id") if name in fields}
     return first | {_UNKNOWN: _CONTENT} | fields
 
@@ -199,7 +199,7 @@ class _Watched:
         return self._process.stop()
 
 
-class Examiner:
+class TrialRunner:
     def __init__(self, program: Program, bot: BotSpec, supervisor: Supervisor, seed: str) -> None:
         self._program, self._bot = program, bot
         self._supervisor, self._seed = supervisor, seed

@@ -67,7 +67,9 @@ class Tuning(Struct):
             mattered = [*self.details]
         caveat = "as happens when one is idle or already near its best"
         if mattered:
-            rest = f" The others showed no effect, {caveat}." * (len(mattered) < len(details))
+            rest = (
+                f" The others showed no effect, {caveat}." if len(mattered) < len(details) else ""
+            )
             said.append(f"What mattered: {', '.join(mattered)}.{rest}")
         elif self.improved:
             said.append("The search could not tell which parameter gave the gain.")
@@ -77,7 +79,7 @@ class Tuning(Struct):
             said.append(f"No parameter showed an effect, {caveat}.")
         for name, each in details:
             if each.at_bound:
-                advice = ", so a wider range may do better" * (each.influence is not None)
+                advice = "" if each.influence is None else ", so a wider range may do better"
                 said.append(f"{name} ended at its {each.at_bound}{advice}.")
             said += [
                 f"With {name} {way} {edge}, the bot faulted, so those values were avoided."

@@ -20,7 +20,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
 import harness
 from harness import limits
@@ -31,7 +30,7 @@ from harness.config.shapes import Entries, Fields
 from harness.errors import UsageError, suggest
 from harness.paths import cache_folder, first_bytes, forget_unused, locked
 from harness.roster.commands import OWN_PYTHON, as_typed, is_binary_program
-from harness.roster.files import BotFiles, Claims
+from harness.roster.files import BotFiles, Claims, gitignore
 from harness.roster.snapshot import relabelled, with_files
 from harness.roster.spec import HANDED_IN, BotSpec
 from harness.seeds import derive
@@ -120,7 +119,7 @@ def read_hand_ins(
 
 
 def _the_one(paths: Sequence[Path], readings: Sequence[_Reading]) -> _Reading:
-    """Of hand-ins that share a name, only one may be a bot. The rest may be copies, or reports."""
+    """Pick the bot among hand-ins that share a name. The rest may only be copies or reports."""
     if len({each.program for each in readings if each.bot}) > 1:
         names = listed([readable_name(path.name) for path in paths], most=4)
         return _Reading("", problem=f"{names} have the same name, and differ; remove all but one")
@@ -235,9 +234,12 @@ def _with_package_lists(bot: BotSpec, folder: Path, allowed: bool, remarks: list
         (packages.PYTHON_LIST, packages.python_requirements, packages.PYTHON_FOLDER, "PYTHONPATH"),
         (packages.NODE_LIST, packages.node_requirements, packages.NODE_FOLDER, "NODE_PATH"),
     ):
-        wanted = ["whatever cannot be read"]
-        with suppress(*[UsageError] * (not allowed)):
+        try:
             wanted = read(folder / file)
+        except UsageError:
+            if allowed:
+                raise
+            wanted = [file]  # A list that will not be installed need not be readable.
         if wanted and not allowed:
             remarks.append(f"{file} is not installed, since this contest has no `dependencies`")
         elif wanted:
@@ -251,7 +253,7 @@ def _with_package_lists(bot: BotSpec, folder: Path, allowed: bool, remarks: list
 
 def _kept_files(bot: BotSpec, folder: Path) -> list[Path]:
     """All that is kept counts towards its version, so that no change can go unnoticed."""
-    ignored = GitIgnoreSpec.from_lines(bot.ignore)
+    ignored = gitignore(tuple(bot.ignore))
     built = BotFiles(bot, Claims([bot], ())).built_programs
     return [
         path

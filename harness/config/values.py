@@ -5,10 +5,9 @@ import unicodedata
 from contextlib import suppress
 from decimal import Decimal
 
-from pathspec import GitIgnoreSpec
-
 from harness import limits
 from harness.errors import UsageError
+from harness.roster.files import gitignore
 from harness.text import shorten
 
 _QUANTITY = re.compile(r"\+?([0-9][0-9_,]{0,20}\.?[0-9]{0,20}|\.[0-9]{1,20})\s*([a-z]*)")
@@ -124,7 +123,7 @@ def parse_text(text: str) -> str:
 def parse_pattern(text: str) -> str:
     """Check a gitignore pattern."""
     try:
-        GitIgnoreSpec.from_lines([parse_text(text)])
+        gitignore((parse_text(text),))
     except (ValueError, re.error):
         raise UsageError(f"{shorten(text)} is not a gitignore pattern") from None
     return text

@@ -18,7 +18,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from harness.authoring.checklist import Checklist, Finding, for_fault
-from harness.authoring.trials import Examiner, Scenario, on_match_cores
+from harness.authoring.trials import Scenario, TrialRunner, on_match_cores
 from harness.errors import HarnessError, UsageError
 from harness.execution import frames
 from harness.machine import available_cores, lack_of_room
@@ -146,25 +146,24 @@ def _examine(job: _Job) -> Examination:
             Supervisor(job.resources) as supervisor,
         ):
             summary = "it could not be started"
-            examiner = Examiner(program, bot, supervisor, "screening")
-            findings = list((_checks if job.is_thorough else _starts)(examiner, job.tables))
+            runner = TrialRunner(program, bot, supervisor, "screening")
+            findings = list((_checks if job.is_thorough else _starts)(runner, job.tables))
     except (UsageError, OSError) as error:
         if getattr(error, "errno", 0) == errno.ENOSPC or lack_of_room(cache_folder()):
             return Examination(error=f"there is no room in {cache_folder()}; is the disk full?")
         first, _, output = str(error).removeprefix(f"bot {bot.name}: ").partition("\n")
-        return Examination(
-            Problem(summary, _complaint(output) or first, f"{first}\n{output}" * bool(output))
-        )
+        details = f"{first}\n{output}" if output else ""
+        return Examination(Problem(summary, _complaint(output) or first, details))
     except HarnessError as error:
         return Examination(error=str(error))
     return Examination(None, [each._replace(record=None) for each in findings], to_json(bot))
 
 
-def _starts(examiner: Examiner, tables: dict[str, Conditions]) -> Iterator[Finding]:
+def _starts(runner: TrialRunner, tables: dict[str, Conditions]) -> Iterator[Finding]:
     # For each game, the division that gives it the longest.
     by_patience = sorted(tables.values(), key=lambda each: each.clocks.startup_ms)
     for game, conditions in {each.game: each for each in by_patience}.items():
-        fault = examiner.greet(conditions)
+        fault = runner.greet(conditions)
         yield (
             Finding("FAIL", game, "", for_fault(fault, False), fault)
             if fault
@@ -172,12 +171,12 @@ def _starts(examiner: Examiner, tables: dict[str, Conditions]) -> Iterator[Findi
         )
 
 
-def _checks(examiner: Examiner, tables: dict[str, Conditions]) -> Iterator[Finding]:
+def _checks(runner: TrialRunner, tables: dict[str, Conditions]) -> Iterator[Finding]:
     by_clocks: dict[Clocks, dict[str, list[Scenario]]] = defaultdict(lambda: defaultdict(list))
     for name, conditions in tables.items():
         by_clocks[conditions.clocks][conditions.game].append(Scenario(name, conditions, 0))
     for games in by_clocks.values():
-        yield from Checklist(examiner).run(games)
+        yield from Checklist(runner).run(games)
 
 
 def _serve() -> None:

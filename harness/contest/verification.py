@@ -31,7 +31,7 @@ class Verifier:
     def __init__(
         self, store: Store, seed: str | None, books: Sequence[Book], reporter: Reporter
     ) -> None:
-        """Without the `seed`, each match can be checked only against the deal that it names."""
+        """Begin a check. Without the `seed`, a match is checked only against its own deal."""
         self._store, self._seed, self._reporter = store, seed, reporter
         self._books = {book.digest: book for book in books}
         self._found = Verification(commitment=None if seed is None else commitment_to(seed))
@@ -63,7 +63,9 @@ class Verifier:
             if self._seed is not None and not division.experiment:
                 found.deals += 1
                 problem = self._deal_problem(division, blocks.get(number), matches)
-                if problem := problem or "is stored twice" * ((number, position) in seen):
+                if not problem and (number, position) in seen:
+                    problem = "is stored twice"
+                if problem:
                     yield f"match {matches[0].id}: its deal {problem}"
                 seen.add((number, position))
             for match in matches:

@@ -80,8 +80,8 @@ class _Worker:
             supervisor.cancel_reuse(programs[bot])
             supervisor.warn(
                 f"{bot} had a fault ({suspects[bot].kind}) in a process that had played before, "
-                "and none when the match was played again in a new one. It is not charged, and "
-                "now gets a new process for each match; does it leak, or keep something?"
+                "and none when the match was played again in a new one. That fault does not count. "
+                "It now gets a new process for each match; does it leak, or keep something?"
             )
         return record
 
@@ -138,7 +138,7 @@ def _explain(error: BaseException, spec: MatchSpec) -> str:
     else:  # As when a view holds something that is not JSON.
         culprit = f"refereeing the game {spec.conditions.game}"
     return (
-        f"{culprit} failed in the match with the seed {spec.seed}. No bot is charged.\n"
+        f"{culprit} failed in the match with the seed {spec.seed}. No bot is blamed.\n"
         + describe_failure(error)
     )
 
@@ -153,7 +153,7 @@ class _Forwarder(logging.Handler):
 
 
 def _abandon(*_: object) -> None:
-    """End at once: a match that is cut short must not be charged to its bots."""
+    """End at once: a match that is cut short must not count as its bots' fault."""
     tree.kill_adopted()
     os._exit(1)
 

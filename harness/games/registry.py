@@ -51,7 +51,7 @@ def own_errors() -> Iterator[None]:
         yield
     except Exception as error:
         if is_games_failure(error):
-            message = f"the game failed. No bot is charged.\n{describe_failure(error)}"
+            message = f"the game failed. No bot is blamed.\n{describe_failure(error)}"
             raise HarnessError(message) from error
         if isinstance(error, OSError):
             place = f"{error.filename}: " if error.filename else ""

@@ -52,7 +52,7 @@ class MatchSetup(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of_seats(cls, params: Sequence[Params], time: Sequence[TimeOdds], **rest: Any) -> Self:
-        return cls(tuple(params) * any(params), tuple(time) * any(time), **rest)
+        return cls(tuple(params) if any(params) else (), tuple(time) if any(time) else (), **rest)
 
 
 NO_SETUP = MatchSetup()

@@ -18,7 +18,7 @@ from harness.match.replay import messages, steps
 View = Mapping[str, Any]
 
 
-class Answer(NamedTuple):
+class Choice(NamedTuple):
     """A decision, as far as it is known."""
 
     seat: int
@@ -31,7 +31,7 @@ class Scene(NamedTuple):
     """A move and what follows from it. The first scene is the set-up."""
 
     seat: int | None  # Whose move it is.
-    answer: Answer | None
+    answer: Choice | None
     events: list[tuple[int | None, Event]]  # Each with the one seat that sees it, if not all do.
     faults: list[Fault]  # Those that are known. Every forfeit is among the events.
     views: dict[int, View]  # By seat, after the events. They hold until the next scene is made.
@@ -53,13 +53,13 @@ def scenes(record: MatchRecord, presenter: Presenter, seat: int | None) -> Itera
     return _whole(record) if seat is None else _from_seat(record, presenter, seat)
 
 
-def _answer(record: MatchRecord, decision: int) -> Answer:
+def _answer(record: MatchRecord, decision: int) -> Choice:
     play, index = record.play, decision - 1
     seat = play.seats[index]
     has_forfeited = any(f.seat == seat and f.decision <= decision for f in record.result.faults)
     is_its_own = not has_forfeited and decision > len(record.spec.setup.history)
     micros = play.micros[index] if is_its_own else None
-    return Answer(seat, play.actions[index], micros, play.notes.get(index))
+    return Choice(seat, play.actions[index], micros, play.notes.get(index))
 
 
 def _whole(record: MatchRecord) -> Iterator[Scene]:
@@ -78,13 +78,13 @@ class _Heard(NamedTuple):
 
     events: list[Event]
     # By how many events had come: the view that it was sent then, and its answer.
-    questions: dict[int, list[tuple[View, Answer]]]
+    questions: dict[int, list[tuple[View, Choice]]]
     scores: Sequence[int]
 
 
 def _heard_by(record: MatchRecord, seat: int) -> _Heard:
     events: list[Event] = []
-    questions: dict[int, list[tuple[View, Answer]]] = {}
+    questions: dict[int, list[tuple[View, Choice]]] = {}
     scores: Sequence[int] = ()
     for _, message, decision in (s for s in messages(record, everything=True) if s.seat == seat):
         if isinstance(message, Act | End):
@@ -114,17 +114,16 @@ def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator
         is_over = told == len(heard.events)
         scores = heard.scores if is_over else presenter.scores(seat, view)
         seen: list[tuple[int | None, Event]] = [(None, event) for event in events]
-        yield Scene(
-            mover, answer, seen, own_faults * has_forfeited, {seat: view}, scores, is_inherited
-        )
+        faults = own_faults if has_forfeited else []
+        yield Scene(mover, answer, seen, faults, {seat: view}, scores, is_inherited)
 
 
 def _moves(
     heard: _Heard, presenter: Presenter, opening: int
-) -> list[tuple[int | None, Answer | None, int]]:
+) -> list[tuple[int | None, Choice | None, int]]:
     """Cut a seat's events into scenes: whose move each is, its own answer, and how many events."""
-    found: list[tuple[int | None, Answer | None, int]] = [(None, None, opening)]
-    answers: list[Answer] = []  # Those that no event has told of yet.
+    found: list[tuple[int | None, Choice | None, int]] = [(None, None, opening)]
+    answers: list[Choice] = []  # Those that no event has told of yet.
     forfeits = 0  # They belong to the move that comes next.
     # An empty event at the end closes the last scene.
     for index, event in list(enumerate([*heard.events, {}]))[opening:]:

@@ -293,7 +293,7 @@ def _system_paths() -> list[Path]:
 
 
 def _harness_paths() -> list[Path]:
-    """This Python and this package, for house bots and the SDK."""
+    """List the paths of this Python and this package, which house bots and the SDK need."""
     specs = [find_spec("harness"), find_spec("harness.bots")]
     packages = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
     return [Path(sys.prefix), Path(sys.base_prefix), *packages]

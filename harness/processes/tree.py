@@ -28,7 +28,7 @@ def die_with_parent(by: signal.Signals) -> None:
 
 
 def _read(path: str) -> bytes:
-    """Empty if the process has gone."""
+    """Read a file of /proc, which is empty if the process has gone."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()

@@ -10,16 +10,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import json
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
 from harness import limits
 from harness.errors import UsageError
 from harness.paths import first_bytes, holds_results, is_database_file, is_installed
 from harness.roster.commands import calls_of, is_binary_program, named_paths, words_of
 from harness.roster.spec import BotSpec
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 # The default ignore list, as gitignore patterns. Letter case does not matter, and {a,b} is either.
 # A bot needs none of these in order to play:
@@ -120,7 +123,7 @@ class BotFiles:
         # A build folder counts where it is all that there is to run.
         run_from = {Path(word).parts[0] for word in words_of(bot.command) if Path(word).parts}
         needed = [] if bot.build else [f"!/{name}/" for name in run_from & {*_BUILD_FOLDERS}]
-        self._own_patterns = GitIgnoreSpec.from_lines([*needed, *bot.ignore])
+        self._own_patterns = (*needed, *bot.ignore)
 
     @cached_property
     def named(self) -> list[Path]:
@@ -222,9 +225,9 @@ class BotFiles:
     def _is_left_out(self, path: Path, is_folder: bool, everything: bool = False) -> bool:
         if self._is_foreign(path) or (is_folder and holds_results(path)):
             return True
-        end, relative = "/" * is_folder, os.path.relpath(path, self._folder)
+        end, relative = "/" if is_folder else "", os.path.relpath(path, self._folder)
         own, above = (
-            self._own_patterns.check_file(name).include
+            gitignore(self._own_patterns).check_file(name).include
             for name in (relative + end, os.path.dirname(relative) + "/")
         )
         # `!docs/` brings a folder back, but not the logs and caches in it.
@@ -257,8 +260,16 @@ def _listed(patterns: str, name: str) -> bool:
 
 
 @cache
-def _compiled(patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(_expanded(patterns.split()))
+def gitignore(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    """Compile gitignore patterns."""
+    from pathspec import GitIgnoreSpec  # It is slow to import, and most commands do without.
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+@cache
+def _compiled(patterns: str) -> "GitIgnoreSpec":
+    return gitignore(tuple(_expanded(patterns.split())))
 
 
 def _expanded(patterns: Sequence[str]) -> Iterator[str]:

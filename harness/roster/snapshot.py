@@ -231,7 +231,7 @@ class Roster:
     def _located(
         self, bot: BotSpec, choose: Callable[[BotFiles], Iterable[Path]]
     ) -> dict[Path, Path]:
-        """Some of a bot's files, each with the place to read it from."""
+        """Pair some of a bot's files with the places to read them from."""
         present: list[Path] = []
         with suppress(*([UsageError] if bot.checkout else [])):
             present += choose(self.files[bot.name])
@@ -271,7 +271,7 @@ def relabelled(bot: BotSpec) -> BotSpec:
     parts = {k: v for k, v in bot.snapshot.digests.items() if k not in _SETTINGS} | settings
     if bot.version:
         # A label of the user's own stands in for the files, but not for the settings.
-        label = bot.version + f"+{derive(*settings.values())[:6]}" * bool(settings)
+        label = f"{bot.version}+{derive(*settings.values())[:6]}" if settings else bot.version
         parts[LABEL] = label
     else:
         label = derive(*(word for part in sorted(parts.items()) for word in part))[:12]

@@ -331,10 +331,8 @@ class Workspace:
             written, warnings = trees.hand_back(run)
         except OSError as error:
             kept = run.rename(self._cache / f"not-handed-back-{run.name}")
-            written, warnings = (
-                [],
-                [f"cannot hand back what the bots wrote ({error}); it is in {kept}"],
-            )
+            written = []
+            warnings = [f"cannot hand back what the bots wrote ({error}); it is in {kept}"]
         shutil.rmtree(run, ignore_errors=True)
         if self._roster:
             self._roster.written_by_bots += written

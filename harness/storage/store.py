@@ -179,7 +179,7 @@ class Store:
         tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
         tests += [
             _counts(division) if division and not void else "TRUE",
-            *["faults IS NOT NULL"] * faulted,
+            *(["faults IS NOT NULL"] if faulted else []),
         ]
         # Blocks are played in order, and this way the index needs no sorting.
         order = ["block", "id"] if division else ["id"]

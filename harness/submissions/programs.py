@@ -76,7 +76,8 @@ def mend(path: Path) -> None:
     is_text = is_script or path.name.lower() == "makefile"
     if is_text and "vendor" not in path.parts and b"\0" not in (data := path.read_bytes()):
         data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        path.write_bytes(b"#!/bin/sh\n" * (is_script and not data.startswith(b"#!")) + data)
+        needs_shell = is_script and not data.startswith(b"#!")
+        path.write_bytes(b"#!/bin/sh\n" + data if needs_shell else data)
     path.chmod(0o755 if is_script or is_binary_program(path) else 0o644)
 
 

@@ -218,7 +218,7 @@ def _chosen(members: Sequence[_Member]) -> tuple[dict[str, _Member], list[str]]:
     remark = (
         f"only files and links to its own files are kept, so it lacks {listed(dropped, most=4)}"
     )
-    return files, [remark] * bool(dropped)
+    return files, [remark] if dropped else []
 
 
 def _checked(name: str) -> PurePosixPath:

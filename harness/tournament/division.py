@@ -40,7 +40,7 @@ class DivisionPlan(NamedTuple):
         if rounded_to:
             wanted = f"{division.matches_per_bot:,}{'' if each else ' per bot'}"
             text += f" (rounded up from {wanted} to whole balanced {rounded_to})"
-        return text + f", after {listed(self.after, most=4)}" * bool(self.after)
+        return f"{text}, after {listed(self.after, most=4)}" if self.after else text
 
 
 class DivisionRun:
@@ -63,12 +63,8 @@ class DivisionRun:
         benching: bool,
         waiting: DivisionPlan | None = None,
     ) -> None:
-        self.name, self._config, self._store, self._benching = (
-            division.name,
-            config,
-            store,
-            benching,
-        )
+        self.name, self._config = division.name, config
+        self._store, self._benching = store, benching
         self.news: list[str] = []
         self.warnings: list[str] = []
         self._stored = self._find_or_add(division)

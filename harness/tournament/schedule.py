@@ -9,7 +9,7 @@ A format that is not adaptive is asked ahead of the results, and is told how man
 will have had by then. An adaptive one is asked only when all earlier deals are stored.
 
 A seating with a benched or removed bot is skipped, and later blocks are planned without that bot.
-An edited bot is a new entrant, so this one rule covers benching, removing, adding and editing.
+Editing a bot needs no rule of its own: it counts as removing one entrant and adding another.
 """
 
 from collections import Counter

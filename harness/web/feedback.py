@@ -55,10 +55,8 @@ def write_feedback(
     with open_site_data(source, True, Cache()) as results:
         for done, (name, own_folder) in enumerate(_folder_names(names).items()):
             reporter.preparing(done, len(names))
-            bot, submission = (
-                profile_of(results, results.store.public_name(name)),
-                submissions.get(name),
-            )
+            bot = profile_of(results, results.store.public_name(name))
+            submission = submissions.get(name)
             replays = {each.match.id: each for each in islice(_replays(results, bot), most_replays)}
             index = lone_page(
                 "feedback.html",

@@ -103,7 +103,7 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
 
 
 def _rivals(board: Leaderboard, analysis: Analysis, own: Standing) -> list[Row]:
-    """Of the bots that it has met, those nearest in rank."""
+    """List the bots nearest to it in rank, among those that it has met."""
     met = analysis.head_to_head.get(own.bot, {})
     others = [each for each in board.standings if each.bot in met]
     nearest = sorted(others, key=lambda each: abs(each.rank - own.rank))[:_RIVALS]

@@ -96,7 +96,7 @@ def _describe(scene: Scene, presenter: Presenter) -> dict[str, Any]:
             [
                 event,
                 "" if event.get("type") in presenter.drawn else sentence,
-                *[only] * (only is not None),
+                *([] if only is None else [only]),
             ]
             for (only, _), (event, sentence) in zip(scene.events, told, strict=True)
         ],
@@ -146,10 +146,8 @@ def lone_page(template: str, files: Collection[Path], **values: Any) -> str:
         "\n".join(file.read_text(encoding="utf-8") for file in files if file.suffix == suffix)
         for suffix in (".js", ".css")
     )
-    policy, inline = (
-        content_policy(_digest(script), _digest(style)),
-        {"script": script, "style": style},
-    )
+    policy = content_policy(_digest(script), _digest(style))
+    inline = {"script": script, "style": style}
     return render(template, site=None, root="", policy=policy, inline=inline, **values)
 
 

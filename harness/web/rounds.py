@@ -42,7 +42,8 @@ def rounds_of(store: Store, division: StoredDivision) -> list[RoundView]:
     if not (latest and latest.groups):
         return []
     blocks = store.rounds(division, latest.contest_key)
-    blocks += [latest] * all(block.number != latest.number for block in blocks)
+    if all(block.number != latest.number for block in blocks):
+        blocks.append(latest)
     judged = division.contest.rounds if division.contest else []
     return [
         _round(
@@ -63,11 +64,8 @@ def _round(
     judged: list[list[GroupLine]] | None,
     is_last: bool,
 ) -> RoundView:
-    played, contest, entrants = (
-        round_of(store, division, block),
-        division.contest,
-        division.entrants,
-    )
+    played = round_of(store, division, block)
+    contest, entrants = division.contest, division.entrants
     is_knockout = division.format == "knockout"
     by_table: dict[frozenset[int], list[StoredMatch]] = {}
     for match in store.matches(division, block=block.number):

@@ -152,7 +152,9 @@ def _match_list(site: Site) -> str:
     )
     page = list(islice(fitting, MATCHES_ON_A_PAGE))
     older = query.to_dict() | {"before": page[-1].id} if next(fitting, None) else None
-    filters = [each for each in (name, bot, loser and "not won", "with a fault" * faulted) if each]
+    filters = [
+        each for each in (name, bot, loser and "not won", faulted and "with a fault") if each
+    ]
     return site.match_list(page, filters, older)
 
 

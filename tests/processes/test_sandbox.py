@@ -291,3 +291,19 @@ def test_preparing_many_bots_lists_each_folder_a_fixed_number_of_times(tmp_path,
                 return entries.count(folder), len(programs[0].argv)
 
     assert listed(3) == listed(30)
+
+
+def test_an_interpreter_behind_a_version_managers_shim_is_within_reach(tmp_path):
+    manager = tmp_path / "manager"
+    write(
+        tmp_path,
+        {
+            "manager/shims/snake": f'#!/bin/sh\nexec {manager}/versions/1/snake "$@"\n',
+            "manager/versions/1/snake": '#!/bin/sh\nexec python3 "$@"\n',
+            "mine/bot.py": noting(1),
+            "mine/bot.yaml": "command: snake bot.py",
+        },
+    )
+    env = {"PATH": f"{manager}/shims:{os.environ['PATH']}"}
+    result = match_result("blokus", tmp_path / "mine", "builtin:random", "--sandbox", env=env)
+    assert result["faults"] == []

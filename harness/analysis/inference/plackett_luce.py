@@ -74,7 +74,7 @@ class _Stages:
 
 @cache
 def _stages(places: int, tie_bits: int) -> _Stages:
-    """Bit k of `tie_bits` says that places k and k + 1 are tied."""
+    """Lay out a match's stages. Bit k of `tie_bits` says that places k and k + 1 are tied."""
     group = np.cumsum([0] + [not tie_bits >> place & 1 for place in range(places - 1)])
     size = np.bincount(group)[group]
     end = np.searchsorted(group, group, side="right")

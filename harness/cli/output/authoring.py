@@ -146,28 +146,26 @@ def stderr_echo() -> Callable[[bytes], None]:
     return lambda data: click.echo(printable_lines(decode(data)), err=True, nl=False)
 
 
-def show_rerun(thoughts: Iterable[RerunDecision]) -> bool:
+def show_rerun(decisions: Iterable[RerunDecision]) -> bool:
     """Print each decision among the bot's own stderr. Returns whether the bot was sound."""
     asked, differing, sound = 0, [], True
-    for thought in thoughts:
-        label = f"decision {thought.decision}" if thought.decision else "start-up"
-        asked += thought.decision > 0
-        before = f", was {thought.micros_then / 1000:,.1f}" if thought.micros_then else ""
-        took = f" ({thought.micros / 1000:,.1f} ms{before})"
-        if thought.fault:
+    for rerun in decisions:
+        label = f"decision {rerun.decision}" if rerun.decision else "start-up"
+        asked += rerun.decision > 0
+        before = f", was {rerun.micros_then / 1000:,.1f}" if rerun.micros_then else ""
+        took = f" ({rerun.micros / 1000:,.1f} ms{before})"
+        if rerun.fault:
             sound = False
-            show(
-                [[Span(f"{label}: {thought.fault.kind}", "red", True), Span(f": {thought.fault}")]]
-            )
-        elif thought.now == thought.then:
-            show([f"{label}: same, {json.dumps(thought.now)}{took}"])
+            show([[Span(f"{label}: {rerun.fault.kind}", "red", True), Span(f": {rerun.fault}")]])
+        elif rerun.now == rerun.then:
+            show([f"{label}: same, {json.dumps(rerun.now)}{took}"])
         else:
-            differing.append(str(thought.decision))
-            then = "a fault" if thought.then is None else json.dumps(thought.then)
-            change = f": was {then}, now {json.dumps(thought.now)}{took}"
+            differing.append(str(rerun.decision))
+            then = "a fault" if rerun.then is None else json.dumps(rerun.then)
+            change = f": was {then}, now {json.dumps(rerun.now)}{took}"
             show([[Span(f"{label}: differs", "yellow", True), Span(change)]])
-        if thought.note:
-            show([[Span(f"  note: {thought.note}", "cyan")]])
+        if rerun.note:
+            show([[Span(f"  note: {rerun.note}", "cyan")]])
     if differing:
         count = f"{len(differing)} of {counted(asked, 'decision')}"
         show([f"It now chooses differently in {count}, first at decision {differing[0]}."])

@@ -60,7 +60,7 @@ def match_list(matches: Iterable[StoredMatch]) -> list[Line]:
             f"{match.ranks[seat]}. {names[seat]} {match.scores[seat]}{kinds.get(seat, '')}"
             for seat in order
         )
-        result = "void: " * match.void + ", ".join(finish)
+        result = ("void: " if match.void else "") + ", ".join(finish)
         rows.append([Figure(match.id), match.division.name, result, match.played_at or ""])
     return text_table(["id", "division", "result", "played"], rows)
 
@@ -101,7 +101,7 @@ class Narration:
         elif answer and answer.micros is not None:
             timing = f"  [{answer.micros / 1000:,.1f} ms]"
         else:
-            timing = "  [stand-in]" * (scene.seat in self._forfeited)
+            timing = "  [stand-in]" if scene.seat in self._forfeited else ""
         for event, sentence in scene.sentences(self._presenter):
             if event and event.get("type") == "forfeit":
                 yield f"      {sentence}"

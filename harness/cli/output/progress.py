@@ -14,10 +14,15 @@ from harness.match.records import Fault
 from harness.reporter import Reporter
 from harness.text import counted, printable, shorten
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_LOG_SECONDS = 5.0
+
 
 def fault_report(fault: Fault, match: str = "", is_numbered: bool = True) -> list[Line]:
     moment = f"decision {fault.decision}" if fault.decision else "start-up"
-    where = ", ".join(filter(None, [match, f"seat {fault.seat}", moment * is_numbered]))
+    where = ", ".join(filter(None, [match, f"seat {fault.seat}", moment if is_numbered else ""]))
     lines: list[Line] = [
         [Span(f"{fault.kind}: {fault.bot}", "red", bold=True), Span(f", {where}")],
         f"  {fault.message}",
@@ -40,12 +45,6 @@ def fault_summary(counts: Iterable[tuple[str, Mapping[str, int]]]) -> list[Line]
             totals[bot, kind] = totals.get((bot, kind), 0) + count
     rows = [[*key, count] for key, count in sorted(totals.items())]
     return [heading("Faults"), *text_table(["bot", "kind", "count"], rows)] if rows else []
-
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-_LOG_SECONDS = 5.0
 
 
 class Console(Reporter):

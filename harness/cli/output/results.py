@@ -71,7 +71,7 @@ def leaderboard_lines(
         if rows:
             lines += [""] if lines and not markdown else []
             add(title, "##")
-            lines += [*table(header, rows), *[""] * markdown]
+            lines += [*table(header, rows), *([""] if markdown else [])]
     return lines
 
 
@@ -134,7 +134,7 @@ def _row(standing: Standing) -> list[Any]:
         *(standing.rating, standing.mu, standing.sigma, standing.matches),
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
-        Figure(figure(standing.mean_score, ".1f") + "*" * bool(standing.faults)),
+        Figure(figure(standing.mean_score, ".1f") + ("*" if standing.faults else "")),
         standing.faults,
         Figure("-" if not standing.matches else best if best == worst else f"{best}-{worst}"),
         Figure(">99%") if chance is not None and chance > 0.99 else figure(chance, ".0%"),
@@ -259,7 +259,7 @@ def version_lines(versions: Sequence[VersionInfo]) -> list[Line]:
         [
             v.bot,
             v.version,
-            "current" * v.current,
+            "current" if v.current else "",
             v.matches,
             v.files,
             v.bytes,

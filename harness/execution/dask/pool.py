@@ -13,7 +13,7 @@ from msgspec import msgpack
 from harness import limits
 from harness.errors import HarnessError, UsageError
 from harness.execution.dask import agent
-from harness.execution.dask.admission import Admission, check_identity
+from harness.execution.dask.worker_check import WorkerCheck, check_identity
 from harness.execution.frames import Batch, BatchResult
 from harness.match.records import MatchSpec
 from harness.processes.bot_process import ResourceLimits
@@ -40,39 +40,39 @@ class ClusterPool:
         try:
             bots = list(roster.bots.values())
             order = agent.Order(self._run, list(map(to_json, bots)), roster.sandbox, resources)
-            self._admission = Admission(client, order, _contents(bots))
+            self._check = WorkerCheck(client, order, _contents(bots))
             self._await_workers()
         except BaseException:
             client.close(timeout=1)
             raise
 
     def _await_workers(self) -> None:
-        admission = self._admission
+        check = self._check
         try:
             # The scheduler unpickles each task, so it needs the harness too.
             check_identity(lambda: self._client.run_on_scheduler(agent.identity))
         except HarnessError as error:
             raise UsageError(f"the scheduler cannot be used: {error}") from None
-        admission.start()
-        while admission.is_preparing or not (admission.ready or admission.refusals.qsize()):
+        check.start()
+        while check.is_preparing or not (check.ready or check.refusals.qsize()):
             self._check_cluster(warn=False)
             time.sleep(0.05)
-        if not admission.ready:
-            reasons = [admission.refusals.get() for _ in range(admission.refusals.qsize())]
+        if not check.ready:
+            reasons = [check.refusals.get() for _ in range(check.refusals.qsize())]
             raise UsageError("\n".join(["no worker can play:", *reasons]))
         self._check_cluster()
-        workers, threads = len(admission.ready), sum(admission.ready.values())
+        workers, threads = len(check.ready), sum(check.ready.values())
         self._reporter.tell(
             f"Playing on {counted(workers, 'worker')}, {counted(threads, 'match')} at a time"
         )
 
     def _check_cluster(self, warn: bool = True) -> None:
-        admission = self._admission
+        check = self._check
         if self._client.status != "running":
             raise HarnessError("the scheduler has gone; run the same command again once it is back")
-        while warn and admission.refusals.qsize():
-            self._reporter.warn(admission.refusals.get())
-        has_workers = bool(admission.ready) or admission.is_preparing
+        while warn and check.refusals.qsize():
+            self._reporter.warn(check.refusals.get())
+        has_workers = bool(check.ready) or check.is_preparing
         if self._had_workers and not has_workers:
             self._reporter.tell("Waiting for workers to join the scheduler")
         self._had_workers = has_workers
@@ -80,14 +80,14 @@ class ClusterPool:
     @property
     def capacity(self) -> int:
         # One batch waits behind each that is being played, to hide the round trip.
-        return 2 * sum(self._admission.ready.values())
+        return 2 * sum(self._check.ready.values())
 
     def submit(self, batch: Batch) -> None:
         self._check_cluster()
         future = self._client.submit(
             agent.play, self._run, msgpack.encode(batch), resources={self._run: 1}, pure=False
         )
-        self._flying[future] = batch.specs, self._admission.ready
+        self._flying[future] = batch.specs, self._check.ready
         future.add_done_callback(self._done.put)
 
     def collect(self, seconds: float) -> list[tuple[list[MatchSpec], BatchResult]]:
@@ -107,7 +107,7 @@ class ClusterPool:
 
     def _cancel_stranded(self) -> None:
         """Dask does not look at a waiting task again when a worker gains its resource."""
-        ready = self._admission.ready
+        ready = self._check.ready
         for future, (_, candidates) in self._flying.items():
             if ready.keys().isdisjoint(candidates):
                 future.cancel()
@@ -124,13 +124,13 @@ class ClusterPool:
             raise HarnessError(f"a batch failed on the cluster: {error!r}") from None
 
     def close(self, gently: bool) -> list[str]:
-        self._admission.stop()
+        self._check.stop()
         warnings = {}
         # Workers end their bots by themselves if this does not reach them.
         with suppress(Exception):
-            if gently and self._admission.ready:
+            if gently and self._check.ready:
                 self._client.cancel(list(self._flying))
-                ready = list(self._admission.ready)
+                ready = list(self._check.ready)
                 warnings = self._client.run(agent.release, self._run, workers=ready)
         with suppress(Exception):
             self._client.close(timeout=1)

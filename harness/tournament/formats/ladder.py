@@ -22,7 +22,7 @@ class Ladder(Format):
 
         active, seats, division = context.active, context.seats, context.division
         outcomes = context.store.outcomes(context.stored)
-        # The matches of a version that has left are not charged, so its successor has a budget.
+        # The matches of a version that has left do not count, so its successor has a budget.
         spent = int(np.isin(outcomes.seats, active).all(axis=1).sum())
         budget = len(active) * division.matches_per_bot / min(seats, len(active))
         # A newcomer gets its first deals even if the others have spent the whole budget.

@@ -76,13 +76,13 @@ class Gauntlet(Format):
 
 
 def _for_each(division: Division, matches: int, who: str) -> Estimate:
-    return Estimate("exactly", matches, who, "blocks" * (matches > division.matches_per_bot))
+    return Estimate("exactly", matches, who, "blocks" if matches > division.matches_per_bot else "")
 
 
 def _for_those_short(
     context: PlanningContext, wanted: dict[int, int], block: list[Seating]
 ) -> Plan | None:
-    """When only a new or edited bot lacks matches, the others need not play among themselves."""
+    """Plan the block's tables that have a bot which lacks matches, such as a new or edited one."""
     lacking = Counter(wanted) - context.matches
     if not lacking:
         return None

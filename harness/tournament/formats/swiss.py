@@ -27,7 +27,7 @@ class Swiss(Format):
     def estimate(self, division: Division, matches: int) -> Estimate:
         bots = len(division.bots)
         is_more = matches * min(division.conditions.players, bots) > division.matches_per_bot * bots
-        return Estimate("exactly", rounded_to="rounds" * is_more)
+        return Estimate("exactly", rounded_to="rounds" if is_more else "")
 
     def plan(self, context: PlanningContext) -> Plan | None:
         played, total = rounds_played(context), _rounds(context)

@@ -15,7 +15,7 @@ _LOOK_SECONDS = 0.5
 _AT_ONCE = 16
 
 
-class Admission:
+class WorkerCheck:
     """Gets workers ready in the background, so that one's long build holds up no other's play."""
 
     def __init__(self, client: Client, order: agent.Order, contents: dict[str, bytes]) -> None:
