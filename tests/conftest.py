@@ -6,16 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.machine import available_cores
 from tests.support.cli import ROOT
 
 # As `harness.cli.main` does, and for its reason. It must be set before NumPy is imported.
 os.putenv("OPENBLAS_NUM_THREADS", "1")
-
-
-def pytest_xdist_auto_num_workers():
-    """Many tests wait for a clock or a browser, so one more worker keeps the cores busy."""
-    return available_cores() + 1
 
 
 @pytest.fixture(autouse=True, scope="session")

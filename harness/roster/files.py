@@ -79,14 +79,13 @@ class Claims:
         self.homes: dict[str, set[Path]] = {}  # The folders that the sandbox shows a bot.
         for bot in bots:
             folders = [Path(bot.folder)] if bot.kind != "builtin" else []
-            paths = [
-                *named_files(bot),
-                *listed_paths(bot, strict=False),
-                *folders * bot.owns_folder,
-            ]
+            paths = [*named_files(bot), *listed_paths(bot, strict=False)]
+            if bot.owns_folder:
+                paths += folders
             paths = [path for path in paths if not is_installed(path)]
             self.own[bot.name] = {form for path in paths for form in (path, path.resolve())}
-            self.homes[bot.name] = {p if p.is_dir() else p.parent for p in paths or folders}
+            # A submission's folder does not exist, and a stored version's may have gone.
+            self.homes[bot.name] = {p.parent if p.is_file() else p for p in paths or folders}
         self.all = self.private.union(*self.own.values())
         self._code: dict[Path, list[Path]] = {}
 

@@ -33,7 +33,10 @@ class MaskedStore(Store):
         has_reasons = contest.aliases is None
         self.contest = StoredContest(
             list(map(self._submission, contest.submissions)),
-            {self.public_name(bot): why * has_reasons for bot, why in contest.disqualified.items()},
+            {
+                self.public_name(bot): why if has_reasons else ""
+                for bot, why in contest.disqualified.items()
+            },
             contest.overall,
         )
 

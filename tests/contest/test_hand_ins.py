@@ -10,6 +10,7 @@ import pytest
 from harness import UsageError, limits
 from harness.config.aliases import read_aliases
 from harness.config.load import load_config
+from tests.support.bots import notes, noting
 from tests.support.cli import ROOT, harness, needs, write_config
 from tests.support.hand_ins import (
     DUO,
@@ -309,3 +310,10 @@ def test_aliases_that_would_confuse_two_bots_are_refused(tmp_path, text, words):
     (tmp_path / "names.csv").write_text(text)
     with pytest.raises(UsageError, match=words):
         read_aliases(tmp_path / "names.csv", {"a", "b"})
+
+
+def test_nothing_of_the_machine_is_copied_around_a_submission_outside_the_sandbox(tmp_path):
+    real = "[e.name for e in os.scandir('..') if not e.is_symlink()]"
+    unexecutable(tmp_path / "handins", {"mine.py": noting(real), "other.py": student(0)})
+    harness("tournament", config := write_contest(tmp_path, sandbox=False), "--fail-on-fault")
+    assert list(notes(config).values()) == [{"['handed-in']"}]

@@ -11,6 +11,7 @@ from time import monotonic, sleep
 import pytest
 
 from harness.storage.store import read_store
+from tests.support import warm
 
 ROOT = Path(__file__).parents[2]
 HARNESS = [sys.executable, "-m", "harness"]
@@ -18,15 +19,12 @@ HARNESS = [sys.executable, "-m", "harness"]
 
 def harness(*args, cwd=None, status=0, input="", env=None):
     """Checks the exit status, unless that is None, and that no traceback was shown."""
-    result = subprocess.run(
-        [*HARNESS, *map(str, args)],
-        cwd=cwd,
-        input=input,
-        env=os.environ | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
+    args, env = list(map(str, args)), os.environ | (env or {})
+    if warm.can_run(env):
+        result = warm.run(args, cwd, env, input, seconds=300)
+    else:
+        settings = {"capture_output": True, "text": True, "timeout": 300}
+        result = subprocess.run([*HARNESS, *args], cwd=cwd, input=input, env=env, **settings)
     assert status in (None, result.returncode), result.stdout + result.stderr
     assert "\nTraceback" not in "\n" + result.stderr, result.stderr
     return result

@@ -29,9 +29,9 @@ class Rounds(State):
         self.picks[seat] = int(action)
         if not self.to_act():
             picks = [self.picks[each] for each in range(len(self.points))]
-            self.announce({"type": "picks", "picks": picks})
             if unique := [pick for pick in picks if picks.count(pick) == 1]:
                 self.points[picks.index(min(unique))] += 1
+            self.announce({"type": "picks", "picks": picks, "points": self.points[:]})
             self.rounds_left, self.picks = self.rounds_left - 1, {}
         return int(action)
 

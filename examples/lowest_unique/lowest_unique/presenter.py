@@ -15,6 +15,14 @@ class Announcer(Presenter):
     def secret(self, seat, action):
         return f"{self.names[seat]} picks {action} in secret"
 
+    def follow(self, seat, events):
+        view = {"points": [0] * len(self.names), "rounds_left": self.options["rounds"]}
+        yield view
+        for event in events:
+            if event["type"] == "picks":
+                view = {"points": event["points"], "rounds_left": view["rounds_left"] - 1}
+            yield view
+
     def scores(self, seat, view):
         return view["points"]
 
