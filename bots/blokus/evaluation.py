@@ -1,7 +1,7 @@
 """What a position is worth to each color: its points, plus the room that it has left."""
 
+from dataclasses import dataclass
 from math import sqrt
-from typing import NamedTuple
 
 from harness.sdk.blokus import BlokusState, Board, Move
 
@@ -11,7 +11,8 @@ from .weights import Weights
 STAKE_IN_EACH_RIVAL = {2: 1.0, 3: 0.6, 4: 0.45}
 
 
-class Room(NamedTuple):
+@dataclass(slots=True)
+class Room:
     """The cells that a color can spread to, as bitboards. Each zone includes those before it."""
 
     corners: int
@@ -67,6 +68,8 @@ class Appraisal:
             points - sum(map(weights.urgency.__getitem__, pieces))
             for points, pieces in zip(state.points, state.remaining, strict=True)
         ]
+        self._room_weights = tuple(weights.room)
+        self._alone = [self._worth_alone(color, room) for color, room in enumerate(self.rooms)]
         self._rivals = [
             [other for other in colors if state.color_seats[other] != seats]
             for seats in state.color_seats
@@ -76,40 +79,52 @@ class Appraisal:
         """By color. Once the game is over, these are the points."""
         if not self.state.to_act():
             return list(self.state.points)
-        return self._worths(self.rooms)
+        return self._worths(self.rooms, self._alone)
 
     def worths_after(self, move: Move) -> list[float]:
-        board, mover = self.state.board, self.state.color
-        rooms = self.rooms[:]
+        board, mover, mask = self.state.board, self.state.color, move.mask
+        rooms, alone = self.rooms[:], self._alone[:]
         for color, room in enumerate(rooms):
             if color == mover:
-                free = room.free ^ (room.free & (move.mask | move.edges))
-                rooms[color] = find_room(board, free, room.corners | move.corners)
-            elif move.mask & room.third_piece:
-                rooms[color] = find_room(board, room.free ^ (room.free & move.mask), room.corners)
-        worths = self._worths(rooms)
+                taken, corners = mask | move.edges, room.corners | move.corners
+            elif mask & room.third_piece:
+                taken, corners = mask, room.corners
+            else:
+                continue
+            rooms[color] = find_room(board, room.free ^ (room.free & taken), corners)
+            alone[color] = self._worth_alone(color, rooms[color])
+        worths = self._worths(rooms, alone)
         worths[mover] += len(move.bits) + self.weights.urgency[move.piece]
         return worths
 
-    def _worths(self, rooms: list[Room]) -> list[float]:
-        weights = self.weights.room
-        worths = []
-        for room, secured, rivals in zip(rooms, self._secured, self._rivals, strict=True):
+    def _worth_alone(self, color: int, room: Room) -> float:
+        """Work out the part of a color's worth that does not depend on its rivals' room."""
+        by_corner, by_one, by_two, by_three, by_second, by_third, by_root, _, _ = self._room_weights
+        corners, one = room.corners.bit_count(), room.one_step.bit_count()
+        two, three = room.two_steps.bit_count(), room.three_steps.bit_count()
+        second, third = room.second_piece.bit_count(), room.third_piece.bit_count()
+        return (
+            self._secured[color]
+            + by_corner * corners
+            + by_one * (one - corners)
+            + by_two * (two - one)
+            + by_three * (three - two)
+            + by_second * (second - three)
+            + by_third * (third - second)
+            + by_root * sqrt(three)
+        )
+
+    def _worths(self, rooms: list[Room], alone: list[float]) -> list[float]:
+        weights, worths = self.weights.room, []
+        for color, room in enumerate(rooms):
             threatened = contested = 0
-            for rival in rivals:
+            for rival in self._rivals[color]:
                 threatened |= rooms[rival].three_steps
                 contested |= rooms[rival].second_piece
-            corners, one, two, three, second, third = map(int.bit_count, room[:-1])
+            near, in_reach = room.one_step, room.three_steps
             worths.append(
-                secured
-                + weights.corners * corners
-                + weights.one_step * (one - corners)
-                + weights.two_steps * (two - one)
-                + weights.three_steps * (three - two)
-                + weights.second_piece * (second - three)
-                + weights.third_piece * (third - second)
-                + weights.breathing_space * sqrt(three)
-                + weights.unthreatened * (one - (room.one_step & threatened).bit_count())
-                + weights.uncontested * (three - (room.three_steps & contested).bit_count())
+                alone[color]
+                + weights.unthreatened * (near ^ (near & threatened)).bit_count()
+                + weights.uncontested * (in_reach ^ (in_reach & contested)).bit_count()
             )
         return worths

@@ -1,9 +1,10 @@
 """Plays the rest of the round with guessed hands, to see how the artists will rank."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from .guessing import Guess
-from .table import EVERY_ARTIST, LAST_CARD, TILES, Table
+from .table import EVERY_ARTIST, LAST_CARD, TILES, Table, face_value
 
 # How an imagined seller chooses. Each scales the face value of a card.
 WITH_A_DOUBLE = 1.8
@@ -20,11 +21,18 @@ USUAL_WORTH_IN_PLAYOUTS = 4.0
 Sale = tuple[int, int, int, int, float]
 
 
+@cache
+def _appeals(tiles: int) -> list[float]:
+    """By the cards played: how much an imagined seller likes to sell an artist with these tiles."""
+    return [face_value(tiles, played + 1) * scale for played, scale in enumerate(BY_CARDS_PLAYED)]
+
+
 class Playout:
     """The rest of the round, as cards played. It skips the bidding, which is most of a match."""
 
     def __init__(self, table: Table, guess: Guess) -> None:
         self._table, self._tastes = table, guess.tastes
+        self._appeals = list(map(_appeals, table.tiles))
         self.cards = list(map(list.copy, guess.cards))
         self.doubles = list(map(list.copy, guess.doubles))
         self.sales: list[Sale] = []
@@ -41,8 +49,8 @@ class Playout:
         if is_double:
             players = self._table.players
             return self.complete_double(seat, artist, [*range(seat, players), *range(seat)])
-        face_value = self._table.face_values[artist][self._played[artist]]
-        self.sales.append((seat, seat, artist, 1, face_value))
+        worth = self._table.face_values[artist][self._played[artist]]
+        self.sales.append((seat, seat, artist, 1, worth))
         return seat
 
     def complete_double(self, owner: int, artist: int, asked: Iterable[int]) -> int:
@@ -51,8 +59,8 @@ class Playout:
             if self.cards[seat][artist] > self.doubles[seat][artist]:
                 self._lay(seat, artist, False)
                 if not self._over:
-                    face_value = self._table.face_values[artist][self._played[artist]]
-                    self.sales.append((owner, seat, artist, 2, face_value))
+                    worth = self._table.face_values[artist][self._played[artist]]
+                    self.sales.append((owner, seat, artist, 2, worth))
                 return seat
         self.taken_free.append((owner, artist))
         return owner
@@ -77,11 +85,11 @@ class Playout:
 
     def _favourite(self, seat: int) -> int | None:
         cards, doubles, taste = self.cards[seat], self.doubles[seat], self._tastes[seat]
-        face_values = self._table.face_values
         favourite, most_appeal = None, -1.0
-        for artist, played in enumerate(self._played):
+        for artist in EVERY_ARTIST:
             if cards[artist]:
-                appeal = face_values[artist][played + 1] * BY_CARDS_PLAYED[played] * taste[artist]
+                played = self._played[artist]
+                appeal = self._appeals[artist][played] * taste[artist]
                 if 0 < doubles[artist] < cards[artist] and played + 2 < LAST_CARD:
                     appeal *= WITH_A_DOUBLE
                 if appeal > most_appeal:
