@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, MutableSequence, Sequence
 from functools import cached_property
-from hashlib import sha256
 from random import Random
 from typing import Any, TypeVar
 
@@ -12,12 +11,18 @@ T = TypeVar("T")
 def derive(*parts: str | int) -> str:
     """Derive a seed: 128 bits, in hex, from which no part can be recovered."""
     framed = "".join([f"{len(text)}:{text}" for text in map(str, parts)])
-    return sha256(framed.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+    return _sha256(framed)[:32]
 
 
 def commitment_to(seed: str) -> str:
     """What can be published before play, to show afterwards that the seed was not changed."""
-    return sha256(seed.encode("utf-8", "surrogatepass")).hexdigest()
+    return _sha256(seed)
+
+
+def _sha256(text: str) -> str:
+    import hashlib  # Loading it is a tenth of a Python bot's start, and bots never need it.
+
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 class Stream:

@@ -1,6 +1,7 @@
 """Blokus players that look one move ahead, each with its own taste."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from operator import add
 
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState, Board
@@ -26,19 +27,23 @@ class Greedy(OneMoveAhead):
     params = {"square_worth": 100.0, "centre_pull": 0.5}
 
     def appraise(self, state: BlokusState, legal: list[str]) -> list[float]:
-        distance = _distances_from_centre(state.board).__getitem__
-        square_worth, centre_pull = self.params["square_worth"], self.params["centre_pull"]
-        return [
-            square_worth * len(bits) - centre_pull * min(map(distance, bits))
-            for _, _, bits, _, _, _ in state.board.moves(legal)
-        ]
+        worth = _greedy_worth(state.board, self.params["square_worth"], self.params["centre_pull"])
+        return list(map(worth, legal))
 
 
-@cache
-def _distances_from_centre(board: Board) -> list[float]:
+@lru_cache(maxsize=4)
+def _greedy_worth(board: Board, square_worth: float, centre_pull: float) -> Callable[[str], float]:
+    """A move's worth does not depend on the position, so each is worked out once."""
     middle = (board.size - 1) / 2
     cells = (divmod(bit, board.stride) for bit in range(board.size * board.stride))
-    return [abs(row - middle) + abs(column - middle) for row, column in cells]
+    distances = [abs(row - middle) + abs(column - middle) for row, column in cells]
+
+    @cache
+    def worth(text: str) -> float:
+        bits = board.move(text).bits
+        return square_worth * len(bits) - centre_pull * min(map(distances.__getitem__, bits))
+
+    return worth
 
 
 class Expander(OneMoveAhead):

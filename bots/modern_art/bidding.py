@@ -1,6 +1,7 @@
 """What to bid or ask for a lot, counting whom each outcome enriches."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from .table import Table
 
@@ -91,5 +92,5 @@ class Auction:
 
     def _top_limits(self, rivals: Sequence[int]) -> list[tuple[int, int]]:
         """For each guess, the highest limit among these rivals, and whose it is."""
-        columns = ([(limit, rival) for limit in self._limits[rival]] for rival in rivals)
+        columns = [zip(self._limits[rival], repeat(rival)) for rival in rivals]
         return list(map(max, zip(*columns, strict=True)))

@@ -67,14 +67,24 @@ class Playout:
 
     def finish(self, auctioneer: int) -> list[int]:
         """Play on from the auctioneer's left, and return each artist's new tile."""
-        seat, played = auctioneer, self._played
+        seat, played, appeals = auctioneer, self._played, self._appeals
         while not self._over:
             seat = (seat + 1) % self._table.players
-            if (artist := self._favourite(seat)) is not None:
-                doubles = self.doubles[seat][artist]
-                pair_would_sell = doubles > 0 and played[artist] + 2 < LAST_CARD
-                only_doubles = doubles == self.cards[seat][artist]
-                seat = self.offer(seat, artist, pair_would_sell or only_doubles)
+            cards, doubles, taste = self.cards[seat], self.doubles[seat], self._tastes[seat]
+            favourite, most_appeal, is_double = 0, -1.0, False
+            for artist in EVERY_ARTIST:
+                if not cards[artist]:
+                    continue
+                appeal = appeals[artist][played[artist]] * taste[artist]
+                only_doubles = doubles[artist] == cards[artist]
+                pair_would_sell = doubles[artist] > 0 and played[artist] + 2 < LAST_CARD
+                if pair_would_sell and not only_doubles:
+                    appeal *= WITH_A_DOUBLE
+                if appeal > most_appeal:
+                    favourite, most_appeal = artist, appeal
+                    is_double = pair_would_sell or only_doubles
+            if most_appeal >= 0:  # Otherwise its hand is empty.
+                seat = self.offer(seat, favourite, is_double)
         tiles = [0] * len(played)
         # The sort is stable, so a tie goes to the earlier in board order, as the rules say.
         ranked = sorted(EVERY_ARTIST, key=played.__getitem__, reverse=True)
@@ -82,19 +92,6 @@ class Playout:
             if played[artist]:
                 tiles[artist] = tile
         return tiles
-
-    def _favourite(self, seat: int) -> int | None:
-        cards, doubles, taste = self.cards[seat], self.doubles[seat], self._tastes[seat]
-        favourite, most_appeal = None, -1.0
-        for artist in EVERY_ARTIST:
-            if cards[artist]:
-                played = self._played[artist]
-                appeal = self._appeals[artist][played] * taste[artist]
-                if 0 < doubles[artist] < cards[artist] and played + 2 < LAST_CARD:
-                    appeal *= WITH_A_DOUBLE
-                if appeal > most_appeal:
-                    favourite, most_appeal = artist, appeal
-        return favourite
 
     def _lay(self, seat: int, artist: int, is_double: bool) -> None:
         self.cards[seat][artist] -= 1

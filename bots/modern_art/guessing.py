@@ -1,6 +1,8 @@
 """Deals the cards that we have not seen, and imagines what each seat would like to sell."""
 
 from collections.abc import Iterable
+from functools import cache
+from math import floor
 from random import Random
 from typing import NamedTuple
 
@@ -36,9 +38,9 @@ class Dealer:
         leanings: list[list[float]],
     ) -> None:
         self._table = table
-        self._unseen = _simplified(unseen)
+        self._unseen = list(map(_simplified, unseen))
         self._cards, self._doubles = _NONE[:], _NONE[:]  # Our own, which need no guessing.
-        for artist, is_double in _simplified(hand):
+        for artist, is_double in map(_simplified, hand):
             self._cards[artist] += 1
             self._doubles[artist] += is_double
         self._leanings = [
@@ -54,7 +56,7 @@ class Dealer:
             else:
                 cards, doubles, whim = _NONE[:], _NONE[:], RIVAL_WHIM
                 for left in range(len(pile), len(pile) - size, -1):
-                    artist, is_double = pile.pop(int(draw() * left))
+                    artist, is_double = pile.pop(floor(draw() * left))
                     cards[artist] += 1
                     doubles[artist] += is_double
             leaning = self._leanings[seat]
@@ -66,5 +68,6 @@ class Dealer:
         return guess
 
 
-def _simplified(cards: Iterable[Card]) -> list[tuple[int, bool]]:
-    return [(ARTIST_INDEX[artist], auction == "double") for artist, auction in cards]
+@cache
+def _simplified(card: Card) -> tuple[int, bool]:
+    return ARTIST_INDEX[card.artist], card.auction == "double"

@@ -32,21 +32,22 @@ class Spender:
 
     def __init__(self) -> None:
         self._seen: list[tuple[float, float, float]] = []
+        face, forecast, weight = *USUAL_SHARES, USUAL_SHARES_WEIGHT
+        self._sums = weight, 0.0, weight, face * weight, forecast * weight  # Of xx, xy, yy, xz, yz.
         self.face_share, self.forecast_share = USUAL_SHARES
         self.error = USUAL_ERROR
 
     def learn(self, lot: Appraisal, bid: int) -> None:
         # Scaled, so that the dear lots of late rounds do not drown the others.
-        self._seen.append((lot.face_value / lot.size, lot.forecast / lot.size, bid / lot.size))
-        xx = yy = USUAL_SHARES_WEIGHT
-        xz, yz = (share * USUAL_SHARES_WEIGHT for share in USUAL_SHARES)
-        xy = 0.0
-        for x, y, z in self._seen:
-            xx, xy, yy, xz, yz = xx + x * x, xy + x * y, yy + y * y, xz + x * z, yz + y * z
+        size = lot.size
+        x, y, z = lot.face_value / size, lot.forecast / size, bid / size
+        self._seen.append((x, y, z))
+        xx, xy, yy, xz, yz = self._sums
+        xx, xy, yy, xz, yz = self._sums = xx + x * x, xy + x * y, yy + y * y, xz + x * z, yz + y * z
         determinant = xx * yy - xy * xy
         a = self.face_share = (xz * yy - yz * xy) / determinant
         b = self.forecast_share = (yz * xx - xz * xy) / determinant
-        squares = sum((z - a * x - b * y) ** 2 for x, y, z in self._seen)
+        squares = sum([(z - a * x - b * y) ** 2 for x, y, z in self._seen])
         squares += USUAL_ERROR_WEIGHT * USUAL_ERROR**2
         self.error = (squares / (len(self._seen) + USUAL_ERROR_WEIGHT)) ** 0.5
 

@@ -85,12 +85,13 @@ class Seller:
         new_tiles = playout.finish(auctioneer)
         values = [old + new if new else 0 for old, new in zip(table.tiles, new_tiles, strict=True)]
         score: float = sum(map(mul, self._holdings, values))
-        score += sum(stakes[seat] * values[artist] for seat, artist in playout.taken_free)
+        if playout.taken_free:
+            score += sum([stakes[seat] * values[artist] for seat, artist in playout.taken_free])
         for owner, auctioneer, artist, paintings, face_value in playout.sales:
             value = paintings * values[artist]
             price = self._face_share * paintings * face_value + self._value_share * value
-            if auctioneer == table.seat:
-                price = min(price, self._most_rival_money)
+            if auctioneer == table.seat and price > self._most_rival_money:
+                price = self._most_rival_money
             payee_stake = stakes[auctioneer]
             # The stakes add up to 0, so this is the mean stake of those who might buy.
             buyer_stake = -payee_stake / (table.players - 1)

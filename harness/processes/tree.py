@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Collection, Iterable
+from functools import partial
 
 LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG = 1
@@ -29,9 +30,13 @@ def die_with_parent(by: signal.Signals) -> None:
 
 def _read(path: str) -> bytes:
     """Read a file of /proc, which is empty if the process has gone."""
+    # This runs hundreds of times a second, and a file object would double its cost.
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return b"".join(iter(partial(os.read, descriptor, 4096), b""))
+        finally:
+            os.close(descriptor)
     except OSError:
         return b""
 
