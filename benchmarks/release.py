@@ -60,7 +60,7 @@ class BesideRelease:
 
     def python_bots(self) -> Iterator[Figure]:
         for work, bot, matches, must in (
-            ("four SDK bots that read `view`", "builtin:greedy", 400, 1.3),
+            ("four SDK bots that read `view`", str(BOTS / "greedy.py"), 400, 1.3),
             ("four bots with no `reuse`", str(BOTS / "plain.py"), 24, None),
         ):
             division = {"game": "modern_art", "players": 4, "matches_per_bot": matches}

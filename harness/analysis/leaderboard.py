@@ -91,8 +91,10 @@ def leaderboard_of(
     for index, standing in enumerate(standings):
         tied = index and standing.rating == standings[index - 1].rating
         standing.rank = standings[index - 1].rank if tied else index + 1
-    for (standing, number), (_, next_number) in pairwise(rows):
-        standing.chance_better_than_next = round(assessment.chance_better(number, next_number), 4)
+    order = [number for _, number in rows]
+    chances = assessment.chances_better(order[:-1], order[1:])
+    for standing, chance in zip(standings[:-1], chances, strict=True):
+        standing.chance_better_than_next = round(chance, 4)
 
     if division.contest and division.contest.finished:
         places = {placing.bot: placing.rank for placing in division.contest.standings}
@@ -103,7 +105,7 @@ def leaderboard_of(
     notes = []
     if matches and (leaders := _leaders(standings)):
         notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
-    if found := contradictions(outcomes, assessment.strengths, [number for _, number in rows]):
+    if found := contradictions(outcomes, assessment.strengths, order):
         notes.append(_contradiction_note(found, division.entrants))
     uneven = _even_out(standings, by_trueskill)
     notes += [] if division.contest else uneven  # There, the ratings decide nothing.

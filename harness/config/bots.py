@@ -165,7 +165,7 @@ def bot_from_entry(name: str, entry: Any, folder: Path, known: KnownBots) -> Bot
 def _spelling(text: str, folder: Path) -> str | None:
     """A path may be typed with Windows' slashes, or in another Unicode form than the disk's."""
     spellings = (text, text.replace("\\", "/"), unicodedata.normalize("NFC", text))
-    expanded = map(os.path.expanduser, spellings)
+    expanded = map(os.path.expanduser, dict.fromkeys(spellings))
     return next((name for name in expanded if name and os.path.exists(folder / name)), None)
 
 

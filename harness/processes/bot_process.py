@@ -39,6 +39,7 @@ class Program(Struct, frozen=True):
     sandboxed: bool = False
     folder: str = ""  # The bot's own, where it may write through links.
     root: str = ""  # What comes before the usual path of each file of its copy.
+    is_house_bot: bool = False
 
 
 class ResourceLimits(Struct, frozen=True):
@@ -301,10 +302,12 @@ def exceeded_memory(fault: Fault) -> int | None:
     return int(found[1].replace(",", "")) << 20 if found else None
 
 
-def _prepare_child() -> None:
+def _prepare_child(program: Program) -> None:
     # The bot's detached descendants stay in its tree, to be measured and paused with it.
     tree.adopt_orphans()
     tree.die_with_parent(signal.SIGKILL)
+    if program.is_house_bot and not program.sandboxed:
+        tree.fix_addresses()
 
 
 def _launch(program: Program) -> subprocess.Popen[bytes]:
@@ -320,7 +323,7 @@ def _launch(program: Program) -> subprocess.Popen[bytes]:
             # See `tree.pause` for why other systems get a process group in our own session.
             start_new_session=tree.LINUX,
             process_group=None if tree.LINUX else 0,
-            preexec_fn=_prepare_child,
+            preexec_fn=lambda: _prepare_child(program),
         )
     except OSError as error:
         message = f"could not start {program.argv[0].removeprefix(program.root)}: {error.strerror}"

@@ -11,7 +11,8 @@ from functools import partial
 LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_prctl = ctypes.CDLL(None).prctl if LINUX else None
+_ADDR_NO_RANDOMIZE = 0x40000
+_libc = ctypes.CDLL(None) if LINUX else None
 # psutil reads every process on the machine to find one's children. This is 50 times faster.
 _LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
@@ -19,13 +20,24 @@ _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 def adopt_orphans() -> None:
     """Keep detached descendants in this process's tree. It lasts through exec. Linux only."""
-    if _prctl:
-        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if _libc:
+        _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def die_with_parent(by: signal.Signals) -> None:
-    if _prctl:
-        _prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
+    if _libc:
+        _libc.prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
+
+
+def fix_addresses() -> None:
+    """Have the program that this process goes on to run loaded at the same addresses every time.
+
+    A core predicts branches by address. So Pythons that take turns on it run faster if they all lie
+    alike. Random addresses are a defence against exploits, so this is only for the house bots,
+    which read nothing but the referee's messages. A system may refuse it, to no harm.
+    """
+    if _libc:
+        _libc.personality(_libc.personality(0xFFFFFFFF) | _ADDR_NO_RANDOMIZE)
 
 
 def _read(path: str) -> bytes:

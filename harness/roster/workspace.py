@@ -291,7 +291,13 @@ class Workspace:
             if self._roster and not (bot.build or bot.is_past or bot.owns_folder or bot.files):
                 here = _from_own_folder(bot, here, self._roster.files[bot.name].named_from_folder())
             return Program(
-                bot.name, launch_argv(here), here.folder, env, folder=bot.folder, root=str(root)
+                bot.name,
+                launch_argv(here),
+                here.folder,
+                env,
+                folder=bot.folder,
+                root=str(root),
+                is_house_bot=bot.kind == "builtin",
             )
         bot, argv = replace(bot, env=env), launch_argv(bot)
         if bot.kind == "program" and not bot.is_handed_in:  # That one has been started.

@@ -3,10 +3,13 @@
 import json
 import sys
 from collections import Counter
+from pathlib import Path
+
+import pytest
 
 from harness.execution.dispatcher import _by_rotation
 from harness.match.records import MatchSpec
-from tests.support.bots import DUO, noting, write
+from tests.support.bots import DUO, league, notes, noting, write
 from tests.support.cli import exported, harness, write_config
 
 # It notes its process, and how many processes of its kind are alive.
@@ -33,9 +36,9 @@ def test_heavy_bots_keep_one_process_a_seat_and_none_meets_a_deal_twice(tmp_path
     records = exported(config, "--format", "records")
     meetings, most_alive = Counter(), 0
     for record in records:
-        notes = list(map(json.loads, record["play"]["notes"].values()))
-        meetings.update({(record["spec"]["seed"], pid) for pid, _ in notes})
-        most_alive = max(most_alive, *(count for _, count in notes))
+        noted = list(map(json.loads, record["play"]["notes"].values()))
+        meetings.update({(record["spec"]["seed"], pid) for pid, _ in noted})
+        most_alive = max(most_alive, *(count for _, count in noted))
     assert set(meetings.values()) == {1}
     assert most_alive <= 4  # Each of the two bots has two seats at some tables.
     assert len({pid for _, pid in meetings}) < len(records)  # Deal by deal, it would be twice that.
@@ -60,3 +63,10 @@ def test_a_run_that_mostly_starts_bots_says_so_once_and_names_reuse(tmp_path):
     (line,) = advice("slow")
     assert "has gone into starting slow anew for each match" in line
     assert advice("kept") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux fixes a house bot's addresses")
+def test_a_users_bot_keeps_the_systems_random_addresses(tmp_path):
+    write(tmp_path, {"bot.py": noting("open('/proc/self/personality').read()")})
+    harness("tournament", config := league(tmp_path, "bot.py"))
+    assert list(notes(config).values()) == [{Path("/proc/self/personality").read_text()}]

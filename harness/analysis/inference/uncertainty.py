@@ -103,7 +103,12 @@ class Assessment:
 
     def chance_better(self, a: int, b: int) -> float:
         """The chance that `a` is truly the stronger; not its chance of winning a match."""
-        return _NORMAL.cdf(float(self._leads(np.array([a]), np.array([b]))[0]))
+        return self.chances_better([a], [b])[0]
+
+    def chances_better(self, a: Sequence[int], b: Sequence[int]) -> list[float]:
+        """Give `chance_better` for many pairs at once."""
+        leads = self._leads(np.array(a, np.intp), np.array(b, np.intp))
+        return list(map(_NORMAL.cdf, leads.tolist()))
 
     def rank_range(self, bot: int) -> tuple[int, int]:
         """The best and worst rank left after counting the bots clearly above and below.
