@@ -70,7 +70,7 @@ class BesideRelease:
 
     def league(self) -> Iterator[Figure]:
         config = self._commands[1].parents[2] / "configs" / "league.yaml"
-        yield self._tournament("its own configs/league.yaml", config, 540, 1.3, cores=2, rounds=5)
+        yield self._tournament("its own configs/league.yaml", config, 540, 1.3, cores=2, rounds=7)
 
     def memory(self) -> Iterator[Figure]:
         heavy = [f"{BOTS / 'heavy.py'} {name}" for name in ("new", "old")]
@@ -88,7 +88,7 @@ class BesideRelease:
         for least, must in ((546, 0.2), (6000, None)):
             matches = _play_until(self._commands[1], config, least)
             shows = (partial(seconds, [each, "leaderboard", config]) for each in self._commands)
-            now, then = in_turns(*shows)
+            now, then = in_turns(*shows, rounds=5)
             work = f"leaderboard on 2,000 bots and {matches:,} matches, against {self._commit}"
             yield Figure(work, now / then, "x", must, detail=f"{now:.2f} s against {then:.2f} s")
 

@@ -186,7 +186,7 @@ class ComparisonRun(Experiment[Comparison]):
 
     def _status(self) -> tuple[str, int | None]:
         low, high = self._test.interval
-        label = f"{self._test.effect:+z.3f} ({low:+z.3f} to {high:+z.3f})"
+        label = f"gap {self._test.effect:+z.3f} ({low:+z.3f} to {high:+z.3f})"
         total = self.budget if self._is_fixed else self._matches_to_decide()
         return label, total and min(total, self.budget)
 

@@ -37,10 +37,13 @@ def play(
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
     from harness.execution.executor import Guest
+    from harness.text import counted
 
     start = options.position(source, match_id, decision)
+    if start and len(bots) != (others := len(start.record.spec.bots) - 1):
+        raise UsageError(f"give {counted(others, 'bot')}, since you take that match's other seat")
     if start and not options.was_typed("seat"):
-        seat = min(start.seat, len(bots))
+        seat = start.seat
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
     person = Guest("human", "person", lambda: Person(presenter_for(single.spec), seat))

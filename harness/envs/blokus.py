@@ -62,9 +62,8 @@ class _Frame:
         self.not_left, self.not_right = _bits(column > 0), _bits(column < size - 1)
         self.not_top, self.not_bottom = _bits(row > 0), _bits(row < size - 1)
         self.starts = _bits(names == np.roll(start_cells, -first)[:, None])
-        widths, heights = np.array([np.max(shape, axis=0) for _, shape in _ORIENTATIONS]).T[
-            ..., None
-        ]
+        far_squares = np.array([np.max(shape, axis=0) for _, shape in _ORIENTATIONS])
+        widths, heights = far_squares.T[..., None]
         self.inside = (row[:cells] + heights < size) & (column[:cells] + widths < size)
         self.packed_inside = np.packbits(self.inside, axis=1)
 

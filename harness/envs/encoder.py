@@ -65,8 +65,9 @@ class Encoder(ABC):
         """Cut an observation, or a batch of them, into its named parts."""
         parts, start = {}, 0
         for name, shape in self.layout.items():
-            part = observation[..., start : (start := start + math.prod(shape))]
-            parts[name] = part.reshape(*observation.shape[:-1], *shape)
+            end = start + math.prod(shape)
+            parts[name] = observation[..., start:end].reshape(*observation.shape[:-1], *shape)
+            start = end
         return parts
 
     @abstractmethod

@@ -58,7 +58,8 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         players = self._episodes.conditions.players
         number = (options or {}).get("seat", (self._next_seat if seed is None else seed) % players)
         self.encoder = self._episodes.encoder(number)
-        self._seat, self._next_seat = None, (number := int(number)) + 1
+        number = int(number)
+        self._seat, self._next_seat = None, number + 1
         omit = [part for part in self.encoder.omit if part != "view"]  # `render` needs the view.
         # A long random opening may leave the seat nothing to decide.
         for given in [seed, *[None] * _MOST_DEALS_WITHOUT_A_TURN]:

@@ -94,13 +94,13 @@ class State(ABC):
 class Option(NamedTuple):
     """A rule option. Its first value is the default."""
 
-    values: tuple[str, ...] | range
+    values: tuple[int | str, ...] | range
     help: str
 
     def describe(self) -> str:
         if isinstance(self.values, range):
             return f"a whole number from {self.values[0]} to {self.values[-1]}"
-        return " or ".join(self.values)
+        return " or ".join(map(str, self.values))
 
 
 class Game(ABC):

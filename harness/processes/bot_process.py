@@ -57,6 +57,7 @@ _STALL_NANOS = 100_000_000  # If the harness oversleeps by this much, the machin
 _STALLS_FORGIVEN = 3
 _SLOW_START_MICROS = 200_000
 _SMALL_READ = 448  # Few replies are longer, and Python allocates this much fastest.
+_OPENING_BRACE = ord("{")
 # A launch that fails in these ways is the bot's doing; in any other, the machine's.
 _BROKEN_PROGRAM = (
     *(errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR),
@@ -129,10 +130,10 @@ class BotProcess:
             data = os.read(pipes.stdout, _SMALL_READ)
             now = monotonic_ns()
             micros = (now - started) // 1000
-            # The usual case: one whole line, soon, with nothing else to attend to.
+            # The fast path: one whole line, soon, and nothing else to attend to.
             if (
                 data.find(b"\n") == len(data) - 1 > 4
-                and data[0] == 0x7B
+                and data[0] == _OPENING_BRACE
                 and micros <= limit_micros
                 and now < self._supervisor.next_patrol
                 and not self._is_traced

@@ -144,9 +144,8 @@ class Workspace:
         """
         with suppress(OSError, ValueError):
             copy, programs = self._copy(bot), self._own_programs(bot)
-            if programs and json.loads((copy / "programs").read_bytes()) != trees.states_of(
-                programs
-            ):
+            states = trees.states_of(programs)
+            if programs and json.loads((copy / "programs").read_bytes()) != states:
                 return None
             inventory: Inventory = json.loads((copy / "inventory").read_bytes())
             if inventory == trees.inventory_of(copy / "files", among=inventory):
@@ -353,9 +352,8 @@ class Workspace:
             spare, total = {*copies.iterdir()} - {*map(self._copy, self._bots)}, 0
             for copy in sorted(spare, key=os.path.getmtime, reverse=True):
                 # Each counts as a MiB at least, which limits their number too.
-                if (
-                    total := total + max(trees.size_of(copy / "inventory"), 1 << 20)
-                ) > _SPARE_BYTES:
+                total += max(trees.size_of(copy / "inventory"), 1 << 20)
+                if total > _SPARE_BYTES:
                     shutil.rmtree(copy, ignore_errors=True)
 
 

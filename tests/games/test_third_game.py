@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from harness.games import Option
 from harness.games.presenter import Presenter
 from tests.support.cli import ROOT, harness, write_config
 from tests.support.conformance import CHECKS, every_setting
@@ -39,8 +40,14 @@ def test_it_puts_itself_into_words(tmp_path, third_game, monkeypatch):
         assert len(re.findall(r"random#0 picked \d, random#1 picked \d", text)) == 5
         assert "Rounds left: 0" in text
         assert "random#0 picks" in text
+    assert "passed" in harness("check-bot", bots[0], "--game", "lowest_unique").stdout
+    harness("replay", tmp_path / "match.json", "--verify")
     assert "random#1 picks" in whole
     assert "random#1 picks" not in own
+
+
+def test_an_option_may_list_numbers():
+    assert Option((11, 21), "stones").describe() == "11 or 21"
 
 
 def test_every_member_of_a_presenter_that_the_page_promises_exists():

@@ -238,7 +238,7 @@ class _LowerBound:
         return refuted
 
     def _level(self, mean: float) -> float:
-        """This side's part of alpha. The mirror image spends the rest: the level of `-mean`."""
+        """Give this side's part of alpha. The gambler on the other side spends the rest."""
         if mean <= -self._margin:
             return self._alpha * _INWARD_SHARE
         if mean >= self._margin:

@@ -194,8 +194,10 @@ class Search:
         low, high = self._min.copy(), self._max.copy()
         for index, safe, first, _ in self.hazards:
             gap, is_whole = abs(first - safe), self._ranges[index].is_whole
-            reach = gap // 2 if is_whole else gap / 2 * (gap > _CLOSE_ENOUGH * self._span[index])
-            (high if first > safe else low)[index] = safe + math.copysign(
-                reach * probing, first - safe
-            )
+            if not probing or (not is_whole and gap <= _CLOSE_ENOUGH * self._span[index]):
+                reach = 0.0
+            else:
+                reach = gap // 2 if is_whole else gap / 2
+            limits = high if first > safe else low
+            limits[index] = safe + math.copysign(reach, first - safe)
         return self._scaled(low), self._scaled(high)

@@ -146,8 +146,9 @@ def _contest_table(contest: FormatStandings) -> tuple[list[str], list[list[Any]]
         return ["#", "bot", "points", "opponents' points"], [
             [p.rank, p.bot, p.points, p.opponents_points] for p in contest.standings
         ]
-    return ["#", "bot", "round reached"], [
-        [p.rank, p.bot, p.round_reached] for p in contest.standings
+    return ["#", "bot", "round reached", ""], [
+        [p.rank, p.bot, p.round_reached, "winner" if contest.finished and p.rank == 1 else ""]
+        for p in contest.standings
     ]
 
 

@@ -104,7 +104,7 @@ def write(
         f";{color_ids(colors)[color]}[{move}]{_comment(remark)}\n" for color, move, remark in moves
     )
     root = f"GM[{variant_name(colors, len(names))}]CA[UTF-8]{players}RE[{result}]"
-    root += f"{SCORING}[{scoring}]" + FORFEITS * bool(forfeits)
+    root += f"{SCORING}[{scoring}]" + (FORFEITS if forfeits else "")
     root += "".join(f"[{seat}:{kind}:{move}]" for seat, kind, move in forfeits)
     return f"(;{root}{_comment(comment)}\n{nodes})\n"
 
