@@ -119,7 +119,7 @@ class WellFormedReply(TypedDict, Generic[ActionT]):
     omit: NotRequired[list[Literal["events", "view", "legal"]]]
 
 
-class Reply(msgspec.Struct):
+class Reply(Struct, gc=False):
     """A reply as it is read: an optional field of the wrong type is no fault."""
 
     id: int | float

@@ -90,6 +90,8 @@ class Pipes:
             written, self.stdin_broken = len(data), True
         if self.unsent:
             self._poller.unregister(self.stdin)
+        elif written == len(data):
+            return
         self.unsent = data[written:]
         if self.unsent:
             self._poller.register(self.stdin, select.POLLOUT)
