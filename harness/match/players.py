@@ -21,6 +21,8 @@ from harness.sdk.loop import encode_reply
 
 
 class Answer(Struct, gc=False):
+    """A reply with its time. Every decision makes one, and a Struct is the quickest to make."""
+
     reply: Reply
     micros: int = 0
     line: bytes | None = None  # What a process wrote, to quote if its action is illegal.

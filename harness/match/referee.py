@@ -37,11 +37,7 @@ def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[in
 
 class _Seat:
     def __init__(self, clocks: Clocks) -> None:
-        self.move_ms, self.move_micros = clocks.move_ms, clocks.move_ms * 1000
-        self.bank_ms = clocks.bank_ms
-        self.limit_micros = (
-            self.move_micros + clocks.bank_ms * 1000
-        )  # With all that is in the bank.
+        self.move_ms, self.bank_micros = clocks.move_ms, clocks.bank_ms * 1000
         self.wants_events = self.wants_view = self.wants_legal = True
         self.events_sent = 0
         self.last_id = 1
@@ -103,7 +99,7 @@ class Referee:
         return Act(
             own.last_id,
             own.move_ms,
-            own.bank_ms,
+            own.bank_micros // 1000,
             state.turn(seat),
             self.news(seat),
             state.view(seat) if own.wants_view else UNSET,
@@ -112,7 +108,8 @@ class Referee:
 
     def time_limit(self, seat: int) -> int:
         """The microseconds that the seat's next decision may take."""
-        return self._seats[seat].limit_micros
+        own = self._seats[seat]
+        return own.move_ms * 1000 + own.bank_micros
 
     def apply(self, seat: int, action: Action, micros: int = 0) -> None:
         """Play an action that took that long, or raise IllegalAction and change nothing."""
@@ -120,9 +117,8 @@ class Referee:
         moves.actions.append(self.state.apply(seat, action))
         moves.seats.append(seat)
         moves.micros.append(micros)
-        if micros > own.move_micros:
-            own.limit_micros -= micros - own.move_micros
-            own.bank_ms = (own.limit_micros - own.move_micros) // 1000
+        if (overrun := micros - own.move_ms * 1000) > 0:
+            own.bank_micros -= overrun
 
     def stand_in(self, seat: int) -> Action:
         """Choose an action for a seat that has forfeited."""

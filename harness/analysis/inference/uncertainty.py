@@ -36,11 +36,10 @@ _GRID_POINTS = 200
 class _Records:
     """How much of each bot's own variance falls away if its true strength lies elsewhere."""
 
-    def __init__(self, fits: Sequence[tuple[Ints, Fit]], own_variances: Floats) -> None:
-        self.own_variances = own_variances
-        self._strengths = np.zeros(len(own_variances))
-        for bots, fitted in fits:
-            self._strengths[bots] = fitted.strengths
+    def __init__(
+        self, fits: Sequence[tuple[Ints, Fit]], strengths: Floats, own_variances: Floats
+    ) -> None:
+        self.own_variances, self._strengths = own_variances, strengths
         end = np.abs(self._strengths).max(initial=0.0) + PRIOR_DEVIATION
         self._grid = np.linspace(-end, end, _GRID_POINTS)
         self._lost = np.zeros((len(own_variances), _GRID_POINTS))
@@ -201,9 +200,9 @@ def assess(
         centre[anchors] = 1 / len(anchors)
     covariance -= centre @ covariance
     covariance -= (covariance @ centre)[:, None]
+    records = _Records(fits, strengths, np.clip(covariance.diagonal(), 0.0, own_variances))
     # A bot with no match is taken for average, whatever the retired bots have done.
     strengths = (strengths - centre @ strengths) * has_met
-    records = _Records(fits, np.clip(covariance.diagonal(), 0.0, own_variances))
     return Assessment(strengths, covariance, records, ranked, last)
 
 

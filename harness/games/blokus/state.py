@@ -97,6 +97,8 @@ class BlokusState(State):
     def seat_of(self, color: int) -> int:
         """The seat that places this color's next piece."""
         seats = self.color_seats[color]
+        if len(seats) == 1:
+            return seats[0]
         return seats[(len(PIECES) - len(self.remaining[color])) % len(seats)]
 
     def free_cells(self, color: int) -> int:
@@ -203,9 +205,8 @@ class BlokusState(State):
             if corners and (
                 SINGLE_SQUARE in remaining or self.board.any_fit(remaining, free, corners)
             ):
-                seats = self.color_seats[color]
                 self.color = color
-                self._to_act = (seats[0] if len(seats) == 1 else self.seat_of(color),)
+                self._to_act = (self.seat_of(color),)
                 return
             out[color] = True
             self.announce({"type": "out", "color": color})
