@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from harness.match.replay import steps
-from harness.web.addresses import division_path
+from harness.web.addresses import MATCH_LIST, division_path
 from tests.support.cli import harness, needs, write_config
 from tests.support.matches import FakePlayer, house, play
 from tests.support.simulated import League
@@ -90,11 +90,11 @@ def site(tmp_path_factory):
     }
     duo = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 2}
     divisions = [
-        {"name": "art", "game": "modern_art", "players": 3, "matches_per_bot": 3},
+        {"name": "art championship", "game": "modern_art", "players": 3, "matches_per_bot": 3},
         duo | {"name": "swiss", "format": "swiss", "rounds": 2},
         duo | {"name": "cup", "format": "knockout", "qualify": {"from": "swiss", "top": 4}},
     ]
-    config = write_config(folder, bots, divisions, overall={"art": 1, "cup": 2})
+    config = write_config(folder, bots, divisions, overall={"art championship": 1, "cup": 2})
     harness("tournament", config)
     harness("report", config, "--output", folder / "site", "--replays", 5)
     return folder / "site"
@@ -106,6 +106,20 @@ def test_no_name_is_cut_and_nothing_overlaps(page, site, width):
     for path in sorted(site.rglob("*.html")):
         page.goto(f"{path.as_uri()}#decision=20")
         assert page.evaluate(FLAWS) == [], path
+
+
+def test_a_phones_match_list_keeps_the_words_of_a_division_whole(page, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((site / MATCH_LIST).as_uri())
+    lines = page.locator(".matches bdi", has_text="art championship").first.evaluate(
+        """({firstChild: text}) => {
+            const range = new Range();
+            range.setStart(text, "art ".length);
+            range.setEnd(text, text.length);
+            return range.getClientRects().length;
+        }"""
+    )
+    assert lines == 1
 
 
 def test_a_name_from_right_to_left_keeps_its_place_in_a_sentence(page, art, tmp_path):
