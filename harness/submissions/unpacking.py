@@ -37,6 +37,7 @@ TEXT = re.compile(rf"{DOCUMENT.pattern}|(?!requirements\.txt).*\.(txt|html?)", r
 _CLUTTER = re.compile(
     r"__macosx|\.ds_store|\._.*|thumbs\.db|desktop\.ini|\.git|\.idea|\.vscode|~\$.*"
 )
+_COMPILED = (".pyc", ".o")  # Any other litter might be a bot's data, so its author is told.
 _MADE_BY_A_TOOL = {"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}  # These mark their folder so.
 _DECOMPRESSORS: dict[bytes, Callable[..., IO[bytes] | gzip.GzipFile]] = {
     b"\x1f\x8b": gzip.open,
@@ -201,24 +202,32 @@ def _chosen(members: Sequence[_Member]) -> tuple[dict[str, _Member], list[str]]:
         raise _too_many()
     paths = {_checked(member.path): member for member in members}
     made = {path.parent for path in paths if path.name in _MADE_BY_A_TOOL} - {PurePosixPath()}
-    files, dropped = {}, []
+    files, not_files, litter = {}, [], []
     for path, member in sorted(paths.items()):
         if member.path.endswith("/") or not made.isdisjoint(path.parents) or _is_unwanted(path):
+            continue
+        # Cargo refuses a vendored crate that lacks any of its files.
+        if "vendor" not in path.parts and is_disposable(str(path)):
+            if path.suffix.lower() not in _COMPILED:
+                litter.append(shorten(str(path)))
             continue
         if member.link is not None:
             member = paths.get(PurePosixPath(posixpath.normpath(member.link)), member)
         if member.open and not member.path.endswith("/"):
             files[str(path)] = member
         else:
-            dropped.append(shorten(str(path)))
+            not_files.append(shorten(str(path)))
     if len(files) > limits.SUBMISSION_FILES:
         raise _too_many()
     if sum(member.size for member in files.values()) > limits.SUBMISSION_BYTES:
         raise _too_large()
-    remark = (
-        f"only files and links to its own files are kept, so it lacks {listed(dropped, most=4)}"
-    )
-    return files, [remark] if dropped else []
+    rules = {
+        "only files and links to its own files are kept": not_files,
+        "files named like logs, backups or caches are left out": litter,
+    }
+    return files, [
+        f"{rule}, so it lacks {listed(names, most=4)}" for rule, names in rules.items() if names
+    ]
 
 
 def _checked(name: str) -> PurePosixPath:
@@ -231,9 +240,7 @@ def _checked(name: str) -> PurePosixPath:
 
 
 def _is_unwanted(path: PurePosixPath) -> bool:
-    # Cargo refuses a vendored crate that lacks any of its files.
-    is_litter = "vendor" not in path.parts and is_disposable(str(path))
-    return not path.parts or is_litter or any(map(is_clutter, path.parts))
+    return not path.parts or any(map(is_clutter, path.parts))
 
 
 def _too_many() -> UsageError:

@@ -237,6 +237,15 @@ def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
     assert len({line.version for line, _ in read(hand_ins).values()}) == 1
 
 
+def test_an_author_is_told_of_litter_that_might_be_data(hand_ins):
+    litter = ["openings.log", "data/game_log.json", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
+    zipped(hand_ins / "team.zip", dict.fromkeys(litter, "") | {"bot.py": BOT})
+    submission, bot = only(hand_ins)
+    assert bot.snapshot.files.keys() == {"bot.py"}
+    (remark,) = submission.remarks
+    assert remark.endswith("are left out, so it lacks data/game_log.json and openings.log")
+
+
 @pytest.mark.parametrize("bot", ["handins/*", "handins/*.py", "python3 handins/*.py"])
 def test_a_pattern_as_a_bot_points_to_the_key(tmp_path, bot):
     with pytest.raises(UsageError, match="`submissions: handins`"):
