@@ -100,12 +100,8 @@ class Assessment:
         variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
         return _interval(self.strength(a) - self.strength(b), float(variance))
 
-    def chance_better(self, a: int, b: int) -> float:
-        """The chance that `a` is truly the stronger; not its chance of winning a match."""
-        return self.chances_better([a], [b])[0]
-
     def chances_better(self, a: Sequence[int], b: Sequence[int]) -> list[float]:
-        """Give `chance_better` for many pairs at once."""
+        """For each pair, the chance that `a` is truly the stronger; not that of winning a match."""
         leads = self._leads(np.array(a, np.intp), np.array(b, np.intp))
         return list(map(_NORMAL.cdf, leads.tolist()))
 

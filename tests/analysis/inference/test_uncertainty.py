@@ -20,6 +20,10 @@ def played(strengths, deals, game=None):
     return game.play(np.array(strengths, dtype=float), tables, random)
 
 
+def chance_better(assessment, a, b):
+    return assessment.chances_better([a], [b])[0]
+
+
 def width(interval):
     return interval[1] - interval[0]
 
@@ -28,7 +32,7 @@ def width(interval):
 def test_with_no_matches_nothing_is_known(shape):
     assessment = assess(Outcomes(3, np.zeros(shape, int), np.zeros(shape, int), np.zeros(0, int)))
     assert assessment.strength(0) == 0
-    assert assessment.chance_better(0, 1) == 0.5
+    assert chance_better(assessment, 0, 1) == 0.5
     assert assessment.rank_range(2) == (1, 3)
     assert width(assessment.strength_interval(1)) > 10
 
@@ -37,13 +41,13 @@ def test_with_no_matches_nothing_is_known(shape):
 def test_one_deal_settles_nothing(seats):
     assessment = assess(always_in_order(range(seats), 1))
     assert {assessment.rank_range(bot) for bot in range(seats)} == {(1, seats)}
-    assert 0.5 < assessment.chance_better(0, 1) < 0.8
+    assert 0.5 < chance_better(assessment, 0, 1) < 0.8
 
 
 @pytest.mark.parametrize("deals", [1, 2, 3, 5])
 def test_a_clean_sweep_is_no_surer_than_so_many_heads_in_a_row(deals):
     assessment = assess(always_in_order([0, 1], deals))
-    assert 0.7 < assessment.chance_better(0, 1) < 1 - 0.5 ** (deals + 1) + 0.01
+    assert 0.7 < chance_better(assessment, 0, 1) < 1 - 0.5 ** (deals + 1) + 0.01
     assert assessment.rank_range(0) == (1, 2)
 
 
@@ -111,8 +115,8 @@ def test_a_bot_with_no_match_could_be_anywhere_and_blurs_no_other_strength():
 
 def test_groups_that_never_met_cannot_be_compared():
     assessment = assess(joined(always_in_order([0, 1], 99, 4), always_in_order([2, 3], 99, 4)))
-    assert assessment.chance_better(0, 1) > 0.99
-    assert assessment.chance_better(0, 3) < 0.75
+    assert chance_better(assessment, 0, 1) > 0.99
+    assert chance_better(assessment, 0, 3) < 0.75
     assert assessment.rank_range(0) == (1, 3)
 
 
@@ -127,8 +131,8 @@ def test_answers_are_plain_numbers_and_mirror_each_other():
     assessment = assess(played([0.2, 0, -0.2], 20))
     low, high = assessment.difference_interval(0, 1)
     assert assessment.difference_interval(1, 0) == pytest.approx((-high, -low))
-    assert assessment.chance_better(0, 1) + assessment.chance_better(1, 0) == pytest.approx(1)
-    assert assessment.chance_better(1, 1) == 0.5
+    assert chance_better(assessment, 0, 1) + chance_better(assessment, 1, 0) == pytest.approx(1)
+    assert chance_better(assessment, 1, 1) == 0.5
     numbers = (low, high, assessment.strength(0), *assessment.strength_interval(0))
     assert {type(number) for number in numbers} == {float}
     assert {type(rank) for rank in assessment.rank_range(0)} == {int}
@@ -196,4 +200,4 @@ def test_a_large_field_is_assessed_in_parts_as_it_would_be_whole(deals, monkeypa
     assert in_parts.strengths == pytest.approx(whole.strengths, abs=1e-6)
     assert np.allclose(in_parts.covariance, whole.covariance, atol=1e-4)
     assert ranges == [whole.rank_range(bot) for bot in range(1, bots)]
-    assert in_parts.chance_better(3, 150) == pytest.approx(whole.chance_better(3, 150))
+    assert chance_better(in_parts, 3, 150) == pytest.approx(chance_better(whole, 3, 150))
