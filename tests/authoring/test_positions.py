@@ -41,6 +41,8 @@ def test_a_person_takes_the_seat_of_that_decision(tmp_path):
     said = harness("play", "modern_art", "builtin:bold", "builtin:bold", *flags, input="1\n" * 50)
     assert "Round 4 of 4" in said.stdout
     assert "Round 1 of 4" not in said.stdout
+    too_many = harness("play", "modern_art", *TABLES["modern_art"], *flags, status=2)
+    assert "give 2 bots, since you take" in too_many.stderr
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from harness.tournament.formats import FORMATS
 from harness.tournament.formats.swiss_draw import draw
-from tests.support.cli import start_harness, write_config
+from tests.support.cli import harness, start_harness, write_config
 from tests.support.simulated import League
 
 
@@ -94,6 +94,13 @@ def test_knockout_gives_byes_to_the_top_seeds_and_advances_the_best(tmp_path):
     ]
     assert [(p.rank, p.bot) for p in contest.standings[:5]] == list(enumerate(seeding[1:6], 1))
     assert contest.finished
+
+
+def test_a_knockouts_table_marks_its_winner(tmp_path):
+    bots = {"random": "builtin:random", "greedy": "builtin:greedy"}
+    cup = {"game": "blokus", "players": 2, "format": "knockout", "matches_per_bot": 2}
+    rows = harness("tournament", write_config(tmp_path, bots, [cup], seed=1)).stdout.splitlines()
+    assert [row.split()[1] for row in rows if row.rstrip().endswith("winner")] == ["greedy"]
 
 
 def test_a_ladder_stops_once_the_order_is_settled(tmp_path):
