@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: league test lint benchmarks
+.PHONY: league test slow-test lint benchmarks
 
 league: .venv/installed
 	$(BIN)/harness tournament configs/league.yaml
 
 test: .venv/tools-installed
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
+
+slow-test: .venv/tools-installed
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m slow
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check

@@ -7,6 +7,7 @@ from tests.support.cli import ROOT
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tracks daemons")
+@pytest.mark.slow
 def test_a_short_soak():
     command = [sys.executable, "-m", "benchmarks.soak", "--matches", "120", "--no-timed"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -42,6 +42,7 @@ def league(tmp_path_factory):
     return config
 
 
+@pytest.mark.slow
 def test_the_examples_run_as_a_script_with_no_main_guard(tmp_path):
     cli.harness("new-bot", "mybot", cwd=tmp_path)
     blocks = re.findall(r"^```python\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)

@@ -102,6 +102,7 @@ def prose(output):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_flaw_fails_its_own_check_and_no_other(tmp_path, flaw, title, fix):
     output = check(tmp_path, write_bot(tmp_path, flaw), *DUO, status=1)
     assert titles(output, "FAIL") == [f"blokus: {title}"]

@@ -24,6 +24,7 @@ def compare(*args, **settings):
     return json.loads(result.stdout), result.stderr
 
 
+@pytest.mark.slow
 def test_against_others_both_versions_get_the_same_deals_seats_and_opponents(tmp_path):
     others = [f"--against=builtin:greedy@centre_pull={pull}" for pull in (1, 2, 3, 4)]
     flags = ["--game", "blokus", "--matches", 80, "--database", tmp_path / "c.db", "--seed", 1]
@@ -63,6 +64,7 @@ def test_short_of_a_clean_sweep_the_effect_lies_inside_its_interval():
     assert 0 < result["interval"][0] < result["effect"] < result["interval"][1]
 
 
+@pytest.mark.slow
 def test_a_stored_comparison_resumes_after_a_kill_and_opens_everywhere(tmp_path):
     database, bots = tmp_path / "c.db", ["builtin:blocker", "builtin:greedy"]
     flags = [*bots, *DUO[:4], "--matches", 300]

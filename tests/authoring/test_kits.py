@@ -31,6 +31,7 @@ def new_bot(parent, language):
 
 
 @pytest.mark.parametrize("language", KITS)
+@pytest.mark.slow
 def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, language):
     folder = new_bot(tmp_path, language)
     manifest, log = folder / "bot.yaml", folder / "build.log"
@@ -56,6 +57,7 @@ def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, la
 
 @needs("bwrap")
 @pytest.mark.parametrize("language", KITS)
+@pytest.mark.slow
 def test_a_kit_builds_and_plays_in_the_sandbox(tmp_path, language):
     folder = new_bot(tmp_path, language)
     written = set(folder.rglob("*"))

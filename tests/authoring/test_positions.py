@@ -19,6 +19,7 @@ def record_of(path):
 
 @pytest.mark.parametrize("game", TABLES)
 @pytest.mark.parametrize("decision", [1, 2, 17])
+@pytest.mark.slow
 def test_a_match_goes_on_from_a_decision(tmp_path, game, decision):
     first, second, bots = tmp_path / "first.json", tmp_path / "second.json", TABLES[game]
     harness("match", game, *bots, "--save", first)

@@ -46,6 +46,7 @@ def tune(bot, *args, matches=600, **settings):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 def test_it_finds_the_best_value_and_writes_only_that(tmp_path):
     bot = make_bot(tmp_path)
     before = (bot / "bot.yaml").read_text()
@@ -70,11 +71,13 @@ def test_with_nothing_to_gain_it_says_so_and_writes_nothing(tmp_path):
     assert (bot / "bot.yaml").read_text() == before
 
 
+@pytest.mark.slow
 def test_a_value_that_ends_at_a_bound_is_pointed_out(tmp_path):
     said = harness("tune", make_bot(tmp_path, most=0.6), *DUO, "--max-matches", 1000).stdout
     assert "aim ended at its max, so a wider range may do better" in said
 
 
+@pytest.mark.slow
 def test_values_that_fault_are_reported_and_avoided(tmp_path):
     result = tune(make_bot(tmp_path, limit=0.5))
     assert 0.4 < result["params"]["aim"] <= result["details"]["aim"]["faults_above"] <= 0.5
@@ -90,6 +93,7 @@ def test_a_bot_that_always_faults_ends_the_tuning(tmp_path):
         assert "was not checked" in result.stdout
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_whatever_the_jobs_and_after_a_kill(tmp_path):
     bot, database = make_bot(tmp_path), tmp_path / "tune.db"
     undisturbed = tune(bot, "--jobs", 1, "--database", tmp_path / "other.db")

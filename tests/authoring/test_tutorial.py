@@ -16,6 +16,7 @@ from tests.support.guides import blocks, follow
 SDK_PAGE = (ROOT / "docs" / "sdk.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_as_it_says(tmp_path):
     def replace_the_class(code):
         source = tmp_path / "mybot" / "bot.py"
@@ -27,6 +28,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
     assert "Better: mybot beats greedy." in output
 
 
+@pytest.mark.slow
 def test_the_guide_to_improving_a_bot_goes_as_it_says(tmp_path):
     def replace_the_line(code):
         source = tmp_path / "mybot" / "bot.py"

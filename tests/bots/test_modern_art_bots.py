@@ -61,6 +61,7 @@ def auction_for(limits, *, auctioneer=1, money=(100,) * 4):
 
 @pytest.mark.parametrize("options", OPTIONS, ids=lambda options: "-".join(options.values()))
 @pytest.mark.parametrize("players", [3, 4, 5])
+@pytest.mark.slow
 def test_no_house_bot_faults(players, options):
     for seed, first in enumerate(("random", "strong", *STYLES)):
         names = [first, "strong", *Random(seed).sample(("random", *STYLES), players - 2)]

@@ -286,6 +286,7 @@ def test_deterministic_bots_that_repeat_a_match_are_warned_of(tmp_path):
 
 
 @pytest.mark.parametrize("closed", [["stdout"], ["stderr"], ["stdout", "stderr"]])
+@pytest.mark.slow
 def test_a_closed_output_changes_neither_the_work_nor_the_status(league, tmp_path, closed):
     def status(*args):
         reader, writer = os.pipe()

@@ -244,6 +244,7 @@ PLACES = [
 
 @settings(SEEDED, max_examples=600)
 @given(st.sampled_from(PLACES), json_values | st.text("~/.'\"$ :\0gtpbuilin\\", max_size=8))
+@pytest.mark.slow
 def test_any_value_anywhere_gives_only_a_config_error(tmp_path, place, value):
     config = inner = yaml.safe_load(CLEAN)
     for key in place[:-1]:

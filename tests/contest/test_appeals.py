@@ -82,6 +82,7 @@ def test_the_releases_database_verifies(tmp_path):
     assert "The seed gives all" in harness("verify", league / "finished.yaml").stdout
 
 
+@pytest.mark.slow
 def test_a_timeout_is_put_to_the_version_that_had_it_on_the_clock(tmp_path):
     slow = student("time.sleep(1.2 * (message['id'] == 3)) or 1")
     unexecutable(tmp_path / "handins", {"team.py": slow})

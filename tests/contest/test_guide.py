@@ -3,11 +3,14 @@
 import csv
 import shutil
 
+import pytest
+
 from tests.support.cli import ROOT, needs
 from tests.support.guides import follow
 
 
 @needs("bwrap")
+@pytest.mark.slow
 def test_the_organisers_guide_goes_as_it_says(tmp_path):
     shutil.copytree(ROOT / "examples" / "contest", tmp_path, dirs_exist_ok=True)
     config = tmp_path / "contest.yaml"

@@ -179,6 +179,7 @@ def test_the_one_obvious_program_is_found(hand_ins, files, command):
 
 
 @needs("bwrap", "g++", "javac", "cargo", "node")
+@pytest.mark.slow
 def test_each_starter_kit_plays_without_its_manifest(hand_ins):
     for kit in (ROOT / "bots" / "kits").iterdir():
         shutil.copytree(kit, hand_ins / kit.name, ignore=shutil.ignore_patterns("bot.yaml"))
@@ -275,6 +276,7 @@ def test_the_sandbox_is_on_unless_it_is_turned_off(tmp_path):
 
 
 @needs("bwrap")
+@pytest.mark.slow
 def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
     seen = f"import os; assert not os.path.exists({str(hand_ins.parent)!r})"
     unexecutable(hand_ins, {"a.py": student(1, before=seen), "b.py": BOT})

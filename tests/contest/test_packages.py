@@ -42,6 +42,7 @@ def needing(name):
 
 
 @needs("bwrap")
+@pytest.mark.slow
 def test_wheels_are_installed_once_and_no_code_is_run(tmp_path):
     index, ran = tmp_path / "index", tmp_path / "ran"
     setup = f"open({str(ran)!r}, 'w')"

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.cli import harness, needs
 from tests.support.hand_ins import (
     DUO,
@@ -29,6 +31,7 @@ def screened(config, *flags, status=1):
 
 
 @needs("bwrap")
+@pytest.mark.slow
 def test_advice_fits_the_cause_under_the_contests_own_limits(tmp_path):
     causes = {
         "syntax": (SYNTAX_ERROR, "Mend the syntax error"),
@@ -88,6 +91,7 @@ def test_a_bot_plays_the_games_that_it_can_start_unless_an_earlier_version_did_m
         assert entered()[0][1]["wide"]["version"] == art["wide"]["version"]
 
 
+@pytest.mark.slow
 def test_a_contest_with_nobody_to_play_is_no_error(tmp_path):
     final = DUO | {"name": "final", "format": "swiss", "qualify": {"from": "blokus-2p", "top": 4}}
     config = write_contest(tmp_path, [DUO, final], sandbox=False, overall={"final": 1})

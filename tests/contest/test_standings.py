@@ -86,6 +86,7 @@ def test_equal_counts_keep_their_order_whatever_others_have_played():
     assert [row.even_rank for row in rows] == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_round_robin_says_when_not_every_pair_has_met(tmp_path):
     league = League(tmp_path, 20, 4, matches_per_bot=16)
     league.run()
@@ -98,6 +99,7 @@ def test_a_round_robin_says_when_not_every_pair_has_met(tmp_path):
 
 @pytest.mark.parametrize("format_", ["round_robin", "gauntlet", "swiss", "knockout", "ladder"])
 @pytest.mark.parametrize("seats", [2, 4])
+@pytest.mark.slow
 def test_a_disqualification_is_as_if_the_bot_had_never_played_and_can_be_undone(
     tmp_path, format_, seats
 ):
@@ -141,6 +143,7 @@ def test_a_run_that_was_stopped_goes_on_after_a_disqualification_is_undone(tmp_p
         assert now.matches == undisturbed.matches
 
 
+@pytest.mark.slow
 def test_stats_name_a_pair_that_overpays_and_then_nobody(tmp_path):
     write(tmp_path, {"friend.py": FRIEND})
     bots = house_bots("greedy", "bold", "cautious", "collector") | {

@@ -147,6 +147,7 @@ def field(night, division):
     return by_bot(board["standings"])
 
 
+@pytest.mark.slow
 def test_the_whole_job(tmp_path):
     """One test, so that only one worker plays the contest."""
     nights = three_nights(tmp_path / "undisturbed", is_disturbed=False)

@@ -76,6 +76,7 @@ def test_pettingzoos_own_checks_pass(game, players, options):
 
 @every_table
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 def test_gymnasiums_own_checks_pass(game, players, options):
     opponents = ["builtin:random", *[RandomBot] * (players - 2)]
     with solo_env(game, opponents, options=options, render_mode="ansi") as solo:

@@ -76,6 +76,7 @@ def test_seats_are_a_csv_with_a_row_for_each(league, tmp_path):
     assert "did you mean greedy" in harness("export", league, "--bot", "gredy", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_guide_to_training_goes_as_it_says(tmp_path):
     shutil.copytree(ROOT / "examples" / "imitation", tmp_path, dirs_exist_ok=True)
 

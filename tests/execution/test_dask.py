@@ -53,6 +53,7 @@ def outcome(config, *flags):
     return matches, leaderboards(config, *flags)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league, tmp_path):
     path = tmp_path / "cluster.db"
     with Cluster(tmp_path) as cluster:
@@ -87,6 +88,7 @@ def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league
         assert builds == {p: p.stat().st_mtime_ns for p in builds}
 
 
+@pytest.mark.slow
 def test_over_tls_with_compare_and_tune_too(league, tmp_path):
     keys = Security.temporary()
     (tmp_path / "cert.pem").write_text(keys.tls_ca_file)
@@ -113,6 +115,7 @@ def test_over_tls_with_compare_and_tune_too(league, tmp_path):
             assert harness(*command, *remote, env=env).stdout == harness(*command).stdout
 
 
+@pytest.mark.slow
 def test_unfit_workers_are_named_and_a_killed_coordinator_leaves_no_bot(tmp_path):
     other = tmp_path / "other/harness"
     shutil.copytree(ROOT / "harness", other)
@@ -148,6 +151,7 @@ def test_unfit_workers_are_named_and_a_killed_coordinator_leaves_no_bot(tmp_path
         wait_until_gone(noted_ids(ids))
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error(league, tmp_path):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -26,6 +26,7 @@ for message in map(json.loads, sys.stdin):
 """
 
 
+@pytest.mark.slow
 def test_heavy_bots_keep_one_process_a_seat_and_none_meets_a_deal_twice(tmp_path):
     write(tmp_path, {"bots/heavy.py": HEAVY})
     (alive := tmp_path / "alive").mkdir()

@@ -10,6 +10,7 @@ from tests.support.conformance import CHECKS, every_setting
 @pytest.mark.parametrize(
     "name, players, options", [*every_setting("blokus"), *every_setting("modern_art")]
 )
+@pytest.mark.slow
 def test_every_game_and_setting(check, name, players, options):
     for seed in range(2):
         check(name, players, options, seed)

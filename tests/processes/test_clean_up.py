@@ -61,6 +61,7 @@ def test_after_a_signal_to_the_coordinators_group(number, tmp_path):
 
 
 @pytest.mark.parametrize("victim", ["worker", "keeper"])
+@pytest.mark.slow
 def test_after_a_workers_death_the_run_goes_on_and_no_bot_is_blamed(victim, tmp_path):
     config, ids = league(tmp_path, 0.02)
     run = start_harness("tournament", config, "--jobs", 1, "--fail-on-fault")

@@ -58,6 +58,7 @@ def against_a_sound_bot(bot, *flags, **settings):
         ("hogs_memory_in_children", "memory", "100 MB", {}),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_is_charged_to_its_bot_and_explained(bot, kind, message, details):
     is_about_time = kind == "timeout" or bot == "closes_stdin"
     clock = SHORT_CLOCK if is_about_time else ["--move-time", "15s"]
@@ -76,6 +77,7 @@ def test_untidiness_is_no_fault(bot):
     assert against_a_sound_bot(misbehaving(*bot.split()), "--memory", "130MB")["faults"] == []
 
 
+@pytest.mark.slow
 def test_set_up_is_on_the_start_up_clock():
     slow = misbehaving("starts_slowly")
     assert against_a_sound_bot(slow, "--move-time", "100ms", "--bank", "1s")["faults"] == []
@@ -126,6 +128,7 @@ def test_the_report_has_the_tail_of_stderr():
 
 
 @pytest.mark.parametrize("bot", ["dies_after_end", "chatters_after_end", "hangs_after_end"])
+@pytest.mark.slow
 def test_what_follows_the_last_reply_only_cancels_reuse(bot, tmp_path):
     bots = {"odd": misbehaving(bot), "sound": misbehaving("plain", "reuse")}
     division = {"game": "blokus", "players": 2, "matches_per_bot": 4}
@@ -186,6 +189,7 @@ def test_a_stall_of_the_machine_is_not_charged_to_the_bot(tmp_path):
     assert json.loads(run.communicate()[0])["faults"] == []
 
 
+@pytest.mark.slow
 def test_a_timeout_during_a_stall_is_warned_of(tmp_path):
     ids = tmp_path / "ids.log"
     bots = {"slow": misbehaving("leaves_daemons", ids, 50), "sound": misbehaving("plain")}
@@ -222,6 +226,7 @@ ONE_DUO_DIVISION = {"game": "blokus", "options": {"variant": "duo"}, "matches_pe
 
 
 @pytest.mark.parametrize("what", ["memory", "files"])
+@pytest.mark.slow
 def test_what_earlier_matches_left_costs_no_later_one(tmp_path, what):
     bots = {"leaky": misbehaving("leaks", what), "greedy": "builtin:greedy"}
     config = write_config(tmp_path, bots, [ONE_DUO_DIVISION], memory="200MB")
@@ -229,6 +234,7 @@ def test_what_earlier_matches_left_costs_no_later_one(tmp_path, what):
     assert said.count("now gets a new process for each match") == 1
 
 
+@pytest.mark.slow
 def test_raising_the_memory_limit_lifts_the_bench_that_it_caused(tmp_path):
     def run(memory):
         bots = {"big": misbehaving("holds", tmp_path, 60, "mapped"), "crash": misbehaving("raises")}
@@ -246,6 +252,7 @@ def test_raising_the_memory_limit_lifts_the_bench_that_it_caused(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["reuse"]])
+@pytest.mark.slow
 def test_a_bot_that_is_killed_after_its_match_is_warned_of_once(tmp_path, flags):
     bots = {"saver": misbehaving("saves_slowly", *flags), "greedy": "builtin:greedy"}
     config = write_config(tmp_path, bots, [ONE_DUO_DIVISION | {"matches_per_bot": 4}])
@@ -255,6 +262,7 @@ def test_a_bot_that_is_killed_after_its_match_is_warned_of_once(tmp_path, flags)
 
 @needs("bwrap")
 @pytest.mark.parametrize("log", ["log.txt", "../elsewhere/log.txt"])
+@pytest.mark.slow
 def test_a_bot_that_fails_on_a_full_disk_is_not_charged(tmp_path, log):
     for name in ("own", "elsewhere"):
         (tmp_path / name).mkdir()

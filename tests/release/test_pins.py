@@ -33,15 +33,18 @@ def test_random_streams():
     assert drawn == pinned("streams")
 
 
+@pytest.mark.slow
 def test_a_round_robins_seeds_seatings_and_scores(tmp_path):
     assert observe.round_robin_deals(tmp_path) == pinned("deals")
 
 
 @pytest.mark.parametrize("name", observe.MATCHES)
+@pytest.mark.slow
 def test_every_message_of_a_match(tmp_path, name):
     assert observe.messages(tmp_path, name) == pinned("messages")[name]
 
 
+@pytest.mark.slow
 def test_version_labels(tmp_path):
     assert observe.version_labels(tmp_path) == pinned("versions")
 
@@ -54,6 +57,7 @@ def test_configs_keep_their_keys():
     assert set(pinned("keys")) - set(observe.config_keys()) == set()
 
 
+@pytest.mark.slow
 def test_outputs_keep_their_fields(league):
     then, now = pinned("fields"), observe.output_fields(league / "finished.yaml")
     for name, fields in then["json"].items():
@@ -100,6 +104,7 @@ def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
 
 
 @pytest.mark.parametrize("name", ["killed-round-robin", "killed-knockout"])
+@pytest.mark.slow
 def test_a_killed_run_goes_on_as_the_release_would_have(league, name):
     config, then = league / f"{name}.yaml", pinned(name)
     assert 0 < len(exported(config)) == then["stored"] < len(then["matches"])

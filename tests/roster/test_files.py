@@ -90,6 +90,7 @@ def test_a_version_survives_a_move_but_not_a_change_of_command(tmp_path):
 
 
 @pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs("bwrap"))])
+@pytest.mark.slow
 def test_a_package_called_core_is_part_of_the_bot(tmp_path, sandbox):
     write(tmp_path, {"mine/bot.py": noting("NAME", "from core.strategy import NAME")})
     config = league(

@@ -45,6 +45,7 @@ def during_a_run(config, change):
 
 
 @EITHER_WAY
+@pytest.mark.slow
 def test_edits_during_a_run_change_nothing_until_the_next(tmp_path, sandbox):
     write(
         tmp_path, {"mine/bot.py": noting("open('weights.json').read()"), "mine/weights.json": "1"}
@@ -65,6 +66,7 @@ def test_edits_during_a_run_change_nothing_until_the_next(tmp_path, sandbox):
     "command",
     ["bin/bot", "{}/bin/bot", "cd {}/bin && ./bot 2>/dev/null", "sh -c 'exec {}/bin/bot'"],
 )
+@pytest.mark.slow
 def test_a_program_that_is_removed_during_a_run_plays_on(tmp_path, command):
     write(tmp_path, {"bin/bot": f"#!/usr/bin/env python3\n{noting(1)}"})
     config = league(tmp_path, command.format(tmp_path), 20)
@@ -159,6 +161,7 @@ def test_a_bot_in_its_own_environment_imports_the_sdk(tmp_path, sandbox):
 
 
 @pytest.mark.parametrize("own_folder", [True, False])
+@pytest.mark.slow
 def test_a_build_runs_once_for_each_state_of_the_sources(tmp_path, own_folder):
     entry = {"command": "python3 made", "build": "cp source.py made"} | (
         {"dir": "."} if own_folder else {}
@@ -194,6 +197,7 @@ def test_builds_in_one_folder_do_not_overwrite_each_other(tmp_path):
         {"build": "make -C mine", "command": "mine/build/bot"},
     ],
 )
+@pytest.mark.slow
 def test_a_build_may_lean_on_its_surroundings(tmp_path, entry):
     write(tmp_path, {"common/head": "#!/usr/bin/env python3\n", "mine/source": noting(1)})
     write(tmp_path, {"mine/build/steps": "cat ../../common/head ../source > bot; chmod +x bot"})
@@ -310,6 +314,7 @@ int main() { execlp("python3", "python3", "bot.py", NOTE, (char*)0); }"""
 
 @needs("g++")
 @pytest.mark.parametrize("program", ["./bot", "{}/mine/bot"])
+@pytest.mark.slow
 def test_removing_a_built_program_builds_it_again(tmp_path, program):
     write(tmp_path / "mine", {"bot.cpp": LAUNCHER, "bot.py": noting("sys.argv[1]")})
     entry = {"dir": "mine", "command": program.format(tmp_path), "build": "g++ -o bot bot.cpp"}

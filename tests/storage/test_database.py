@@ -43,6 +43,7 @@ def small_league(folder, matches=4, **settings):
     return write_config(folder, bots, [DUO | {"matches_per_bot": matches}], **settings)
 
 
+@pytest.mark.slow
 def test_twenty_kills_give_the_undisturbed_result(tmp_path):
     bots = house_bots("random", "greedy", "blocker") | {"crasher": misbehaving("raises")}
     divisions = [
@@ -74,6 +75,7 @@ def test_twenty_kills_give_the_undisturbed_result(tmp_path):
     assert (exported(config), leaderboards(config)) == disturbed
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(tmp_path):
     config = small_league(tmp_path, 200)
 
@@ -143,6 +145,7 @@ def run_sql(path, script):
         (lambda path: path.unlink() or run_sql(path, "CREATE TABLE notes (a)"), "another program"),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_or_newer_database_is_left_untouched(tmp_path, spoil, complaint):
     config, path = small_league(tmp_path), tmp_path / "league.db"
     shutil.copy(DATA / "databases/version-1.db", path)
@@ -169,6 +172,7 @@ def test_reading_before_any_run_creates_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+@pytest.mark.slow
 def test_the_fixture_of_each_schema_version_opens_whole_and_plays_on(tmp_path, version):
     fixture = DATA / "databases" / f"version-{version}"
     config = shutil.copy(fixture.with_suffix(".yaml"), tmp_path)
@@ -206,6 +210,7 @@ def test_a_migration_changes_the_file_only_for_a_writer(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("mishap", ["move", "delete", "delete all", "replace", "move folder"])
+@pytest.mark.slow
 def test_a_database_that_goes_away_during_a_run_is_saved(tmp_path, mishap):
     config, path = small_league(tmp_path, 10**6, database="out/r.db"), tmp_path / "out/r.db"
     run = start_harness("tournament", config, "--jobs", 1, cwd=tmp_path)
@@ -305,6 +310,7 @@ def test_a_missing_or_spoilt_row_is_damage(tmp_path, script, command):
     assert "is damaged" in harness(command[0], config, *command[1:], status=1).stderr
 
 
+@pytest.mark.slow
 def test_no_flipped_bit_gives_a_traceback(tmp_path):
     config = shutil.copy(DATA / "databases/version-1.yaml", tmp_path)
     path, rng = tmp_path / "version-1.db", random.Random(1)

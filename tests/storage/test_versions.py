@@ -38,6 +38,7 @@ def history(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], pytest.param(["--sandbox"], marks=needs("bwrap"))])
+@pytest.mark.slow
 def test_a_revision_plays_with_the_work_trees_environment_and_weights(tmp_path, flags):
     mine, note = tmp_path / "mybot", "({}, open('weights').read(), os.path.exists('later.py'))"
     write(mine, {".gitignore": "weights\n.venv", "weights": "w"})
@@ -78,6 +79,7 @@ def test_a_revision_is_built_and_plays_in_a_config_beside_its_successor(tmp_path
 
 
 @pytest.mark.parametrize("text", ["a@b.py", "a@b.py me@home", "python3 a@b.py", "a x@y"])
+@pytest.mark.slow
 def test_a_path_or_command_with_an_at_sign_keeps_its_meaning(tmp_path, text, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     write(tmp_path, {"a@b.py": noting(1), "a": f"#!/usr/bin/env python3\n{noting(1)}"})
@@ -101,6 +103,7 @@ def test_a_revision_that_cannot_be_had_is_explained(tmp_path, text, advice):
     assert advice in harness("match", "blokus", text, text, cwd=tmp_path, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_stored_version_plays_again_though_its_folder_has_gone(history, tmp_path):
     config, first, second = history
     assert played(tmp_path, "mine", "--config", config) == (second, "2")
@@ -125,6 +128,7 @@ def test_debug_says_when_its_bot_is_not_the_version_that_played(history):
     assert harness("debug", config, 3, "--bot", "mine").stderr == ""
 
 
+@pytest.mark.slow
 def test_versions_are_listed_restored_and_pruned(history, tmp_path):
     config, first, second = history
     fields = ("version", "current", "matches", "files", "state")

@@ -19,6 +19,7 @@ def seats_are_balanced(matches):
 @pytest.mark.parametrize("bots", [2, 3, 9])
 @pytest.mark.parametrize("seats", range(2, 6))
 @pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.slow
 def test_the_same_whatever_the_jobs_and_interruptions(tmp_path, name, seats, bots):
     names = [*(f"b{n}" for n in range(bots)), *(["crash"] if bots > 2 else [])]
     calm, rough = (

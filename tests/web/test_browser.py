@@ -1,5 +1,7 @@
 """The results' pages in Chromium. The `page` fixture fails a test on any console error."""
 
+import pytest
+
 from tests.support.cli import harness, house_bots, leaderboards, needs, start_harness, write_config
 from tests.web.support import (
     MARKUP_DIVISION,
@@ -17,6 +19,7 @@ def bots_listed(page):
     return page.locator(".leaderboard tbody th a").all_text_contents()
 
 
+@pytest.mark.slow
 def test_the_leaderboard_is_the_commands_and_sorts_by_a_column(league, page):
     (board,) = leaderboards(league.config, "--division", "art")
     standings = board["standings"]
@@ -34,6 +37,7 @@ def test_the_leaderboard_is_the_commands_and_sorts_by_a_column(league, page):
     assert page.locator("[aria-sort=ascending]").all_text_contents() == ["Score"]
 
 
+@pytest.mark.slow
 def test_every_kind_of_page_fits_a_phone_and_keeps_markup_as_text(league, page):
     page.set_viewport_size({"width": 360, "height": 700})
     replays = [league.match(division, MARKUP_NAME, True) for division in ("blokus", "art")]
@@ -65,6 +69,7 @@ def test_a_single_file_plays_alone_and_keeps_notes_and_logs_as_text(league, page
     assert page.locator(".blokus").evaluate("e => getComputedStyle(e).display") == "grid"
 
 
+@pytest.mark.slow
 def test_serve_updates_an_open_page_during_a_run_and_keeps_its_order(page, tmp_path):
     divisions = [{"name": "endless", "game": "blokus", "players": 2, "matches_per_bot": 20_000}]
     config = write_config(tmp_path, house_bots("random", "greedy"), divisions)

@@ -101,6 +101,7 @@ def site(tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [320, 390, 1280])
+@pytest.mark.slow
 def test_no_name_is_cut_and_nothing_overlaps(page, site, width):
     page.set_viewport_size({"width": width, "height": 800})
     for path in sorted(site.rglob("*.html")):
@@ -216,6 +217,7 @@ def test_on_a_phone_the_lot_the_news_and_the_money_fit_together(page, art, tmp_p
 
 
 @pytest.mark.parametrize(("width", "height"), [(844, 390), (667, 375), (568, 320)])
+@pytest.mark.slow
 def test_the_board_fits_a_phone_held_sideways(page, blokus, tmp_path, width, height):
     page.set_viewport_size({"width": width, "height": height})
     open_record(page, blokus, tmp_path, "#decision=30")
@@ -227,6 +229,7 @@ def test_the_board_fits_a_phone_held_sideways(page, blokus, tmp_path, width, hei
 
 
 @pytest.mark.parametrize("width", [320, 1280])
+@pytest.mark.slow
 def test_nothing_jumps_as_a_replay_plays(page, art, blokus, tmp_path, width):
     page.set_viewport_size({"width": width, "height": 800})
     for record in (art, blokus):
@@ -270,6 +273,7 @@ def test_a_live_update_does_not_swallow_a_click(page, tmp_path):
 
 
 @needs("firefox-esr")
+@pytest.mark.slow
 def test_every_page_works_in_firefox(site, tmp_path):
     from marionette_driver import By, keys, marionette
 

@@ -47,6 +47,7 @@ def test_every_link_is_relative_and_leads_to_a_file(league):
     assert_links_hold(league.site)
 
 
+@pytest.mark.slow
 def test_seeds_and_logs_are_shown_only_when_asked_for(league, tmp_path):
     with read_store(league.config.with_suffix(".db")) as store:
         seeds = {SEED, *(match.seed for match in store.matches())}

@@ -44,6 +44,7 @@ def dealt_with(monkeypatch, last_card, micros):
 
 
 @needs("chromium")
+@pytest.mark.slow
 def test_a_seats_page_is_the_same_whatever_the_hidden_cards(monkeypatch, page, tmp_path):
     seen = []
     for last_card, micros in ((Card("carvalho", "open"), 1000), (Card("melim", "open"), 5000)):
@@ -164,6 +165,7 @@ def test_keys_work_the_replay_after_a_menu_or_a_button_was_used(cheated, page, t
 
 
 @needs("chromium")
+@pytest.mark.slow
 def test_changing_the_point_of_view_keeps_the_moment(cheated, page, tmp_path):
     steps = replay_data(cheated)["steps"]
     at = [

@@ -27,6 +27,7 @@ def status(page):
     return page.locator(".heading .status").inner_text()
 
 
+@pytest.mark.slow
 def test_a_run_is_not_started_in_progress_stopped_or_final(page, tmp_path):
     league = League(tmp_path, 3, 2, matches_per_bot=44)
     league.run(stop_after=0)
@@ -118,6 +119,7 @@ def mended(tmp_path_factory):
     return config
 
 
+@pytest.mark.slow
 def test_a_mended_bots_faults_are_marked_as_an_earlier_versions(page, mended):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((mended.parent / "site" / bot_path("mine")).as_uri())

@@ -30,6 +30,7 @@ def decision(page):
 
 
 @pytest.mark.parametrize("division", ["blokus", "art", "swiss"])
+@pytest.mark.slow
 def test_stepping_to_the_end_finds_the_stored_scores(league, page, division):
     match = league.match(division, MARKUP_NAME)
     expected = [step.state.scores() for step in steps(record_of(league, match))]
@@ -117,6 +118,7 @@ def test_blokus_draws_pieces_the_last_move_and_what_is_left(page, tmp_path):
     assert cells_under(".corners.red") == step.state.board.cells(step.state.open_corners(2))
 
 
+@pytest.mark.slow
 def test_modern_art_as_one_seat_hides_the_others_secrets(page, tmp_path):
     record = play("modern_art", [house("greedy") for _ in range(3)])
     step = next(s for s in steps(record) if s.decision and not s.events and "amount" in s.action)
@@ -142,6 +144,7 @@ def test_modern_art_as_one_seat_hides_the_others_secrets(page, tmp_path):
     assert page.locator(".money polyline").count() == 1
 
 
+@pytest.mark.slow
 def test_a_fault_is_shown_at_its_decision_and_then_the_stand_in(league, page):
     match = league.match("art", "cheat", faulted=True)
     (fault,) = match["faults"]

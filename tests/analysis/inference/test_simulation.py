@@ -5,6 +5,7 @@ from benchmarks.simulated import coverage
 
 
 @pytest.mark.parametrize("part", simulation.PARTS)
+@pytest.mark.slow
 def test_the_quick_simulation_meets_its_targets(part, capsys):
     assert simulation.main(["--quick", "--only", part]) == 0
     assert "| met |" in capsys.readouterr().out
