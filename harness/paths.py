@@ -35,9 +35,14 @@ def holds_results(folder: Path) -> bool:
     return any(os.path.exists(folder / mark) for mark in (REPORT_LIST, STORE_MARK))
 
 
-def is_installed(path: Path) -> bool:
-    """Whether it is one of the system's own programs, which belong to no bot."""
-    return str(path.parent) in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+def is_environment(folder: Path) -> bool:
+    """Whether it is a virtual environment of Python's or conda's."""
+    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+
+
+def is_too_wide(folder: Path) -> bool:
+    """Whether the folder holds much that is no bot's."""
+    return home().is_relative_to(folder) or folder == Path("/tmp")
 
 
 def is_database_file(path: Path) -> bool:
@@ -79,9 +84,10 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def locked(folder: Path, kind: int, wait: bool = True) -> Iterator[Path]:
-    """Make a folder, and hold a lock on it. Without `wait`, failing to get it is an OSError."""
-    folder.mkdir(parents=True, exist_ok=True)
+def locked(folder: Path, kind: int, wait: bool = True, make: bool = True) -> Iterator[Path]:
+    """Hold a lock on a folder. Without `wait`, failing to get it is an OSError."""
+    if make:
+        folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         if wait:
@@ -113,9 +119,22 @@ def link_or_copy(source: str, target: str) -> None:
         shutil.copy2(source, target, follow_symlinks=False)
 
 
+def remove_tree(path: Path) -> None:
+    """Remove a file, a link, or a folder with all in it, even folders that were made read-only."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        path.chmod(0o700)
+        for entry in path.iterdir():
+            remove_tree(entry)
+        path.rmdir()
+
+
 def forget_unused(cache: Path) -> None:
     """Remove the folders of a cache that nothing has touched for a month."""
     with suppress(OSError):
         for folder in cache.iterdir():
             if folder.stat().st_mtime < time.time() - 30 * 24 * 60 * 60:
-                shutil.rmtree(folder)
+                remove_tree(folder)

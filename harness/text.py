@@ -61,11 +61,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {plural or noun + ('es' if noun.endswith('ch') else 's')}"
 
 
-def listed(names: Sequence[str], most: int) -> str:
+def listed(names: Sequence[str], most: int, joiner: str = "and") -> str:
     """Join names as "a, b and c", or as "a, b and 7 more" if there are over `most`."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def name_key(name: str) -> str:

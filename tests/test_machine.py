@@ -82,7 +82,7 @@ def test_a_bot_that_the_kernel_ends_for_memory_is_not_charged(tmp_path, by_the_k
     (tmp_path / "sitecustomize.py").write_text(
         f"import pathlib, harness.machine as m\nm._PROC = pathlib.Path({str(tmp_path)!r})\n"
     )
-    bot = f"echo oom_kill {int(by_the_kernel)} > vmstat; kill -9 $$"
+    bot = f"echo oom_kill {int(by_the_kernel)} > {tmp_path}/vmstat; kill -9 $$"
     settings = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path)}, "status": int(by_the_kernel)}
     result = harness("match", "blokus", bot, "builtin:random", **settings)
     assert ("ran out of memory" in result.stderr) == by_the_kernel

@@ -14,8 +14,8 @@ from harness.analysis.inference.collusion import Trade, suspects
 from harness.bots.chance import RandomBot
 from harness.bots.modern_art.simple import Collector, Greedy
 from harness.games import Stream, find_game
+from harness.runs.seating import balanced_block, rotated
 from harness.sdk import Decision
-from harness.tournament.seating import balanced_block, rotated
 
 SEATS = 4
 SHARES = (1.2, 1.5, 2.0)  # The first is no target: honest bots here pay up to 1.1.

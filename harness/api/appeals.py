@@ -11,10 +11,10 @@ from harness.errors import UsageError
 from harness.match.game_files import Book
 from harness.paths import is_database_file
 from harness.reporter import Reporter
+from harness.runs.run import settle_seed
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
 from harness.storage.writer import write_store
-from harness.tournament.run import settle_seed
 
 
 def seed_of(source: Path, database: Path | None, reporter: Reporter) -> str:
@@ -27,7 +27,7 @@ def seed_of(source: Path, database: Path | None, reporter: Reporter) -> str:
             return seed
     if config is None:
         raise UsageError(f"{source} does not hold its seed; give the config that has it")
-    with sole_writer(config.database), write_store(config.database, config.sandbox) as writer:
+    with sole_writer(config.database), write_store(config.database) as writer:
         seed = settle_seed(config, writer, reporter)
         writer.commit()
     return seed

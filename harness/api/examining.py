@@ -1,32 +1,31 @@
-"""Runs one bot in this very process's care, for `check-bot` and `debug`.
-
-These watch a bot's pipes themselves, so they fork a keeper. Only a command may call them.
-"""
+"""Checks a bot, or asks it a stored match's questions again, as a job of a worker."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from harness.api.results import Results
-from harness.api.settings import MatchOptions, MatchSettings
-from harness.authoring.checklist import Checklist, Finding
-from harness.authoring.debug import Rerun, RerunDecision, choose_seat, rerun_decisions
-from harness.authoring.trials import TrialRunner, on_match_cores, scenarios_of
-from harness.errors import UsageError
-from harness.execution.executor import Lineup
+from harness.api.settings import AnyBot, MatchOptions, MatchSettings
+from harness.authoring.checklist import Check, Finding
+from harness.authoring.debug import Rerun, RerunDecision, RerunJob, choose_seat
+from harness.authoring.trials import Scenario, scenarios_of
+from harness.config.bots import BotSpec
+from harness.errors import HarnessError, UsageError
+from harness.execution.executor import Executor
+from harness.execution.jobs import Job, WorkerDied
+from harness.execution.pool import LocalPool
 from harness.games import find_game, game_names
 from harness.match.records import MatchRecord
-from harness.processes.bot_process import Program
-from harness.processes.keeper import go_on_under_keeper
-from harness.processes.supervisor import Supervisor
 from harness.reporter import Reporter
-from harness.roster.spec import BotSpec
-from harness.roster.workspace import Workspace
 from harness.storage.store import read_store
-from harness.storage.versions import stored_bot
+from harness.storage.versions import Stored
+from harness.versions.files import Claims
+from harness.versions.manifest import Manifest, Variants
+from harness.versions.snapshot import Snapshot
 
 
 @contextmanager
@@ -34,23 +33,48 @@ def checking(
     bot: str, game: str | None, given: MatchOptions, private: Sequence[Path], reporter: Reporter
 ) -> Iterator[tuple[str, Iterator[Finding]]]:
     """Give the bot's name, and the findings of its checks as they are made."""
-    settings, options = MatchSettings(given), given.get("options") or {}
-    if options and not game:
+    settings = MatchSettings(given)
+    if given.get("options") and not (game or settings.config):
         raise UsageError("--option needs --game")
-    lineup = settings.lineup([bot], game and find_game(game).name, private=private)
-    (spec,) = lineup.roster.bots.values()
-    games = [find_game(game).name] if game else list(filter(spec.plays, game_names()))
-    settings.clocks = replace(settings.clocks, **spec.time)
-    usual = [settings.conditions(name, None) for name in games]
-    fixed = [find_game(games[0]).parse_option(key, str(options[key]))[0] for key in options]
+    lineup = settings.lineup([bot], reporter, private=private)
+    ((name, snapshot),) = lineup.roster.bots.items()
+    scenarios = _scenarios(settings, name, snapshot.manifest, game and find_game(game).name)
     resources = replace(settings.resources, reuse=False)
-    with (
-        _program(lineup, reporter) as program,
-        on_match_cores(resources.cores),
-        Supervisor(resources) as supervisor,
-    ):
-        checklist = Checklist(TrialRunner(program, spec, supervisor, settings.seed))
-        yield spec.name, checklist.run({each.game: scenarios_of(each, fixed) for each in usual})
+    with Executor(jobs=1).workers(lineup.roster, resources, reporter) as pool:
+        yield name, _reports(pool, Check(name, snapshot, settings.seed, scenarios))
+
+
+def _scenarios(
+    settings: MatchSettings, name: str, bot: Manifest, game: str | None
+) -> list[Scenario]:
+    """List what to try: the config's divisions that the bot plays, or else all that it claims."""
+    divisions = [
+        each
+        for each in settings.divisions
+        if game in (None, each.conditions.game) and bot.plays(each.conditions)
+    ]
+    scenarios = [
+        Scenario(each.name, settings.conditions_of(each, None, {name: bot}), 0)
+        for each in divisions
+    ]
+    if settings.division and not divisions:
+        raise UsageError(f"{name} does not play the division {settings.division.name}")
+    for each in () if divisions else [game] if game else filter(bot.plays_game, game_names()):
+        usual = settings.conditions(each, None, {name: bot})
+        variants = bot.games.get(each, Variants())
+        scenarios += scenarios_of(usual, variants, settings.given_options(find_game(each)))
+    return [
+        each._replace(conditions=replace(each.conditions, clocks=clocks))
+        for each in scenarios
+        for clocks in [replace(each.conditions.clocks, **bot.time)]
+    ]
+
+
+def _reports(pool: LocalPool, job: Job) -> Iterator[Any]:
+    for _, report in pool.run([job]):
+        if isinstance(report, WorkerDied):
+            raise HarnessError("the worker that ran the bot has died")
+        yield report
 
 
 @contextmanager
@@ -68,59 +92,64 @@ def rerunning(
     if bot is None:
         seat = choose_seat(record, seat, None)
     chosen = _bot_to_rerun(settings, results, rerun._replace(seat=seat), bot)
-    # Nothing says that a stranger's program may run unconfined, unless the config does.
-    settings.sandbox |= chosen.is_handed_in and not settings.config
+    lineup = settings.lineup([chosen], reporter, private=[results.path], tell_new=False)
+    ((name, snapshot),) = lineup.roster.bots.items()
     if seat is None:
-        names = (chosen.name, chosen.former_name, chosen.name.partition("@")[0])
-        seat = choose_seat(record, None, next(filter(record.spec.bots.count, names), chosen.name))
+        names = (name, snapshot.local.stored_as, name.partition("@")[0])
+        seat = choose_seat(record, None, next(filter(record.spec.bots.count, names), name))
     seat = choose_seat(record, seat, None)
-    lineup = settings.lineup([chosen], None, private=[results.path])
-    if notice := _other_version(settings, lineup, record, seat):
+    if notice := _other_version(settings, name, snapshot, record, seat):
         reporter.warn(notice)
-    with _program(lineup, reporter) as program:
-        yield rerun_decisions(rerun._replace(seat=seat), program, settings.resources, on_stderr)
+    memory = settings.resources.memory if rerun.on_clock else None
+    resources = replace(settings.resources, memory=memory, reuse=False)
+    job = RerunJob(name, snapshot, rerun._replace(seat=seat))
+
+    def decisions(pool: LocalPool) -> Iterator[RerunDecision]:
+        for report in _reports(pool, job):
+            if isinstance(report, bytes):
+                on_stderr(report)
+            else:
+                yield report
+
+    with Executor(jobs=1).workers(lineup.roster, resources, reporter, rerun.on_clock) as pool:
+        yield decisions(pool)
 
 
 def _bot_to_rerun(
     settings: MatchSettings, results: Results, rerun: Rerun, bot: str | None
-) -> BotSpec:
+) -> AnyBot:
     """Find the bot that was asked for, or else the seat's. Only the database may know its name."""
     record = rerun.record
     name, players = bot or record.spec.bots[rerun.seat or 0], record.spec.bots
-    is_known = (settings.config and name in settings.config.bots) or (bot and os.path.exists(bot))
-    if is_known and not (rerun.on_clock and name in players and not results.record_file):
-        return settings.bot(name)
-    if name in players and not results.record_file:
+    is_known = settings.knows(name) or (bot and os.path.exists(bot))
+    if name in players and not results.record_file and (rerun.on_clock or not is_known):
         label = record.spec.versions[players.index(name)]
-        if stored := stored_bot(results.database, name, label):
-            return stored
-    if bot is None:
+        present = settings.config.bots.get(name) if settings.config else None
+        spec = present or BotSpec(name, "", Path.cwd())
+        # Nothing says that a stranger's program may run unconfined, unless the config does.
+        stored = Stored(results.database, name, label).snapshot(Claims())
+        settings.sandbox |= stored.needs_sandbox and not settings.config
+        settings.database = results.database
+        return spec._replace(version=label, stored_as=name, later_settings=())
+    if bot is None and not is_known:
         raise UsageError(f"{results.path} does not say how to start {name}; give it as --bot BOT")
-    return settings.bot(name)
+    return name
 
 
 def _other_version(
-    settings: MatchSettings, lineup: Lineup, record: MatchRecord, seat: int
+    settings: MatchSettings, name: str, bot: Snapshot, record: MatchRecord, seat: int
 ) -> str | None:
     """Say so if the bot is not the version that had that seat."""
-    (name,), player, label = lineup.names, record.spec.bots[seat], record.spec.versions[seat]
-    with read_store(settings.config and settings.config.database) as store:
-        then = next((each for each in store.versions(player) if each.label == label), None)
+    player, label = record.spec.bots[seat], record.spec.versions[seat]
+    with read_store(settings.database) as store:
+        then = store.version(player, label)
     is_stored = bool(then and then.stored_at)
     # A `version:` label may hide an edit.
-    is_edited = then and is_stored and lineup.roster.changes(name, then.digests)
-    if lineup.version(name) == label and not is_edited:
+    is_edited = then and is_stored and bot.changes_since(then.fingerprint)
+    if bot.label == label and not is_edited:
         return None
-    now = "has been edited since" if lineup.version(name) == label else f"is {lineup.version(name)}"
+    now = "has been edited since" if bot.label == label else f"is {bot.label}"
     advice = f"; to run that one, give --bot {player}@{label}" if is_stored else ""
     return (
         f"{name} is not the version that played: that was {player}@{label}, and this {now}{advice}"
     )
-
-
-@contextmanager
-def _program(lineup: Lineup, reporter: Reporter) -> Iterator[Program]:
-    roster = lineup.roster
-    with Workspace([*roster.bots.values()], roster.sandbox, reporter, roster) as (program,):
-        go_on_under_keeper()
-        yield program

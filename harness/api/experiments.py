@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Generic, Unpack
@@ -15,7 +15,6 @@ from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
 from harness.authoring.compare import Comparison, ComparisonRun, matches_a_deal
 from harness.authoring.experiment import Dealer, Experiment, ResultT, Runner
 from harness.authoring.tune import Tuning, TuningRun, tunable
-from harness.config.bots import MANIFEST_NAME
 from harness.config.params import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
@@ -25,11 +24,12 @@ from harness.games.registry import own_errors
 from harness.match.game_files import read_book
 from harness.paths import bots_folder, database_files
 from harness.reporter import Reporter
-from harness.roster.snapshot import FileStore
-from harness.roster.spec import BotSpec
+from harness.storage.contents import FileStore
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
 from harness.storage.writer import write_store
+from harness.versions.manifest import MANIFEST_NAME
+from harness.versions.snapshot import Snapshot
 
 
 class ExperimentOptions(MatchOptions, total=False):
@@ -53,17 +53,11 @@ class ExperimentSettings(MatchSettings):
 
     keys = ExperimentOptions.__optional_keys__
 
-    def __init__(self, subject: AnyBot, given: ExperimentOptions, *others: AnyBot) -> None:
+    def __init__(self, given: ExperimentOptions) -> None:
         super().__init__(given)
-        self.against = as_list(given.get("against") or ())
-        game = given.get("game") or self.only_game([subject, *others, *self.against])
-        self._conditions, self._book = self.conditions(game, given.get("players")), None
-        self.game = self._conditions.game
-        if (moves := given.get("opening_moves")) is not None and not given.get("openings"):
+        self.against, self._series = as_list(given.get("against") or ()), given
+        if given.get("opening_moves") is not None and not given.get("openings"):
             raise UsageError("--opening-moves goes with --openings")
-        if openings := given.get("openings"):
-            self._book = read_book(Path(openings), self._conditions, moves)
-            self._conditions = replace(self._conditions, openings=self._book.digest)
         self.margin = self._parsed("margin", lambda text: parse_real(text, 0.001, 0.5), 0.02)
         self._executor = Executor(
             given.get("jobs"), given.get("scheduler"), given.get("insecure", False)
@@ -71,20 +65,24 @@ class ExperimentSettings(MatchSettings):
         database = given.get("database")
         self.database = None if database is None else Path(os.path.realpath(database))
 
-    def dealer(self, subjects: Sequence[AnyBot], default: AnyBot) -> tuple[list[str], Dealer]:
-        """Freeze the bots. Returns the subjects' names, and a dealer with their opponents."""
-        database, count = self.database, len(subjects)
-        lineup = self.lineup(
-            [*subjects, *(self.against or [default])],
-            self.game,
-            private=[*database_files(database), bots_folder(database)] if database else (),
-            travelling=bool(self._executor.scheduler),
-            first_apart=True,
-        )
-        opponents = lineup.names[count:]
-        return lineup.names[:count], Dealer(
-            lineup, opponents, self._conditions, self._book, self.seed
-        )
+    def dealer(
+        self, subjects: Mapping[str, AnyBot], reporter: Reporter
+    ) -> tuple[list[str], Dealer]:
+        """Freeze the bots. Returns the subjects' names, and a dealer with their opponents.
+
+        The subjects are by their roles. Unless others were given, the last is the opponent.
+        """
+        database, given, bots = self.database, self._series, [*subjects.values()]
+        private = [*database_files(database), bots_folder(database)] if database else ()
+        everyone = [*bots, *(self.against or bots[-1:])]
+        lineup = self.lineup(everyone, reporter, private=private, roles=[*subjects])
+        openings, game, players = given.get("openings"), given.get("game"), given.get("players")
+        conditions, book = self.table(game, players, lineup.manifests, is_varied=not openings)
+        if openings:
+            book = read_book(Path(openings), conditions, given.get("opening_moves"))
+            conditions = replace(conditions, openings=book.digest)
+        names, opponents = lineup.names[: len(bots)], lineup.names[len(bots) :]
+        return names, Dealer(lineup, opponents, conditions, book, self.seed)
 
     @contextmanager
     def runner(self, dealer: Dealer, reporter: Reporter) -> Iterator[Runner]:
@@ -96,10 +94,10 @@ class ExperimentSettings(MatchSettings):
                     is_taken = any(not division.experiment for division in store.divisions)
                 if is_taken or (self.config and database == self.config.database):
                     raise UsageError(f"{database} is a tournament's; give another --database")
-                lineup.roster.store(FileStore(bots_folder(database)))
+                lineup = lineup._replace(roster=FileStore(bots_folder(database)).add(lineup.roster))
             pool = stack.enter_context(self.pool(lineup, self._executor, reporter, reuse=True))
-            writer = stack.enter_context(write_store(database, self.sandbox)) if database else None
-            yield Runner(Dispatcher(pool, reporter), writer, reporter)
+            writer = stack.enter_context(write_store(database)) if database else None
+            yield Runner(Dispatcher(pool, lineup.roster, reporter), writer, reporter)
 
 
 class Prepared(Generic[ResultT]):
@@ -136,12 +134,12 @@ class PreparedTuning(Prepared[Tuning]):
 
 
 def prepare_comparison(
-    new: AnyBot, old: AnyBot, matches: int | None, given: ExperimentOptions
+    new: AnyBot, old: AnyBot, matches: int | None, given: ExperimentOptions, reporter: Reporter
 ) -> Prepared[Comparison]:
-    settings, budget = ExperimentSettings(new, given, old), given.get("max_matches")
+    settings, budget = ExperimentSettings(given), given.get("max_matches")
     if matches is not None and budget is not None:
         raise UsageError("--matches plays a fixed number, so leave out --max-matches")
-    (new, old), dealer = settings.dealer([new, old], default=old)
+    (new, old), dealer = settings.dealer({"new": new, "old": old}, reporter)
     step = matches_a_deal(dealer, old)
     if matches is not None and matches < 1:
         raise UsageError("--matches must be 1 or more")
@@ -152,14 +150,16 @@ def prepare_comparison(
     return Prepared(run, settings)
 
 
-def prepare_tuning(bot: AnyBot, write: bool, given: ExperimentOptions) -> PreparedTuning:
+def prepare_tuning(
+    bot: AnyBot, write: bool, given: ExperimentOptions, reporter: Reporter
+) -> PreparedTuning:
     if not isinstance(bot, str | os.PathLike):
         raise UsageError("a tuning needs a BOT string, since the ranges are in its bot.yaml")
-    settings = ExperimentSettings(bot, given)
-    spec = settings.bot(os.fspath(bot))
-    manifest = _manifest_to_write(spec, settings.game) if write else None
-    copies = [replace(spec, name=f"{spec.name}@{role}") for role in ("trial", "tuned")]
-    (trial, tuned, start), dealer = settings.dealer([*copies, bot], default=bot)
+    settings = ExperimentSettings(given)
+    (start,), dealer = settings.dealer({"start": bot}, reporter)
+    bots, trial, tuned = dealer.lineup.roster.bots, f"{start}@trial", f"{start}@tuned"
+    bots[trial] = bots[tuned] = bots[start]
+    manifest = _manifest_to_write(start, bots[start], dealer.conditions.game) if write else None
     budget = (
         limits.TUNE_MATCHES if (given_budget := given.get("max_matches")) is None else given_budget
     )
@@ -169,13 +169,13 @@ def prepare_tuning(bot: AnyBot, write: bool, given: ExperimentOptions) -> Prepar
     return prepared
 
 
-def _manifest_to_write(bot: BotSpec, game: str) -> Path:
+def _manifest_to_write(name: str, bot: Snapshot, game: str) -> Path:
     """Make sure, before any match is played, that the values will have somewhere to go."""
-    values = {name: param.value for name, param in tunable(bot, game).items()}
-    if bot.is_past or not bot.self_described:
-        lack = "is an earlier version" if bot.is_past else f"has no {MANIFEST_NAME}"
-        raise UsageError(f"--write: {bot.name} {lack}, so there is nowhere to put the values")
-    write_values(manifest := Path(bot.folder, MANIFEST_NAME), values, dry_run=True)
+    values = {key: param.value for key, param in tunable(name, bot.manifest, game).items()}
+    if not bot.local.manifest_file:
+        lack = f"has no {MANIFEST_NAME}, or is an earlier version"
+        raise UsageError(f"--write: {name} {lack}, so there is nowhere to put the values")
+    write_values(manifest := Path(bot.local.manifest_file), values, dry_run=True)
     return manifest
 
 
@@ -187,7 +187,7 @@ def compare(
 
     It raises HarnessError if a bot faults in match after match.
     """
-    return prepare_comparison(new, old, matches, settings).play_or_raise()
+    return prepare_comparison(new, old, matches, settings, Reporter()).play_or_raise()
 
 
 @own_errors()
@@ -196,4 +196,4 @@ def tune(bot: StrPath, *, write: bool = False, **settings: Unpack[ExperimentOpti
 
     It raises HarnessError if a bot faults in match after match, whatever the values.
     """
-    return prepare_tuning(bot, write, settings).play_or_raise()
+    return prepare_tuning(bot, write, settings, Reporter()).play_or_raise()

@@ -14,19 +14,21 @@ from msgspec.structs import replace
 from harness.api.results import Match, Results, StrPath
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
 from harness.config.load import load_config
+from harness.config.settings import Config
 from harness.contest.admission import Admission
 from harness.errors import HarnessError, UsageError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
+from harness.games import find_game
 from harness.games.registry import own_errors
 from harness.match.records import MatchRecord
 from harness.match.replay import verify
+from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
+from harness.runs.division import DivisionPlan
+from harness.runs.run import TournamentRun
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
-from harness.tournament.division import DivisionPlan
-from harness.tournament.run import TournamentRun
-from harness.tournament.settings import Config
 
 
 class Position(NamedTuple):
@@ -53,22 +55,26 @@ class SingleMatch:
 
     def __init__(
         self,
-        game: str,
+        game: str | None,
         bots: Sequence[AnyBot],
         given: MatchOptions,
+        reporter: Reporter,
         private: Sequence[Path] = (),
         start: Position | None = None,
     ) -> None:
-        earlier = start.record.spec if start else None
-        self._settings = settings = MatchSettings(
-            given, earlier.conditions.clocks if earlier else None
-        )
+        earlier, book = start.record.spec if start else None, None
+        self._settings = settings = MatchSettings(given)
+        game = game and find_game(game).name
+        self._reporter, self._lineup = reporter, settings.lineup(bots, reporter, private=private)
+        lineup = self._lineup
         if earlier:
-            conditions = settings.conditions_as(earlier.conditions, game, len(bots))
+            conditions = settings.conditions_as(
+                earlier.conditions, game, len(bots), lineup.manifests
+            )
         else:
-            conditions = settings.conditions(game, len(bots))
-        self._lineup = lineup = settings.lineup(bots, conditions.game, private=private)
-        self.spec = lineup.match_spec(conditions, lineup.names, settings.seed)
+            conditions, book = settings.table(game, len(bots), lineup.manifests)
+        opening = book.draw(settings.seed, 0) if book else ()
+        self.spec = lineup.match_spec(conditions, lineup.names, settings.seed, opening=opening)
         if start and earlier:
             # The cards must stay as they were, so a new seed is for the bots alone.
             setup = replace(
@@ -82,9 +88,10 @@ class SingleMatch:
             )
         self.specs = [self.spec]  # As the dispatcher takes a group of matches.
 
-    def play(self, reporter: Reporter) -> Match:
-        with self._settings.pool(self._lineup, Executor(jobs=1), reporter, reuse=False) as pool:
-            _, (match,) = next(filter(None, Dispatcher(pool, reporter).play([self])))
+    def play(self) -> Match:
+        lineup, reporter = self._lineup, self._reporter
+        with self._settings.pool(lineup, Executor(jobs=1), reporter, reuse=False) as pool:
+            _, (match,) = next(filter(None, Dispatcher(pool, lineup.roster, reporter).play([self])))
         return Match.of(match.record(self.spec))
 
 
@@ -94,7 +101,7 @@ def play_match(game: str, bots: Sequence[AnyBot], **settings: Unpack[MatchOption
 
     A bot is a BOT string, or an SDK class, which plays in this process with no clock.
     """
-    return SingleMatch(game, as_list(bots), settings).play(Reporter())
+    return SingleMatch(game, as_list(bots), settings, Reporter()).play()
 
 
 @own_errors()
@@ -104,6 +111,7 @@ def run_tournament(
     database: StrPath | None = None,
     fresh: bool = False,
     bench: bool = True,
+    again: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     insecure: bool = False,
@@ -117,10 +125,12 @@ def run_tournament(
     other = None if database is None else Path(database)
     loaded = load_config(source, database=other, run_here=not scheduler)
     reporter = reporter or Reporter()
+    if loaded.sandbox and not scheduler:
+        find_bubblewrap()
     with sole_writer(loaded.database):
         with _admission(loaded, fresh, reporter) as admission:
-            admitted = admission.examine(jobs)
-        run = TournamentRun(admitted, reporter, fresh=fresh, benching=bench)
+            admitted, roster = admission.examine(jobs, again)
+        run = TournamentRun(admitted, roster, reporter, fresh=fresh, benching=bench)
         run.play(Executor(jobs, scheduler, insecure))
     return Results(loaded.path, loaded)
 
@@ -130,8 +140,8 @@ def plan_tournament(
 ) -> list[DivisionPlan]:
     """Work out what `run_tournament` would play, if every submission that can be read works."""
     with _admission(config, fresh, reporter) as admission:
-        admitted = admission.assume()
-    return TournamentRun(admitted, reporter, fresh=fresh, benching=bench).plan()
+        admitted, roster = admission.assume()
+    return TournamentRun(admitted, roster, reporter, fresh=fresh, benching=bench).plan()
 
 
 @contextmanager
@@ -142,7 +152,7 @@ def _admission(config: Config, fresh: bool, reporter: Reporter) -> Iterator[Admi
     """
     with ExitStack() as stack:
         store = stack.enter_context(read_store(None))
-        if config.contest.submissions:
+        if config.hand_ins or config.contest.disqualified:
             try:
                 store = stack.enter_context(read_store(config.database))
             except HarnessError:

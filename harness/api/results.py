@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from harness.analysis.ratings import places, win_shares
 from harness.config.load import load_config
+from harness.config.settings import Config
 from harness.errors import HarnessError, UsageError, suggest
 from harness.games import Action
 from harness.games.presenter import Outcome
@@ -23,7 +24,6 @@ from harness.storage.masking import MaskedStore
 from harness.storage.record_files import RecordFile, is_record_file, to_json, whole_record
 from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
-from harness.tournament.settings import Config
 
 if TYPE_CHECKING:  # These load NumPy, which playing a match does without.
     from harness.analysis.leaderboard import Leaderboard

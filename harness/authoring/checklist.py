@@ -1,12 +1,15 @@
 """The checks of `harness check-bot`, in order, and how to fix what each of them finds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from harness.authoring.trials import Scenario, Surprise, Trial, TrialRunner
-from harness.match.records import Fault, MatchRecord
+from harness.execution.jobs import Workplace
+from harness.match.records import Clocks, Fault, MatchRecord
 from harness.text import counted, quote
+from harness.versions.snapshot import Snapshot
 
 _FOR_FAULT = {
     "timeout": "Flush stdout after each reply, and answer within `move_ms`. If the bot is meant "
@@ -71,7 +74,10 @@ FOR_CHANCE = (
     "search that stops by the clock also varies; that is allowed, but its matches cannot be "
     "repeated."
 )
-FOR_LINGERING = "Leave the loop when stdin ends, stop any threads, and exit within a second."
+FOR_LINGERING = (
+    "Leave the loop when stdin ends, stop any threads, and exit within a second. A bot that needs "
+    "longer to save must have a `state`."
+)
 FOR_BAD_EXIT = "Treat the end of stdin as the normal way to finish, and exit with status 0."
 FOR_OVERRUN = "Aim to answer well within `move_ms`: a busier machine could use up the bank."
 FOR_SLOW_START = "Load less before answering `start`: a busier machine could run out of time."
@@ -101,6 +107,30 @@ class Finding(NamedTuple):
     fix: str = ""
     fault: Fault | None = None
     record: MatchRecord | None = None  # Only if `harness debug` would send the very same lines.
+
+
+class Check(NamedTuple):
+    """The job of checking one of a pool's bots. It reports each finding."""
+
+    name: str
+    bot: Snapshot
+    seed: str
+    scenarios: Sequence[Scenario]
+
+    def run(self, workplace: Workplace) -> None:
+        program = workplace.programs[self.name]
+        runner = TrialRunner(program, self.bot, workplace.supervisor, self.seed)
+        for finding in check_all(runner, self.scenarios):
+            workplace.report(finding)
+
+
+def check_all(runner: TrialRunner, scenarios: Sequence[Scenario]) -> Iterator[Finding]:
+    """Make every check, once for each setting of the clocks among the scenarios."""
+    by_clocks: dict[Clocks, dict[str, list[Scenario]]] = defaultdict(lambda: defaultdict(list))
+    for scenario in scenarios:
+        by_clocks[scenario.conditions.clocks][scenario.conditions.game].append(scenario)
+    for games in by_clocks.values():
+        yield from Checklist(runner).run(games)
 
 
 class Checklist:
@@ -136,7 +166,7 @@ class Checklist:
                 self._passed.append(trial)
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
                 continue
-            fix = for_fault(trial.fault, first_of_game=len(trials) == 1)
+            fix = self._runner.advice(trial.fault) or for_fault(trial.fault, len(trials) == 1)
             yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
             if len(trials) == 1:  # The rest would only say the same.
                 break

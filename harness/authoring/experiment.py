@@ -20,11 +20,11 @@ from harness.execution.executor import Lineup
 from harness.match.game_files import Book
 from harness.match.records import Conditions, Fault, MatchSpec, PackedMatch, Params
 from harness.reporter import Reporter
+from harness.runs.seating import rotated
 from harness.seeds import Stream, derive
 from harness.storage.rows import Block, Entrant, Progress, StoredDivision, StoredExperiment
 from harness.storage.writer import Writer
 from harness.text import counted
-from harness.tournament.seating import rotated
 
 _FAULTS_TO_GIVE_UP = 10  # Matches in a row.
 _SAVE_RESULT_SECONDS = 2.0  # Working it out takes longer than storing a deal.
@@ -155,8 +155,8 @@ class Journal:
         for number, name in enumerate(dict.fromkeys(bots)):
             entrants.append(Entrant(number, name, lineup.version(name)))
             if bot := lineup.roster.bots.get(name):
-                entrants[-1].params, entrants[-1].time = bot.values, bot.time
-                writer.save_version(bot)
+                entrants[-1].params, entrants[-1].time = bot.manifest.values, bot.manifest.time
+                writer.save_version(name, bot)
         name = f"{kind}-{1 + sum(each.format == kind for each in writer.divisions)}"
         division = StoredDivision(
             len(writer.divisions) + 1, name, dealer.conditions, kind, None, None, True, entrants
@@ -252,7 +252,7 @@ class Experiment(ABC, Generic[ResultT]):
         self._runner, dealer = runner, self.dealer
         if runner.writer:
             bots = dealer.lineup.roster.bots
-            versions = [(name, name in bots and bots[name].snapshot.digests) for name in self._bots]
+            versions = [(name, name in bots and bots[name].fingerprint) for name in self._bots]
             facts = (self.kind, versions, dealer.conditions, settings)
             key = derive(msgspec.json.encode(facts, order="sorted").decode())
             journal = Journal(runner.writer, self.kind, key, dealer, self._bots, seed_is_drawn)

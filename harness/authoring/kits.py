@@ -5,16 +5,14 @@ from pathlib import Path
 
 from harness.config.bots import parse_bot
 from harness.errors import UsageError
-from harness.roster.files import BotFiles, Claims
-from harness.roster.startable import check_startable
+from harness.versions.files import Claims
+from harness.versions.startable import check_startable
 
 
 def kit_files(language: str) -> dict[Path, Path]:
     """Each file of the kit by its place in a new bot, without what builds and installers leave."""
-    kit = parse_bot(".", Path(str(files("harness.bots")), "kits", language))
-    return {
-        path.relative_to(kit.folder): path for path in BotFiles(kit, Claims([kit], ())).counted()
-    }
+    kit = parse_bot(".", Path(str(files("harness.bots")), "kits", language)).describe()
+    return {Path(name): kit.path / name for name in kit.snapshot(Claims()).files}
 
 
 def file_to_edit(language: str) -> Path:
@@ -37,7 +35,7 @@ def write_kit(language: str, folder: Path) -> None:
 def missing_toolchain(folder: Path) -> str | None:
     """Why the bot in this folder could not be built or started here."""
     try:
-        check_startable(parse_bot(".", folder), built=False)
+        check_startable(parse_bot(".", folder).describe().manifest, str(folder), False, True)
     except UsageError as error:
         return str(error)
     return None

@@ -3,9 +3,8 @@
 A trial plays the bot before the real referee, and watches what passes between them.
 """
 
-import os
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from enum import Enum
 from time import monotonic
 from typing import Any, NamedTuple
@@ -14,8 +13,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from harness.errors import UsageError
-from harness.games import Action, Option, find_game
-from harness.machine import claim_cores
+from harness.games import Action, Option, Options, find_game
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import (
     Act,
@@ -31,10 +29,12 @@ from harness.match.protocol import (
 )
 from harness.match.records import Conditions, Fault, MatchRecord, MatchSetup, MatchSpec
 from harness.match.referee import Referee, play
-from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program
+from harness.processes.bot_process import BotProcess, Program
 from harness.processes.supervisor import Supervisor
-from harness.roster.spec import BotSpec
 from harness.seeds import Stream, derive
+from harness.versions.advice import advise
+from harness.versions.manifest import Variants
+from harness.versions.snapshot import Snapshot
 
 
 class Scenario(NamedTuple):
@@ -43,19 +43,26 @@ class Scenario(NamedTuple):
     seat: int
 
 
-def scenarios_of(usual: Conditions, fixed: Collection[str] = ()) -> list[Scenario]:
-    """List the conditions to try: every table size, then each option that is not `fixed`."""
+def scenarios_of(usual: Conditions, claimed: Variants, fixed: Collection[str]) -> list[Scenario]:
+    """List what a bot claims to play: every table size, then each option that is not `fixed`."""
     game = find_game(usual.game)
+
+    def sizes(options: Options) -> list[int]:
+        return [n for n in game.table_sizes(options) if n in claimed.players or not claimed.players]
+
     scenarios = [
         Scenario(f"{players} players", replace(usual, players=players), players - 1)
-        for players in game.table_sizes(usual.options)
+        for players in sizes(usual.options)
     ]
     for name, option in game.options.items():
-        for value in () if name in fixed else _other_values(option):
+        values = () if name in fixed else claimed.options.get(name) or _other_values(option)
+        for value in values:
             options = usual.options | {name: value}
-            players = game.default_players(options)
-            conditions = replace(usual, players=players, options=options)
-            scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
+            if options != usual.options and sizes(options):
+                players = game.default_players(options)
+                players = players if players in sizes(options) else sizes(options)[-1]
+                conditions = replace(usual, players=players, options=options)
+                scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
     return scenarios
 
 
@@ -138,16 +145,6 @@ class SparringPartner:
 _CHANCES_TO_EXIT = 2
 
 
-@contextmanager
-def on_match_cores(count: int) -> Iterator[None]:
-    """Give bots started within as many cores as in a real match, so that their times hold."""
-    with ExitStack() as claims:
-        if cores := claim_cores(count, claims):
-            claims.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
-            os.sched_setaffinity(0, cores)
-        yield
-
-
 class Trial(NamedTuple):
     scenario: Scenario
     deal: int
@@ -180,6 +177,7 @@ class _Watched:
         line, micros = process.exchange(self._disguised(message), limit_micros)
         if isinstance(message, Start):
             self.startup_micros = micros
+            process.allow_for_saving(limit_micros // 1000)
         else:
             self.asked |= kinds_of_decision(message)
             if Surprise.QUESTIONS in self._surprises:
@@ -200,7 +198,7 @@ class _Watched:
 
 
 class TrialRunner:
-    def __init__(self, program: Program, bot: BotSpec, supervisor: Supervisor, seed: str) -> None:
+    def __init__(self, program: Program, bot: Snapshot, supervisor: Supervisor, seed: str) -> None:
         self._program, self._bot = program, bot
         self._supervisor, self._seed = supervisor, seed
         # How each process took the end of its input: None if it went on running.
@@ -210,10 +208,14 @@ class TrialRunner:
         with self.new_process() as process:
             return self.play_in(process, scenario, deal, surprises)
 
+    def advice(self, fault: Fault) -> str:
+        """Say how to give the bot a file that it lacks, if that is why it crashed."""
+        return advise(self._bot, fault.stderr) if fault.kind == "crash" else ""
+
     def greet(self, conditions: Conditions) -> Fault | None:
         """See only whether the bot answers `start`."""
         names = (self._program.name,) * conditions.players
-        setup = MatchSetup.of_seats([self._bot.values] * len(names), ())
+        setup = MatchSetup.of_seats([self._bot.manifest.values] * len(names), ())
         referee = Referee(MatchSpec(conditions, names, names, self._seed, setup=setup))
         process = self._launch()
         try:
@@ -235,7 +237,7 @@ class TrialRunner:
         yield process
         if not process.ended and self.exits != [None] * _CHANCES_TO_EXIT:
             process.ask_to_exit()
-            exited = process.await_exit(monotonic() + EXIT_GRACE_SECONDS)
+            exited = process.await_exit(monotonic() + process.exit_seconds)
             self.exits.append(process.stop() if exited else None)
         process.end()
 
@@ -252,10 +254,10 @@ class TrialRunner:
         spec = MatchSpec(
             scenario.conditions,
             tuple(f"rival-{seat}" if seat in rivals else self._program.name for seat in seats),
-            tuple("sparring" if seat in rivals else self._bot.snapshot.label for seat in seats),
+            tuple("sparring" if seat in rivals else self._bot.label for seat in seats),
             derive(self._seed, deal),
             setup=MatchSetup.of_seats(
-                [{} if seat in rivals else self._bot.values for seat in seats], ()
+                [{} if seat in rivals else self._bot.manifest.values for seat in seats], ()
             ),
         )
         record = play(Referee(spec), lambda seat: rivals.get(seat) or bot)

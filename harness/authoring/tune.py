@@ -14,9 +14,9 @@ from harness.authoring.experiment import Dealer, Experiment, FaultWatch, Runner,
 from harness.config.params import format_values, with_values
 from harness.errors import UsageError
 from harness.match.records import Params
-from harness.roster.spec import BotSpec, Param
 from harness.seeds import derive
 from harness.text import counted
+from harness.versions.manifest import Manifest, Param
 
 SEARCH_SHARE = 0.8  # Of the budget. The check may take the rest.
 _NEAR_A_BOUND = 0.03  # As a share of the range.
@@ -97,10 +97,10 @@ class Tuning(Struct):
         return "\n".join([*self.sentences(), self.setting, counted(self.matches, "match")])
 
 
-def tunable(bot: BotSpec, game: str) -> dict[str, Param]:
+def tunable(name: str, bot: Manifest, game: str) -> dict[str, Param]:
     """Find the parameters that have a range and are for this game, or say why there are none."""
-    ranged = {name: param for name, param in bot.params.items() if param.min is not None}
-    if found := {name: param for name, param in ranged.items() if param.game in (None, game)}:
+    ranged = {key: param for key, param in bot.params.items() if param.min is not None}
+    if found := {key: param for key, param in ranged.items() if param.game in (None, game)}:
         return found
     if ranged:
         games = " and ".join(dict.fromkeys(str(param.game) for param in ranged.values()))
@@ -111,7 +111,7 @@ def tunable(bot: BotSpec, game: str) -> dict[str, Param]:
         cause = "this house bot has no parameters"
     else:
         cause = "give its bot.yaml `params`, such as `share: {value: 0.7, min: 0.3, max: 1.0}`"
-    raise UsageError(f"{bot.name} has nothing to tune: {cause}")
+    raise UsageError(f"{name} has nothing to tune: {cause}")
 
 
 class TuningRun(Experiment[Tuning]):
@@ -132,10 +132,10 @@ class TuningRun(Experiment[Tuning]):
         budget = self._pairs * self._matches_a_pair
         super().__init__(dealer, [self._trial], budget, FaultWatch(excused=self._trial))
         self._margin, self._check_budget = margin, max_matches - budget
-        self._bot = dealer.lineup.roster.bots[self._start]
+        self._bot = dealer.lineup.roster.bots[self._start].manifest
         self._ranges = {
             name: Range(param.value, param.min or 0, param.max or 0, param.is_whole)
-            for name, param in tunable(self._bot, dealer.conditions.game).items()
+            for name, param in tunable(self._start, self._bot, dealer.conditions.game).items()
         }
         self._new_search()
         self._path = [(0, self._values(self._search.best()))]
@@ -156,7 +156,9 @@ class TuningRun(Experiment[Tuning]):
         if not self.failure:
             self._save(finished=False)
             bots, values = self.dealer.lineup.roster.bots, self._values(self._search.best())
-            bots[self._tuned] = with_values(bots[self._tuned], values)
+            bots[self._tuned] = bots[self._tuned].with_manifest(
+                with_values(self._bot, values, self._start)
+            )
             dealer = self.dealer._replace(seed=derive(self.dealer.seed, "check"))
             runner.reporter.begin_stage(f"Checking {format_values(values)} on fresh deals")
             self._check = ComparisonRun(
@@ -200,7 +202,9 @@ class TuningRun(Experiment[Tuning]):
         return dict(zip(self._ranges, setting, strict=True))
 
     def _subject(self, setting: Sequence[float]) -> Subject:
-        return Subject(self._trial, with_values(self._bot, self._values(setting)).values)
+        return Subject(
+            self._trial, with_values(self._bot, self._values(setting), self._start).values
+        )
 
     def result(self) -> Tuning:
         search, details = self._search, {}

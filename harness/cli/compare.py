@@ -40,8 +40,9 @@ def compare(
     """
     from harness.api.experiments import prepare_comparison
     from harness.cli.output.authoring import comparison_lines, play_and_show
+    from harness.cli.output.progress import Console
 
-    prepared = prepare_comparison(new, old, matches, options.experiment_options(flags))
+    prepared = prepare_comparison(new, old, matches, options.experiment_options(flags), Console())
     result = play_and_show(prepared, comparison_lines, as_json)
     accepted = {"better": ["better"], "not-worse": ["better", "equal"]}
     if (fail_on_fault and result.faults) or (require and result.verdict not in accepted[require]):

@@ -33,8 +33,9 @@ def debug(
 ) -> None:
     """Feed a bot a stored match, and see where it now differs.
 
-    It gets the very messages that the seat got, with no clock, and its stderr is shown as it
-    comes. A warning says if it is not the version that played. For an appeal, --on-clock gives
+    It gets the seat's messages, with no clock, and its stderr is shown as it comes. After a choice
+    that differs, a new process goes on with the match as it was played.
+    A warning says if it is not the version that played. For an appeal, --on-clock gives
     each decision the time that it had in the match.
     Exits with 1 if the bot faults.
     """

@@ -10,7 +10,7 @@ from harness.cli import options
 
 @click.command()
 @click.argument("game")
-@click.argument("bots", metavar="BOT...", nargs=-1, required=True)
+@click.argument("bots", metavar="BOT...", nargs=-1)
 @options.match_settings
 @options.start
 @options.save
@@ -38,10 +38,11 @@ def match(
 
     if trace:
         show_trace()
+    given = options.match_options(flags)
+    game_name, bots = options.game_and_bots(game, bots, given)
     start, private = options.position(source, match_id, decision), filter(None, [save, source])
     with Console() as console:
-        single = SingleMatch(game, bots, options.match_options(flags), [*private], start)
-        played = single.play(console)
+        played = SingleMatch(game_name, bots, given, console, [*private], start).play()
     record = played.record
     if logs:
         show(log_lines(record), err=True)

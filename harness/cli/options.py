@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
-from click.core import ParameterSource
 
 from harness import limits
 from harness.errors import UsageError
@@ -77,7 +76,7 @@ secrets = together(
 
 # These arrive as keyword arguments, for `match_options`.
 bots_config = click.option(
-    "--config", type=FILE, help="Take bots' names, stored versions and limits from this config."
+    "--config", type=FILE, help="Take bots' names, stored versions and settings from this config."
 )
 bot_limits = together(
     click.option("--move-time", metavar="T", help="For each decision.  [default: 1s]"),
@@ -87,12 +86,14 @@ bot_limits = together(
     click.option(
         "--cores",
         type=click.IntRange(1, limits.JOBS),
-        default=1,
         metavar="N",
         help="For each match.  [default: 1]",
     ),
     sandbox,
     bots_config,
+    click.option(
+        "--division", metavar="NAME", help="Default to this one of the config's divisions."
+    ),
 )
 match_settings = together(
     click.option("--seed", metavar="N", help="Repeat a run. By default, a secret one is drawn."),
@@ -123,9 +124,7 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
             "--against", multiple=True, metavar="BOT", help=f"An opponent.  [default: {against}]"
         ),
         click.option("--margin", default="0.02", show_default=True, help="Less counts as equal."),
-        click.option(
-            "--max-matches", type=int, default=budget, show_default=True, help="The budget."
-        ),
+        click.option("--max-matches", type=int, help=f"The budget.  [default: {budget}]"),
         click.option("--openings", type=FILE, help="Start the matches from this book's openings."),
         click.option(
             "--opening-moves", type=click.IntRange(1), metavar="N", help="Cut openings to N moves."
@@ -137,13 +136,8 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
     )
 
 
-def was_typed(option: str) -> bool:
-    return click.get_current_context().get_parameter_source(option) != ParameterSource.DEFAULT
-
-
 def experiment_options(flags: dict[str, Any]) -> "ExperimentOptions":
-    budget = {} if was_typed("max_matches") else {"max_matches": None}
-    return cast("ExperimentOptions", match_options(flags | budget))
+    return cast("ExperimentOptions", match_options(flags))
 
 
 def match_options(flags: dict[str, Any]) -> "MatchOptions":
@@ -155,9 +149,21 @@ def match_options(flags: dict[str, Any]) -> "MatchOptions":
         if not equals:
             raise UsageError(f"--option {setting}: write it as KEY=VALUE")
         given["options"][key] = value
-    if not was_typed("cores"):
-        del given["cores"]  # So that a config's applies.
     return cast("MatchOptions", given)
+
+
+def game_and_bots(
+    first: str, rest: tuple[str, ...], given: "MatchOptions"
+) -> tuple[str | None, tuple[str, ...]]:
+    """Read the arguments GAME BOT..., of which a config's division may give the first."""
+    from harness.games import game_names
+    from harness.text import name_key
+
+    if given.get("config") and name_key(first) not in game_names():
+        return None, (first, *rest)
+    if not rest:
+        raise UsageError("give the bots after the game")
+    return first, rest
 
 
 def results(path: Path, database: Path | None) -> "Results":

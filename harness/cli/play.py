@@ -10,11 +10,10 @@ from harness.cli import options
 
 @click.command()
 @click.argument("game")
-@click.argument("bots", metavar="BOT...", nargs=-1, required=True)
+@click.argument("bots", metavar="BOT...", nargs=-1)
 @click.option(
     "--seat",
     type=click.IntRange(0),
-    default=0,
     help="Yours, from 0.  [default: 0, or that of --decision]",
 )
 @options.match_settings
@@ -23,7 +22,7 @@ from harness.cli import options
 def play(
     game: str,
     bots: tuple[str, ...],
-    seat: int,
+    seat: int | None,
     source: Path | None,
     match_id: int | None,
     decision: int | None,
@@ -39,18 +38,25 @@ def play(
     from harness.execution.executor import Guest
     from harness.text import counted
 
+    given = options.match_options(flags)
+    game_name, bots = options.game_and_bots(game, bots, given)
     start = options.position(source, match_id, decision)
     if start and len(bots) != (others := len(start.record.spec.bots) - 1):
         raise UsageError(f"give {counted(others, 'bot')}, since you take that match's other seat")
-    if start and not options.was_typed("seat"):
-        seat = start.seat
+    if seat is None:
+        seat = start.seat if start else 0
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
     person = Guest("human", "person", lambda: Person(presenter_for(single.spec), seat))
     single: SingleMatch = SingleMatch(
-        game, [*bots[:seat], person, *bots[seat:]], options.match_options(flags), start=start
+        game_name,
+        [*bots[:seat], person, *bots[seat:]],
+        given,
+        Console(),
+        [save] if save else [],
+        start,
     )
-    played = single.play(Console())
+    played = single.play()
     show(result_lines(played.record))
     if save:
         played.save(save)

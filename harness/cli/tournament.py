@@ -15,6 +15,7 @@ from harness.cli import options
 @click.option("--dry-run", is_flag=True, help="Check the config and print the plan.")
 @click.option("--fresh", is_flag=True, help="Start over, keeping the old results aside.")
 @click.option("--no-bench", is_flag=True, help="Let benched bots play, and bench none.")
+@click.option("--again", is_flag=True, help="Build the submissions whose builds have failed again.")
 @click.option("--fail-on-fault", is_flag=True, help="Exit with 1 if any bot has faulted.")
 def tournament(
     config_path: Path,
@@ -22,6 +23,7 @@ def tournament(
     dry_run: bool,
     fresh: bool,
     no_bench: bool,
+    again: bool,
     fail_on_fault: bool,
     **where: Any,
 ) -> None:
@@ -44,6 +46,7 @@ def tournament(
                 database=database,
                 fresh=fresh,
                 bench=not no_bench,
+                again=again,
                 reporter=console,
                 **where,
             )

@@ -20,8 +20,9 @@ def tune(bot: str, write: bool, as_json: bool, **flags: Any) -> None:
     """
     from harness.api.experiments import prepare_tuning
     from harness.cli.output.authoring import play_and_show, tuning_lines
+    from harness.cli.output.progress import Console
     from harness.cli.output.terminal import show
 
-    prepared = prepare_tuning(bot, write, options.experiment_options(flags))
+    prepared = prepare_tuning(bot, write, options.experiment_options(flags), Console())
     if not play_and_show(prepared, tuning_lines, as_json).improved and write:
         show([f"{prepared.manifest} is left as it is, since no gain was shown."], err=True)

@@ -10,9 +10,9 @@ from harness.cli import options
 @click.command()
 @options.config
 @options.output_format("table", "json")
-@click.option("--restore", metavar="NAME@VERSION", help="Write this version's files to --output.")
+@click.option("--restore", metavar="NAME@VERSION", help="Write this version to --output.")
 @click.option("--output", type=options.FOLDER, help="A new folder, for --restore.")
-@click.option("--prune", is_flag=True, help="Free the files of versions that are not current.")
+@click.option("--prune", is_flag=True, help="Free the files of versions that no run can need.")
 def versions(
     config_path: Path,
     database: Path | None,
@@ -25,22 +25,27 @@ def versions(
 
     A stored version plays again as NAME@VERSION: in the config, or with --config.
     """
+    from harness.api import versions as stored
     from harness.cli.output.results import version_lines
-    from harness.cli.output.terminal import show
+    from harness.cli.output.terminal import path_argument, show
     from harness.errors import UsageError
-    from harness.storage import versions as stored
+    from harness.match.records import describe_odds
     from harness.storage.record_files import to_json
+    from harness.storage.versions import list_versions
 
     if (restore is None) != (output is None):
         raise UsageError("--restore and --output go together")
-    path = options.results(config_path, database).database
+    results = options.results(config_path, database)
     if restore is not None and output:
-        folder, command = stored.restore(path, restore, output)
-        show([f"Wrote {output}. The bot is `{command}`, run in {folder}"], err=True)
-    if prune and path.exists():
-        show([f"Freed {stored.prune(path):,} bytes"], err=True)
+        odds = stored.restore(results.database, restore, output).manifest.time
+        show([f"Wrote {output}, which plays as the bot {path_argument(output)}"], err=True)
+        show(
+            [f"In the config, it also had time odds: {describe_odds(odds)}"] * bool(odds), err=True
+        )
+    if prune and results.database.exists():
+        show([f"Freed {stored.prune(results):,} bytes"], err=True)
     if restore is None:
-        found = stored.list_versions(path)
+        found = list_versions(results.database)
         if output_format == "json":
             click.echo(to_json({"versions": found}, indent=2))
         else:

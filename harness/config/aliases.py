@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from harness.config.submissions import name_of
+from harness.config.hand_ins import name_of
 from harness.errors import UsageError
 from harness.text import decode_text, name_key
 

@@ -8,16 +8,15 @@ from typing import Any
 from harness import limits
 from harness.config.aliases import read_aliases
 from harness.config.document import Problems
+from harness.config.hand_ins import list_hand_ins
+from harness.config.settings import HandIns
 from harness.config.shapes import Entries
-from harness.config.submissions import list_hand_ins, read_hand_ins
 from harness.errors import UsageError, suggest
-from harness.roster.spec import BotSpec
-from harness.storage.rows import OVERALL, StoredContest, Submission
-from harness.storage.store import read_store
+from harness.storage.rows import OVERALL, StoredContest
 
 
 class ContestReader:
-    """Lists the hand-ins at once, since divisions may name them, and unpacks them last of all."""
+    """Lists the hand-ins at once, since divisions may name them."""
 
     def __init__(
         self,
@@ -27,7 +26,7 @@ class ContestReader:
         problems: Problems,
         need_bots: bool,
     ) -> None:
-        self._top, self._problems, self._need_bots = top, problems, need_bots
+        self._top, self._problems = top, problems
         given = top.get("submissions", {})
         self._settings: Any = {"folder": given} if isinstance(given, str) else given
         self._paths = {
@@ -52,9 +51,7 @@ class ContestReader:
                 if len(self.names) + len(taken) > limits.BOTS:
                     raise UsageError(f"there are more than the limit of {limits.BOTS:,} bots")
 
-    def rules(
-        self, bots: Collection[str], divisions: Collection[str], database: Path
-    ) -> StoredContest:
+    def rules(self, bots: Collection[str], divisions: Collection[str]) -> StoredContest:
         top, problems, aliases = self._top, self._problems, None
         overall, disqualified = top.get("overall", {}), top.get("disqualified", {})
         for name in overall.keys() - divisions if not problems else ():
@@ -62,24 +59,14 @@ class ContestReader:
             problems.add(overall.where(name), message)
         if overall and OVERALL in divisions:
             problems.add(top.where("overall"), f"overall: rename the division called {OVERALL}")
-        if self._need_bots and (unknown := disqualified.keys() - bots):
-            with read_store(database) as store:  # Its hand-in may have been taken away too.
-                unknown -= {
-                    *store.contest.withdrawn,
-                    *(each.bot for each in store.contest.submissions),
-                }
-                unknown -= {version.bot for version in store.versions()}
-            for name in unknown:
-                message = f"disqualified: there is no bot called {name}; {suggest(name, bots)}"
-                problems.add(disqualified.where(name), message)
         if "aliases" in self._paths:
             with problems.at(self._settings.where("aliases"), "aliases"):
                 aliases = read_aliases(self._paths["aliases"], {*bots})
         reasons = {name: reason or "no reason was given" for name, reason in disqualified.items()}
         return StoredContest([], reasons, dict(overall), aliases)
 
-    def read_submissions(self) -> tuple[dict[str, BotSpec], list[Submission]]:
-        if not (self._need_bots and self.names):
-            return {}, []
+    def hand_ins(self) -> HandIns | None:
+        if "folder" not in self._paths:
+            return None
         dependencies = self._settings.get("dependencies", False)
-        return read_hand_ins(self._paths["folder"], self.names, dependencies)
+        return HandIns(self._paths["folder"], self.paths, self.names, dependencies)

@@ -2,11 +2,14 @@
 
 from harness import limits
 from harness.config import values
+from harness.config.document import Node, Problems
+from harness.config.formats import FORMAT_KEYS, RATINGS
 from harness.config.shapes import (
     FLAG,
     NAME,
     TEXT,
     Either,
+    Entries,
     Fields,
     Key,
     ListOf,
@@ -18,14 +21,13 @@ from harness.config.shapes import (
     whole,
 )
 from harness.games import find_game
-from harness.tournament.formats import FORMATS
-from harness.tournament.settings import RATINGS
 
 _GAME = Value(lambda text: find_game(text).name, type="string")
 _TIME = Value(values.parse_time, type="string")
 _BANK = Value(lambda text: values.parse_time(text, least_ms=0), type=["string", "integer"])
 _COMMAND = Either(TEXT, ListOf(TEXT, "a list of words"))
 _PATTERN = Value(values.parse_pattern, type="string")
+_SUBFOLDER = Value(values.parse_subfolder, type="string")
 _BOT_NAMES = OneOrMore(NAME, "a list of bots' names")
 
 _CLOCKS = Fields(
@@ -50,20 +52,51 @@ _PARAM = Fields(
 )
 PARAMS = MapOf(Either(_NUMBER, _PARAM), "lines such as `share: {value: 0.7, min: 0.3, max: 1.0}`")
 
+_VARIANTS = Fields(
+    "a mapping such as {players: 2, options: {variant: duo}}",
+    {
+        "players": Key(OneOrMore(whole(1, 100), "a list of numbers"), "the table sizes"),
+        "options": Key(
+            MapOf(OneOrMore(TEXT, "a list of values"), "a mapping of options"),
+            "the values of the game's options",
+        ),
+    },
+)
+
+
+class _Games(MapOf):
+    """A mapping of games, each of which may have nothing after it."""
+
+    def _key(self, text: str) -> str:
+        return find_game(text).name
+
+    def _read_entry(self, entries: Entries, key: str, node: Node, problems: Problems) -> None:
+        entries[key] = {} if node.is_empty else self._value.read(node, problems)
+
+
+_GAMES = Either(
+    OneOrMore(_GAME, "a list of games"), _Games(_VARIANTS, "lines such as `blokus: {players: 2}`")
+)
+
 _BOT_KEYS = {
     "command": Key(_COMMAND, "the command that starts the bot"),
     "build": Key(_COMMAND, "the command that builds it"),
     "env": Key(MapOf(TEXT, "a mapping of variables"), "variables to add to its environment"),
-    "games": Key(OneOrMore(_GAME, "a list of games"), "the games that it plays"),
+    "games": Key(_GAMES, "the games that it plays, and any limits on players and options"),
     "files": Key(OneOrMore(TEXT, "a list of paths"), "the files that make up its version"),
-    "ignore": Key(OneOrMore(_PATTERN, "a list of patterns"), "files that do not count"),
+    "ignore": Key(OneOrMore(_PATTERN, "a list of patterns"), "files that are no part of it"),
+    "state": Key(_SUBFOLDER, "the one folder that it keeps between runs"),
     "version": Key(NAME, "a label that stands in for the fingerprint of its files"),
     "params": Key(PARAMS, "numbers that it is sent, and that `tune` may change"),
 }
 
 MANIFEST = Fields(
     "a mapping with a command",
-    {"name": Key(NAME, "its name, where no config gives it one"), **_BOT_KEYS},
+    {
+        "name": Key(NAME, "its name, where no config gives it one"),
+        "dir": Key(_SUBFOLDER, "the folder in which its commands run, if not this file's"),
+        **_BOT_KEYS,
+    },
     required=["command"],
 )
 
@@ -109,7 +142,7 @@ _DIVISION = Fields(
         "opening_moves": Key(whole(1, 1000), "how many moves of each opening to use"),
         "bots": Key(_BOT_NAMES, "the bots that take part, if not all that play the game"),
         "qualify": Key(_QUALIFY, "the best of earlier divisions, as its bots"),
-        "format": Key(choice(*FORMATS), "how tables are chosen"),
+        "format": Key(choice(*FORMAT_KEYS), "how tables are chosen"),
         "matches_per_bot": Key(whole(1, limits.MATCHES_PER_BOT), "how much to play"),
         "challengers": Key(_BOT_NAMES, "gauntlet: the bots that face all the others"),
         "rounds": Key(whole(1, 1000), "swiss: the number of rounds"),

@@ -8,10 +8,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from harness import limits
-from harness.config.bots import KnownBots, bot_from_entry
+from harness.config.bots import BotSpec, bot_from_entry
 from harness.config.contest import ContestReader
 from harness.config.document import Pairs, Problems, as_document, read_document
+from harness.config.formats import FORMAT_KEYS, least_bots
 from harness.config.keys import CONFIG
+from harness.config.settings import Config, Division, Qualify
 from harness.config.shapes import Entries
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
@@ -19,10 +21,8 @@ from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
 from harness.paths import bots_folder, database_files, is_database_file
 from harness.processes.bot_process import ResourceLimits
-from harness.roster.spec import BotSpec
-from harness.roster.startable import check_startable
-from harness.tournament.formats import FORMATS
-from harness.tournament.settings import Config, Division, Qualify
+from harness.versions.manifest import Manifest
+from harness.versions.startable import check_startable
 
 
 def load_config(
@@ -64,13 +64,14 @@ def load_config(
         raise UsageError(f"the database cannot be the config itself, {path}; name another file")
     database = Path(os.path.realpath(database))
 
-    bots = _read_bots(
-        entries, folder, database, problems if need_bots else Problems(), run_here and need_bots
+    bots, manifests = _read_bots(
+        entries, folder, problems if need_bots else Problems(), run_here and need_bots
     )
-    games = {name: bots[name].games if name in bots else () for name in entries.places}
+    # What an earlier version or a submission plays is known only once it has been frozen.
+    games = {name: manifests.get(name) for name in entries.places}
     own_files = [Path(os.path.realpath(path)), *database_files(database), bots_folder(database)]
     contest = ContestReader(top, folder, own_files, problems, need_bots)
-    games |= dict.fromkeys(contest.names, ())  # Their own games count once they are admitted.
+    games |= dict.fromkeys(contest.names)
     clocks = _clocks(top, Clocks())
     divisions: dict[str, Division] = {}
     for entry in top.get("divisions", ()):
@@ -82,9 +83,8 @@ def load_config(
                 message = f"two divisions are called {division.name}; give this one another name"
                 problems.add(entry.where("name"), message)
             divisions[division.name] = division
-    rules = contest.rules([*games], [*divisions], database)
+    rules = contest.rules([*games], [*divisions])
     problems.raise_if_any()
-    handed_in, submissions = contest.read_submissions()
 
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
     return Config(
@@ -92,31 +92,37 @@ def load_config(
         name=top.get("name", path.stem),
         database=database,
         clocks=clocks,
-        bots=bots | handed_in,
+        bots=bots,
         divisions=tuple(divisions.values()),
         resources=ResourceLimits(**{key: top[key] for key in ("memory", "cores") if key in top}),
         trueskill=TrueSkillSettings(**top.get("trueskill", {})) if by_trueskill else None,
         sandbox=top.get("sandbox", "submissions" in top),
-        contest=replace(rules, submissions=submissions),
-        hand_ins=contest.paths,
+        contest=rules,
+        hand_ins=contest.hand_ins(),
+        stored_versions=tuple((bot.stored_as, bot.version) for bot in bots.values() if bot.version),
         **{key: top[key] for key in ("seed", "bench_after") if key in top},
     )
 
 
 def _read_bots(
-    entries: Entries, folder: Path, database: Path, problems: Problems, run_here: bool
-) -> dict[str, BotSpec]:
+    entries: Entries, folder: Path, problems: Problems, run_here: bool
+) -> tuple[dict[str, BotSpec], dict[str, Manifest]]:
+    """Read the bots, and the manifests of those that are not earlier versions."""
     bots: dict[str, BotSpec] = {}
+    manifests = {}
     # Those that may be a version of another come last.
     for name, entry in sorted(entries.items(), key=lambda item: "@" in str(item[1])):
         if isinstance(entry, Entries) and any(map(entry.is_wrong, ("command", "dir", "build"))):
             continue
         place = entry.where("command") if isinstance(entry, Entries) else entries.where(name)
         with problems.at(place, f"bot {name}"):
-            bots[name] = bot_from_entry(name, entry, folder, KnownBots(bots, database))
-            if run_here and not bots[name].is_past:
-                check_startable(bots[name], built=False)
-    return {name: bots[name] for name in entries if name in bots}
+            bots[name] = bot_from_entry(name, entry, folder, bots)
+            if not bots[name].version:
+                bot = bots[name].describe()
+                manifests[name] = bot.manifest
+                if run_here:
+                    check_startable(bot.manifest, str(bot.path), False, bool(bot.manifest_file))
+    return {name: bots[name] for name in entries if name in bots}, manifests
 
 
 def _clocks(entries: Entries, inherited: Clocks) -> Clocks:
@@ -125,7 +131,7 @@ def _clocks(entries: Entries, inherited: Clocks) -> Clocks:
 
 def _read_division(
     entry: Entries,
-    games: dict[str, tuple[str, ...]],
+    games: dict[str, Manifest | None],
     clocks: Clocks,
     problems: Problems,
     contest: ContestReader,
@@ -138,9 +144,13 @@ def _read_division(
     with problems.at(entry.where("players"), "players"):
         game.check_players(players, options)
 
-    bots = [name for name, played in games.items() if not played or game.name in played]
+    conditions = Conditions(game.name, players, options, game.rules_version, _clocks(entry, clocks))
+    bots = [name for name, bot in games.items() if not bot or bot.plays(conditions)]
     if games and not (bots or contest.paths):
-        problems.add(entry.where("game"), f"no bot plays {game.name}; add one, or check `games`")
+        problems.add(
+            entry.where("game"),
+            f"no bot plays {game.name} as it is here; add one, or check `games`",
+        )
     # A name may be that of someone who has not handed in. The run warns of it.
     unknown = Problems() if contest.paths else problems
     bots = _chosen(entry, "bots", bots, unknown)
@@ -149,22 +159,22 @@ def _read_division(
     chosen_format = entry.get("format", "round_robin")
     division = Division(
         name=entry.get("name", f"{game.name}-{players}p"),
-        conditions=Conditions(
-            game.name, players, options, game.rules_version, _clocks(entry, clocks)
-        ),
+        conditions=conditions,
         bots=tuple(bots),
         format=chosen_format,
         challengers=tuple(challengers if "challengers" in entry else first),
         **{k: entry[k] for k in ("matches_per_bot", "rounds", "advance", "top") if k in entry},
     )
-    for name, other in FORMATS.items():
-        for key in other.own_keys:
+    for name, own_keys in FORMAT_KEYS.items():
+        for key in own_keys:
             if key in entry and name != chosen_format and not entry.is_wrong("format"):
                 problems.add(entry.where(key), f"{key}: this goes with `format: {name}`")
-    if 0 < len(bots) < FORMATS[chosen_format].least_bots and not contest.paths:
+    if 0 < len(bots) < least_bots(chosen_format) and not contest.paths:
         problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
-    for key, problem in FORMATS[chosen_format].problems(division):
-        problems.add(entry.where(key), problem)
+    if chosen_format == "gauntlet" and 1 < len(bots) == len(division.challengers):
+        problems.add(entry.where("challengers"), "challengers: leave some bot out, to be faced")
+    if chosen_format == "knockout" and (division.advance or 0) >= players:
+        problems.add(entry.where("advance"), f"advance: use fewer than the {players} seats")
     return division
 
 
@@ -177,7 +187,7 @@ def _with_qualify(
     for name in (name for name in sources if name not in earlier):
         message = f"from: no division called {name} comes before this one; {suggest(name, earlier)}"
         problems.add(qualify.where("from"), message)
-    if qualify["top"] * len(sources) < FORMATS[division.format].least_bots:
+    if qualify["top"] * len(sources) < least_bots(division.format):
         problems.add(qualify.where("top"), f"top: a {division.format} needs two bots or more")
     return division._replace(qualify=Qualify(sources, qualify["top"]))
 

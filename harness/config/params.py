@@ -15,22 +15,21 @@ from harness.config.values import parse_number
 from harness.errors import UsageError, suggest
 from harness.match.records import Params
 from harness.paths import replacing
-from harness.roster.snapshot import relabelled
-from harness.roster.spec import BotSpec, Param
 from harness.text import decode_text
+from harness.versions.manifest import Manifest, Param
 
 _SETTING = r"[^\s@=,]+ *=[^@=,]*"
 # The values that end a BOT. They may follow a revision after a comma, too.
 VALUES = re.compile(rf"(?:@|(?<=[^\s,]),) *({_SETTING}(?:, *{_SETTING})*)$")
 
 
-def declared(bot: BotSpec, entries: Mapping[str, Any]) -> dict[str, Param]:
+def declared(bot: Manifest, entries: Mapping[str, Any], owner: str) -> dict[str, Param]:
     """Add the entries of a `params` key to the bot's parameters."""
     params = dict(bot.params)
     for name, entry in entries.items():
         fields = entry if isinstance(entry, Mapping) else {"value": entry}
         if bot.kind == "builtin":
-            _check_known(bot, name)
+            _check_known(bot, name, owner)
         if "value" in fields:  # If not, that has been reported.
             params[name] = _param(name, **fields)
     return params
@@ -60,10 +59,10 @@ def _with_value(name: str, param: Param, value: float) -> Param:
     return replace(param, value=int(value) if param.is_whole else float(value))
 
 
-def _check_known(bot: BotSpec, name: str) -> None:
+def _check_known(bot: Manifest, name: str, owner: str) -> None:
     if name not in bot.params:
         advice = suggest(name, bot.params) if bot.params else "it has no `params`"
-        raise UsageError(f"{bot.name} has no parameter {name}; {advice}")
+        raise UsageError(f"{owner.partition('@')[0]} has no parameter {name}; {advice}")
 
 
 def parse_values(text: str) -> Params:
@@ -80,16 +79,13 @@ def format_values(values: Params) -> str:
     return ",".join(f"{name}={value}" for name, value in values.items())
 
 
-def with_values(bot: BotSpec, values: Params) -> BotSpec:
-    """Give the bot with those values for its parameters. A frozen one gets its new label."""
+def with_values(bot: Manifest, values: Params, owner: str) -> Manifest:
+    """Give a manifest with those values for its parameters. `owner` names its bot in errors."""
     params = dict(bot.params)
     for name, value in values.items():
-        _check_known(bot, name)
+        _check_known(bot, name, owner)
         params[name] = _with_value(name, params[name], value)
-    if params == bot.params:
-        return bot
-    bot = replace(bot, params=params)
-    return relabelled(bot) if bot.snapshot.label else bot
+    return replace(bot, params=params)
 
 
 def write_values(manifest: Path, values: Params, dry_run: bool = False) -> None:

@@ -107,6 +107,8 @@ class ListOf(Shape):
 class OneOrMore(ListOf):
     """A list, of which a single item may stand alone."""
 
+    expects = (list, str)  # type: ignore[assignment]
+
     def read(self, node: Node, problems: Problems) -> Any:
         if isinstance(node.value, str):
             return [self._item.read(node, problems)]

@@ -1,5 +1,6 @@
 """Single values as people type them, in a config or on the command line."""
 
+import posixpath
 import re
 import unicodedata
 from contextlib import suppress
@@ -7,8 +8,8 @@ from decimal import Decimal
 
 from harness import limits
 from harness.errors import UsageError
-from harness.roster.files import gitignore
 from harness.text import shorten
+from harness.versions.ignoring import gitignore
 
 _QUANTITY = re.compile(r"\+?([0-9][0-9_,]{0,20}\.?[0-9]{0,20}|\.[0-9]{1,20})\s*([a-z]*)")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
@@ -127,6 +128,14 @@ def parse_pattern(text: str) -> str:
     except (ValueError, re.error):
         raise UsageError(f"{shorten(text)} is not a gitignore pattern") from None
     return text
+
+
+def parse_subfolder(text: str) -> str:
+    """Read the path of a folder that must lie inside a bot's."""
+    path = posixpath.normpath(parse_text(text).strip().replace("\\", "/"))
+    if path == "." or path.partition("/")[0] in ("", "..", "~"):
+        raise UsageError(f"{shorten(text)} will not do; name a folder inside the bot's own")
+    return path
 
 
 def parse_seed(text: str) -> str:

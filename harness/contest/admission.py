@@ -1,136 +1,139 @@
 """Decides which version of each submission plays, so that nobody's mistake stops the rest.
 
-A version is admitted if it can be built, and answers `start` in its games. That is remembered. A
-failure is not, since its cause may have been the machine's, so each run tries it again.
+A version is admitted if it can be built, and answers `start` in its games. That is remembered, and
+so is a failed build. A failure to start is not, since its cause may have been the machine's.
 """
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Mapping
+from contextlib import suppress
 
-from msgspec import json
 from msgspec.structs import replace
 
-from harness.contest.examiner import Examination, examine, problem_of, tables_of
-from harness.errors import suggest
-from harness.paths import bots_folder
+from harness.config.settings import Config
+from harness.contest.examination import Examination, examine, problem_of, settings_digest, tables_of
+from harness.contest.hand_ins import read_hand_ins
+from harness.errors import UsageError, suggest
 from harness.reporter import Reporter
-from harness.roster.snapshot import FileStore
-from harness.roster.spec import BotSpec, from_json
-from harness.roster.workspace import Workspace
-from harness.seeds import derive
-from harness.storage.rows import Problem, Submission
+from harness.runs.roster import freeze_config
+from harness.storage.rows import Problem, StoredContest, Submission
 from harness.storage.store import Store
-from harness.text import counted, listed
-from harness.tournament.settings import Config
+from harness.storage.versions import labels_by_merit, stored_snapshot
+from harness.text import listed
+from harness.versions.manifest import Variants
+from harness.versions.snapshot import Roster, Snapshot
+from harness.versions.workspace import is_built
 
 NO_GAME = Problem("it plays none of the contest's games", fix="Check `games` in its bot.yaml.")
 
 
 class Admission:
-    """Turns a config as it was read into the one that is played."""
+    """Turns a config as it was read into the one that is played, and freezes its bots."""
 
     def __init__(self, config: Config, store: Store, reporter: Reporter) -> None:
         self._config, self._store, self._reporter = config, store, reporter
+        self._check_disqualified()
+        self._roster = freeze_config(config, reporter)
+        hand_ins = config.hand_ins
+        self._latest, lines = read_hand_ins(hand_ins, hand_ins.by_name) if hand_ins else ({}, [])
         self._before = {each.bot: each for each in store.contest.submissions}
-        self._submissions = {each.bot: replace(each) for each in config.contest.submissions}
-        self._playing: dict[str, BotSpec] = {}
-        self._files = FileStore(bots_folder(config.database))
-        limits = ([each.conditions for each in config.divisions], config.resources, config.sandbox)
-        self._limits = derive(json.encode(limits).decode())
+        self._submissions = {each.bot: each for each in lines}
+        self._playing: dict[str, Snapshot] = {}
+        self._settings = settings_digest(config)
 
-    def assume(self) -> Config:
+    def assume(self) -> tuple[Config, Roster]:
         """Assume that every submission works if it can be read. Nothing is built or started."""
         for name, submission in self._submissions.items():
-            bot = self._earlier(name) if submission.problem else self._config.bots[name]
+            bot = self._earlier(name) if submission.problem else self._latest[name]
             if bot:
                 self._playing[name] = bot
         return self._admitted()
 
-    def examine(self, jobs: int | None) -> Config:
+    def examine(self, jobs: int | None, again: bool) -> tuple[Config, Roster]:
+        """Build and start what is new. With `again`, builds that have failed are run too."""
         config = self._config
         names = [name for name in self._submissions if name not in config.contest.disqualified]
-        latest = self._try([config.bots[name] for name in names if name in config.bots], jobs)
+        latest = self._try({n: self._latest[n] for n in names if n in self._latest}, jobs, again)
         for name, (_, problem) in latest.items():
             self._submissions[name].problem = problem
-        troubled = (name for name in names if self._submissions[name].problem)
-        earlier = self._try(filter(None, map(self._earlier, troubled)), jobs)
+        troubled = {name: self._earlier(name) for name in names if self._submissions[name].problem}
+        earlier = self._try({name: bot for name, bot in troubled.items() if bot}, jobs, again)
         for name in names:
             new, old = (tried.get(name, (None, None))[0] for tried in (latest, earlier))
-            if bot := old if old and not (new and self._covers(new, old)) else new:
+            if bot := old if old and not (new and self._covers(name, new, old)) else new:
                 self._playing[name] = bot
         return self._admitted()
 
-    @cached_property
-    def _workspace(self) -> Workspace:
-        return Workspace((), self._config.sandbox, self._reporter)
+    def _check_disqualified(self) -> None:
+        config, store = self._config, self._store
+        present = [*config.bots, *(config.hand_ins.by_name if config.hand_ins else ())]
+        # Its hand-in may have been taken away too.
+        past = {*store.contest.withdrawn, *(each.bot for each in store.contest.submissions)}
+        for name in config.contest.disqualified.keys() - {*present, *past}:
+            if not any(store.versions(name)):
+                advice = suggest(name, present)
+                raise UsageError(
+                    f"{config.path}: disqualified: there is no bot called {name}; {advice}"
+                )
 
-    def _covers(self, new: BotSpec, old: BotSpec) -> bool:
-        return tables_of(new, self._config).keys() >= tables_of(old, self._config).keys()
+    def _covers(self, name: str, new: Snapshot, old: Snapshot) -> bool:
+        config = self._config
+        return tables_of(name, new, config).keys() >= tables_of(name, old, config).keys()
 
     def _try(
-        self, bots: Iterable[BotSpec], jobs: int | None
-    ) -> dict[str, tuple[BotSpec | None, Problem | None]]:
+        self, bots: Mapping[str, Snapshot], jobs: int | None, again: bool
+    ) -> dict[str, tuple[Snapshot | None, Problem | None]]:
         """By name: the bot, for just the games that it can start, and what is wrong with it."""
-        config, untried = self._config, []
-        tried: dict[str, tuple[BotSpec | None, Problem | None]] = {}
-        for bot in map(self._with_stored_packages, bots):
-            if not any(bot.plays(division.conditions.game) for division in config.divisions):
-                tried[bot.name] = None, NO_GAME
-            elif self._was_admitted(bot) and self._workspace.is_built(bot):
-                tried[bot.name] = bot, None
+        config, untried = self._config, {}
+        tried: dict[str, tuple[Snapshot | None, Problem | None]] = {}
+        for name in bots:
+            bot = self._with_stored_packages(name, bots[name])
+            if not any(bot.manifest.plays(division.conditions) for division in config.divisions):
+                tried[name] = None, NO_GAME
+            elif self._was_admitted(name, bot) and is_built(bot, config.sandbox):
+                tried[name] = bot, None
             else:
-                untried.append(bot)
-        if untried:
-            self._reporter.tell(f"Building and starting {counted(len(untried), 'submission')}")
-        for bot, found in examine(untried, config, False, jobs, self._reporter):
-            tried[bot.name] = _verdict(found)
+                untried[name] = bot
+        roster, reporter = self._roster._replace(bots=untried), self._reporter
+        for name, found in examine(
+            roster, config, reporter, is_thorough=False, again=again, jobs=jobs
+        ):
+            tried[name] = _verdict(found)
         return tried
 
-    def _was_admitted(self, bot: BotSpec) -> bool:
-        before, label = self._before.get(bot.name), bot.snapshot.label
+    def _was_admitted(self, name: str, bot: Snapshot) -> bool:
+        before = self._before.get(name)
         return bool(
             before
-            and before.playing == label
-            and not (before.problem and before.version == label)
-            and not bot.packages
-            and self._store.contest.admitted_under == self._limits
+            and before.playing == bot.label
+            and not (before.problem and before.version == bot.label)
+            and not bot.requirements
+            and self._store.contest.admitted_under == self._settings
         )
 
-    def _with_stored_packages(self, bot: BotSpec) -> BotSpec:
+    def _with_stored_packages(self, name: str, bot: Snapshot) -> Snapshot:
         """A version keeps the packages that it was first given, whatever the index has now."""
-        stored = bot.packages and self._stored(bot.name, bot.snapshot.label)
-        return replace(stored, games=bot.games) if stored else bot
+        stored = bot.requirements and self._stored(name, bot.label)
+        return replace(stored, manifest=bot.manifest) if stored else bot
 
-    def _earlier(self, name: str) -> BotSpec | None:
+    def _earlier(self, name: str) -> Snapshot | None:
         """The version that played last, or if that only ever faulted, the last that did better."""
-        before, version = self._before.get(name), self._submissions[name].version
-        labels = [before and before.playing, *(each.label for each in self._store.versions(name))]
-        entrants = [e for each in self._store.divisions for e in each.entrants if e.bot == name]
-        hopeless = {each.version for each in entrants if each.matches}
-        hopeless -= {each.version for each in entrants if each.faults_in_a_row < each.matches}
-        earlier = [label for label in labels if label and label != version]
-        stored = (self._stored(name, label) for label in sorted(earlier, key=hopeless.__contains__))
-        return next(filter(None, stored), None)
+        version = self._submissions[name].version
+        labels = (label for label in labels_by_merit(self._store, name) if label != version)
+        return next(filter(None, (self._stored(name, label) for label in labels)), None)
 
-    def _stored(self, name: str, label: str) -> BotSpec | None:
-        for version in self._store.versions(name):
-            if version.label == label and version.stored_at:
-                bot = self._store.frozen(version)
-                if bot.is_handed_in and all(
-                    self._files.has(f.digest) for f in bot.snapshot.files.values()
-                ):
-                    return self._files.reading_from_here(bot)
+    def _stored(self, name: str, label: str) -> Snapshot | None:
+        with suppress(UsageError):
+            version = self._store.version(name, label)
+            bot = version and stored_snapshot(self._config.database, self._store, version)
+            # A bot of the config's own may once have had this name.
+            return bot if bot and bot.needs_sandbox else None
         return None
 
-    def _admitted(self) -> Config:
+    def _admitted(self) -> tuple[Config, Roster]:
         config, contest = self._config, self._config.contest
         for name, submission in self._submissions.items():
-            submission.playing = (
-                self._playing[name].snapshot.label if name in self._playing else None
-            )
-        self._report()
-        bots = {name: bot for name, bot in config.bots.items() if not bot.is_handed_in}
-        bots |= self._playing
+            submission.playing = self._playing[name].label if name in self._playing else None
+        bots = self._roster.bots | self._playing
         divisions = tuple(
             division._replace(
                 bots=tuple(
@@ -138,23 +141,27 @@ class Admission:
                     for name in division.bots
                     if name in bots
                     and name not in contest.disqualified
-                    and bots[name].plays(division.conditions.game)
+                    and bots[name].manifest.plays(division.conditions)
                 )
             )
             for division in config.divisions
         )
-        withdrawn = {*self._store.contest.withdrawn, *self._before} - {*self._submissions, *bots}
+        withdrawn = {*self._store.contest.withdrawn, *self._before}
         contest = replace(
             contest,
             submissions=list(self._submissions.values()),
-            withdrawn=sorted(withdrawn),
-            admitted_under=self._limits,
+            withdrawn=sorted(withdrawn - {*self._submissions, *config.bots}),
+            admitted_under=self._settings,
         )
-        return config._replace(bots=bots, divisions=divisions, contest=contest)
+        self._report(contest)
+        entered = {name: bots[name] for division in divisions for name in division.bots}
+        return config._replace(divisions=divisions, contest=contest), self._roster._replace(
+            bots=entered
+        )
 
-    def _report(self) -> None:
+    def _report(self, contest: StoredContest) -> None:
         """Warn of every problem, on every run. A remark is made once for each version."""
-        reporter, contest = self._reporter, self._config.contest
+        reporter = self._reporter
         for name, submission in self._submissions.items():
             before, problem = self._before.get(name), submission.problem
             if not before or before.version != submission.version:
@@ -184,14 +191,15 @@ def fate_of(submission: Submission) -> str:
     return f"plays on as its earlier version {submission.playing}"
 
 
-def _verdict(found: Examination) -> tuple[BotSpec | None, Problem | None]:
-    if found.problem:
+def _verdict(found: Examination) -> tuple[Snapshot | None, Problem | None]:
+    if not found.bot:
         return None, found.problem
-    bot, failed = from_json(found.bot), [each for each in found.findings if each.fault]
+    bot, failed = found.bot, [each for each in found.findings if each.fault]
     if not failed:
         return bot, None
-    if not (games := tuple(each.title for each in found.findings if not each.fault)):
+    started = [each.title for each in found.findings if not each.fault]
+    if not started:
         return None, problem_of("it could not be started", failed[0])
-    return replace(bot, games=games), problem_of(
-        f"it could not be started for {failed[0].title}", failed[0]
-    )
+    games = {game: bot.manifest.games.get(game, Variants()) for game in started}
+    problem = problem_of(f"it could not be started for {failed[0].title}", failed[0])
+    return replace(bot, manifest=replace(bot.manifest, games=games)), problem

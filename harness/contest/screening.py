@@ -9,14 +9,16 @@ from pathlib import Path
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from harness.config.settings import Config
 from harness.contest.admission import NO_GAME
-from harness.contest.examiner import Examination, examine, problem_of, tables_of
+from harness.contest.examination import Examination, examine, problem_of, tables_of
+from harness.contest.hand_ins import read_hand_ins
 from harness.paths import bots_folder, replacing
 from harness.reporter import Reporter
-from harness.roster.snapshot import FileStore, Roster
+from harness.runs.roster import freeze_config
 from harness.seeds import derive
+from harness.storage.contents import FileStore
 from harness.storage.rows import Problem
-from harness.tournament.settings import Config
 
 
 class Screening(Struct):
@@ -36,23 +38,27 @@ class Screening(Struct):
 def screen(config: Config, again: bool, jobs: int | None, reporter: Reporter) -> list[Screening]:
     """Screen the bots that have changed, or with `again` all, and give every bot's result."""
     database, results, keys = config.database, {}, {}
-    roster = Roster([*config.bots.values()], config.private_files, config.sandbox)
-    for name, bot in roster.bots.items():
-        tables, label = tables_of(bot, config), bot.snapshot.label
-        tried = (bot.snapshot.digests, bot.games, tables, config.resources, config.sandbox)
+    roster, hand_ins = freeze_config(config, reporter), config.hand_ins
+    handed_in, submissions = read_hand_ins(hand_ins, hand_ins.by_name) if hand_ins else ({}, [])
+    untried = {}
+    for name, bot in (roster.bots | handed_in).items():
+        tables = tables_of(name, bot, config)
+        tried = (bot.fingerprint, tables, config.resources, config.sandbox)
         keys[name], known = derive(json.encode(tried).decode()), last_screening(database, name)
         if known and known.key == keys[name] and not again:
             results[name] = replace(known, unchanged=True)
-        elif not tables and bot.is_handed_in:
-            results[name] = _screening(name, label, Examination(NO_GAME))
-    untried = [b for name, b in roster.bots.items() if name not in results and tables_of(b, config)]
-    for bot, found in examine(untried, config, True, jobs, reporter):
-        results[bot.name] = result = _screening(bot.name, bot.snapshot.label, found)
-        result.key = keys[bot.name]
+        elif tables:
+            untried[name] = bot
+        elif name in handed_in:
+            results[name] = _screening(name, bot.label, Examination(NO_GAME))
+    roster = roster._replace(bots=untried)
+    for name, found in examine(roster, config, reporter, is_thorough=True, again=again, jobs=jobs):
+        results[name] = result = _screening(name, untried[name].label, found)
+        result.key = keys[name]
         FileStore(bots_folder(database)).create()
-        with replacing(_path(database, bot.name)) as draft:
+        with replacing(_path(database, name)) as draft:
             draft.write_bytes(json.encode(result))
-    for submission in config.contest.submissions:
+    for submission in submissions:
         name = submission.bot
         result = results.get(name) or _screening(name, None, Examination(submission.problem))
         results[name] = replace(result, remarks=submission.remarks)

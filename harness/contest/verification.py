@@ -12,12 +12,12 @@ from harness.errors import HarnessError
 from harness.match import replay
 from harness.match.game_files import Book
 from harness.reporter import Reporter
+from harness.runs.formats import FORMATS
+from harness.runs.schedule import deal_seed, division_seed, shared_seeds_of
+from harness.runs.seating import rotated
 from harness.seeds import commitment_to, derive
 from harness.storage.rows import Block, StoredDivision, StoredMatch
 from harness.storage.store import Store
-from harness.tournament.formats import FORMATS
-from harness.tournament.schedule import deal_seed, division_seed, shared_seeds_of
-from harness.tournament.seating import rotated
 
 
 class Verification(Struct):

@@ -14,7 +14,6 @@ from harness.api.settings import MatchSettings
 from harness.envs.encoder import Mask, Observation
 from harness.envs.episodes import (
     RENDER_MODES,
-    Actions,
     Episodes,
     match_seed,
     not_in_play,
@@ -40,7 +39,7 @@ class TurnEnv(AECEnv[str, Seen, SupportsIndex | None]):
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
-        self.action_spaces = {a: Actions(encoder.actions) for a in self.possible_agents}
+        self.action_spaces = {a: spaces.Discrete(encoder.actions) for a in self.possible_agents}
         self.observation_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Dict(
                 observation=observation_space(encoder),
@@ -141,5 +140,5 @@ def env(
     render_mode: str | None = None,
 ) -> TurnEnv:
     """Make a PettingZoo environment in which the caller plays every seat."""
-    conditions = MatchSettings({"options": options}).conditions(game, players)
+    conditions = MatchSettings({"options": options}).conditions(game, players, {})
     return TurnEnv(Episodes(conditions, reward, encoding, render_mode), render_mode)

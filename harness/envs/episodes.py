@@ -63,19 +63,6 @@ class Episodes:
         return None
 
 
-class Actions(spaces.Discrete):
-    """A discrete space that draws from a long mask several times as fast as Gymnasium's own."""
-
-    def sample(self, mask: Any = None, probability: Any = None) -> np.int64:
-        if probability is not None:
-            return super().sample(mask, probability)
-        if isinstance(mask, np.ndarray) and mask.dtype == np.int8 and mask.shape == (self.n,):
-            allowed = mask.view(np.bool_).nonzero()[0]
-            if len(allowed):
-                return np.int64(allowed[self.np_random.integers(len(allowed))])
-        return super().sample(mask)
-
-
 def observation_space(encoder: Encoder) -> spaces.Space[Any]:
     return spaces.Box(0, encoder.highest, (encoder.size,), np.float32)
 

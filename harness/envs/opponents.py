@@ -20,7 +20,7 @@ from harness.execution.pool import Pool
 from harness.games.registry import own_errors
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, Reply
-from harness.match.records import Conditions, MatchSpec
+from harness.match.records import MatchSpec
 from harness.reporter import Reporter
 
 _TICK_SECONDS = 0.25
@@ -65,19 +65,18 @@ class Opponents:
     _latest: LearnerSeat  # In the match that was begun last.
     _playing: LearnerSeat  # In the one that the thread has got to.
 
-    def __init__(
-        self, settings: MatchSettings, conditions: Conditions, bots: Sequence[AnyBot]
-    ) -> None:
-        self._settings, self._conditions = settings, conditions
+    def __init__(self, settings: MatchSettings, game: str, bots: Sequence[AnyBot]) -> None:
+        self._settings = settings
         learner = Guest("learner", "in-process", self._seat_in_play)
-        self._lineup = settings.lineup([learner, *bots], conditions.game)
+        self._lineup = settings.lineup([learner, *bots], Reporter())
+        self.conditions = settings.conditions(game, len(bots) + 1, self._lineup.manifests)
         self._thread: threading.Thread | None = None
         self._pid = os.getpid()  # Of the process that has the thread.
 
     def begin(self, seed: str, number: int, omit: Sequence[str]) -> LearnerSeat:
         """Begin a match with the learner in that seat, and the others after it in their order."""
         names = self._lineup.names[-number:] + self._lineup.names[:-number]
-        seat = LearnerSeat(self._lineup.match_spec(self._conditions, names, seed), number, omit)
+        seat = LearnerSeat(self._lineup.match_spec(self.conditions, names, seed), number, omit)
         if self._thread and self._pid == os.getpid():  # A forked copy has lost the thread.
             # If the last match is not over, a stand-in finishes it, and the bots stay alive.
             self._latest.to_referee.put(BotFault("crash", "the environment was reset"))

@@ -7,13 +7,13 @@ from typing import Any, SupportsIndex, Unpack
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 
 from harness.api.results import Match
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
 from harness.envs.encoder import Mask, Observation
 from harness.envs.episodes import (
     RENDER_MODES,
-    Actions,
     Episodes,
     match_seed,
     not_in_play,
@@ -41,7 +41,7 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         self.encoder = episodes.encoder(0)
         self.match: Match | None = None  # The last one that was played to its end.
         self.observation_space = observation_space(self.encoder)
-        self.action_space: gymnasium.Space[Any] = Actions(self.encoder.actions)
+        self.action_space: gymnasium.Space[Any] = spaces.Discrete(self.encoder.actions)
         self._episodes, self._opponents = episodes, opponents
         self._next_seat = 0
         self._seat: LearnerSeat | None = None  # While it owes a decision.
@@ -144,6 +144,5 @@ def solo_env(
     if "seed" in settings:
         raise UsageError("an environment takes its seed in reset(seed=...)")
     bots, checked = as_list(opponents), MatchSettings(settings)
-    conditions = checked.conditions(game, len(bots) + 1)
-    episodes = Episodes(conditions, reward, encoding, render_mode)
-    return SoloEnv(episodes, Opponents(checked, conditions, bots), render_mode)
+    table = Opponents(checked, game, bots)
+    return SoloEnv(Episodes(table.conditions, reward, encoding, render_mode), table, render_mode)

@@ -27,6 +27,8 @@ from harness.execution.pool import Pool
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.reporter import Reporter
 from harness.text import listed
+from harness.versions.advice import advise
+from harness.versions.snapshot import Roster
 
 _log = logging.getLogger(__name__)
 _LARGEST_BATCH = 500
@@ -89,9 +91,14 @@ class _ReuseAdvice:
 
 class Dispatcher:
     def __init__(
-        self, pool: Pool, reporter: Reporter, finished: dict[str, PackedMatch] | None = None
+        self,
+        pool: Pool,
+        roster: Roster,
+        reporter: Reporter,
+        finished: dict[str, PackedMatch] | None = None,
     ) -> None:
         self._pool, self._reporter = pool, reporter
+        self._unadvised = dict(roster.bots)
         self._advice = _ReuseAdvice(reporter)
         # By `match_key`: the results that wait for an earlier match.
         self.finished = finished or {}
@@ -170,6 +177,14 @@ class Dispatcher:
             self._batches_flying += 1
             pool.submit(Batch(specs, 4 * pool.batch_seconds))
 
+    def _advise_on_crashes(self, match: PackedMatch) -> None:
+        """Say, at a bot's first crash, if it lacks a file that lies around it."""
+        for fault in match.result.faults:
+            if fault.kind == "crash" and fault.bot in self._unadvised:
+                advice = advise(self._unadvised.pop(fault.bot), fault.stderr)
+                if advice:
+                    self._reporter.warn(f"bot {fault.bot}: {advice}")
+
     def _take(self, specs: list[MatchSpec], result: BatchResult) -> None:
         _log.debug(
             "%d of %d matches came back after %.3f s",
@@ -182,6 +197,8 @@ class Dispatcher:
         if result.error:
             raise HarnessError(result.error)
         self._advice.add(result)
+        for match in result.matches:
+            self._advise_on_crashes(match)
         self._playing_seconds += result.seconds
         self._replacing_seconds += result.starts.replacing
         keys = list(map(match_key, specs))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from harness.errors import UsageError
@@ -15,9 +15,10 @@ from harness.match.records import Conditions, MatchSetup, MatchSpec, Params
 from harness.processes.bot_process import TRACE_LOGGER, ResourceLimits
 from harness.processes.tree import LINUX
 from harness.reporter import Reporter
-from harness.roster.snapshot import Roster
-from harness.roster.workspace import Workspace
 from harness.text import counted
+from harness.versions.manifest import Manifest
+from harness.versions.snapshot import Roster
+from harness.versions.workspace import install
 
 _UNGUESSABLE_SEED_LENGTH = 24
 
@@ -37,8 +38,12 @@ class Lineup(NamedTuple):
     roster: Roster
     guests: dict[str, Guest]
 
+    @property
+    def manifests(self) -> dict[str, Manifest]:
+        return {name: bot.manifest for name, bot in self.roster.bots.items()}
+
     def version(self, name: str) -> str:
-        return self.guests[name].version if name in self.guests else self.roster.version(name)
+        return self.guests[name].version if name in self.guests else self.roster.bots[name].label
 
     def match_spec(
         self,
@@ -53,7 +58,8 @@ class Lineup(NamedTuple):
 
         `values` gives some of the bots, by name, other values for this one match.
         """
-        bots = [self.roster.bots.get(name) for name in names]
+        frozen = self.roster.bots
+        bots = [frozen[name].manifest if name in frozen else None for name in names]
         params, time = [b.values if b else {} for b in bots], [b.time if b else {} for b in bots]
         if values:
             params = [values.get(name, own) for name, own in zip(names, params, strict=True)]
@@ -88,31 +94,37 @@ class Executor(NamedTuple):
             raise UsageError(f"jobs must be from 1 to {JOBS:,}")
         if self.jobs and self.scheduler:
             raise UsageError("--jobs is for this machine; on a cluster, each thread is a job")
-        with ExitStack() as stack:
-            pool: Pool
-            if self.scheduler and guests:
-                raise UsageError(f"{next(iter(guests))} is a class, and cannot go to a cluster")
-            if self.scheduler:
-                from harness.execution.dask.connect import open_cluster
+        if self.scheduler and guests:
+            raise UsageError(f"{next(iter(guests))} is a class, and cannot go to a cluster")
+        if self.scheduler:
+            from harness.execution.dask.connect import open_cluster
 
-                pool = open_cluster(self.scheduler, self.insecure, roster, resources, reporter)
-            elif roster.bots:
-                programs = stack.enter_context(
-                    Workspace([*roster.bots.values()], roster.sandbox, reporter, roster)
-                )
-                loggers = ("harness", TRACE_LOGGER)
-                levels = {name: logging.getLogger(name).getEffectiveLevel() for name in loggers}
-                setup = Setup(programs, resources, log_levels=levels)
-                pool = LocalPool(setup, self._jobs(resources, reporter), guests or {})
-            else:
-                pool = InProcessPool(guests or {})
-            gently = False
-            try:
+            cluster = open_cluster(self.scheduler, self.insecure, roster, resources, reporter)
+            with _closing(cluster, reporter):
+                yield cluster
+        elif roster.bots:
+            with self.workers(roster, resources, reporter, guests=guests) as pool:
                 yield pool
-                gently = True
-            finally:
-                for warning in pool.close(gently):
-                    reporter.warn(warning)
+        else:
+            yield InProcessPool(guests or {})
+
+    @contextmanager
+    def workers(
+        self,
+        roster: Roster,
+        resources: ResourceLimits,
+        reporter: Reporter,
+        is_timed: bool = True,
+        guests: Mapping[str, MakePlayer] | None = None,
+    ) -> Iterator[LocalPool]:
+        """Open a pool on this machine. Unless its work `is_timed`, it may use any core."""
+        loggers = ("harness", TRACE_LOGGER)
+        levels = {name: logging.getLogger(name).getEffectiveLevel() for name in loggers}
+        with install(roster, reporter) as programs:
+            setup = Setup(programs, resources, log_levels=levels)
+            pool = LocalPool(setup, self._jobs(resources, reporter), guests or {}, is_timed)
+            with _closing(pool, reporter):
+                yield pool
 
     def _jobs(self, resources: ResourceLimits, reporter: Reporter) -> int:
         cores = available_cores()
@@ -128,6 +140,17 @@ class Executor(NamedTuple):
                 "only on Linux are matches pinned to cores and bots' detached children tracked"
             )
         return jobs
+
+
+@contextmanager
+def _closing(pool: Pool, reporter: Reporter) -> Iterator[None]:
+    gently = False
+    try:
+        yield
+        gently = True
+    finally:
+        for warning in pool.close(gently):
+            reporter.warn(warning)
 
 
 def warn_if_guessable(seed: str | None, sandbox: bool, reporter: Reporter) -> None:

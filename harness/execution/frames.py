@@ -1,14 +1,15 @@
 """What a coordinator and a worker say to each other over their pipes.
 
-The coordinator sends a `Setup`, and then a `Batch` at a time, each answered by a `BatchResult`.
+The coordinator sends a `Setup`, and then a `Batch` or a `Task` at a time, each answered by a
+`BatchResult`. Before that, a task's job may send any number of `Report`s.
 A guest is a player that lives in the coordinator, such as a person or a Python class. While the
 worker plays, it puts a guest's messages to the coordinator as `Question`s.
 """
 
 import json
-import os
 from collections.abc import Mapping
-from typing import IO, Any
+from multiprocessing.connection import Connection
+from typing import Any
 
 import msgspec
 from msgspec import Struct, msgpack
@@ -28,7 +29,15 @@ class Setup(Struct, frozen=True):
     log_levels: dict[str, int] = {}  # By logger. What passes them comes back as `Logged`.
 
 
-class Batch(Struct, frozen=True):
+class Task(Struct, frozen=True, tag=True):
+    job: bytes  # Pickled.
+
+
+class Report(Struct, frozen=True, tag=True):
+    value: bytes  # Pickled.
+
+
+class Batch(Struct, frozen=True, tag=True):
     specs: list[MatchSpec]
     seconds: float  # After this long, the rest is handed back for others to share.
     once: bool = False  # Whether a guest could not play a match for a second time.
@@ -62,32 +71,22 @@ class _GuestAnswer(Struct, frozen=True):
     fault: tuple[FaultKind, str, str | None, str] | None = None  # Message, line and stderr.
 
 
-def write(pipe: IO[bytes], value: Any) -> None:
-    data = msgpack.encode(value)
-    pipe.write(len(data).to_bytes(8) + data)
-    pipe.flush()
+def write(pipe: Connection, value: Any) -> None:
+    pipe.send_bytes(msgpack.encode(value))
 
 
-def read(descriptor: int) -> bytes | None:
-    """Read one frame and no further, or return None once the other end has gone."""
-    header = _read_exactly(descriptor, 8)
-    return header and _read_exactly(descriptor, int.from_bytes(header))
-
-
-def _read_exactly(descriptor: int, size: int) -> bytes | None:
-    parts = []
-    while size:
-        if not (part := os.read(descriptor, min(size, 1 << 20))):
-            return None
-        parts.append(part)
-        size -= len(part)
-    return b"".join(parts)
+def read(pipe: Connection) -> bytes | None:
+    """Read one frame, or return None once the other end has gone."""
+    try:
+        return pipe.recv_bytes()
+    except (EOFError, OSError):
+        return None
 
 
 class GuestProxy:
     """Stands for a guest in the worker."""
 
-    def __init__(self, bot: str, seat: int, requests: int, answers: IO[bytes]) -> None:
+    def __init__(self, bot: str, seat: int, requests: Connection, answers: Connection) -> None:
         self._bot, self._seat, self._requests, self._answers = bot, seat, requests, answers
         self._stderr = ""
 

@@ -1,18 +1,32 @@
 """The pools that batches are played on, and the near end of a worker process."""
 
 import logging
+import os
+import pickle
 import selectors
 import threading
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
 from time import monotonic
-from typing import Protocol
+from typing import IO, Protocol, TypeVar
 
 from msgspec import msgpack, structs
 
 from harness.errors import HarnessError
 from harness.execution import frames
-from harness.execution.frames import Batch, BatchResult, GuestHost, Logged, Question, Setup
+from harness.execution.frames import (
+    Batch,
+    BatchResult,
+    GuestHost,
+    Logged,
+    Question,
+    Report,
+    Setup,
+    Task,
+)
+from harness.execution.jobs import Job, WorkerDied
 from harness.machine import available_cores, claim_cores
 from harness.match.players import MakePlayer, Player
 from harness.match.records import MatchSpec, pack
@@ -20,8 +34,9 @@ from harness.match.referee import Referee, play
 from harness.processes.keeper import GuardedProcess
 
 _log = logging.getLogger(__name__)
+JobT = TypeVar("JobT", bound=Job)
 _CLOSING_SECONDS = 10
-_decode = msgpack.Decoder(BatchResult | Question | Logged).decode
+_decode = msgpack.Decoder(BatchResult | Question | Logged | Report).decode
 
 
 class Pool(Protocol):
@@ -50,56 +65,64 @@ class WorkerLink:
         self._claims = ExitStack()
         cores = claim_cores(setup.resources.cores, self._claims) if pinned else []
         self._setup = structs.replace(setup, cores=cores)
+        self._keeps_state = any(program.has_state for program in setup.programs)
         self._host = GuestHost(guests or {})
         self._worker: GuardedProcess | None = None
 
-    def send(self, batch: Batch) -> None:
+    def send(self, work: Batch | Task) -> None:
         if self._worker is None:
             try:
                 self._worker = GuardedProcess(["-m", "harness.execution.worker"])
             except OSError as error:
                 raise HarnessError(f"could not start a worker: {error.strerror}") from None
+            self._requests = _connection(self._worker.process.stdin)
+            self._answers = _connection(self._worker.process.stdout)
             _log.debug("started a worker, on cores %s", self._setup.cores or "of any number")
             self._write(self._setup)
-        self._write(batch)
+        self._write(work)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._worker is not None
 
     def fileno(self) -> int:
         """The descriptor that is readable once `receive` has something to read."""
-        assert self._worker
-        assert self._worker.process.stdout
-        return self._worker.process.stdout.fileno()
+        return self._answers.fileno()
 
-    def receive(self) -> BatchResult | None:
-        """Deal with the worker's next frame. Returns None unless that ends the batch."""
-        data = frames.read(self.fileno())
+    def receive(self) -> BatchResult | Report | None:
+        """Deal with the worker's next frame, and return it if it is for the caller."""
+        data = frames.read(self._answers)
         if data is None:
             assert self._worker
             self._worker.end()
             self._worker = None
             return BatchResult()
-        frame: BatchResult | Question | Logged = _decode(data)
+        frame: BatchResult | Question | Logged | Report = _decode(data)
         if isinstance(frame, Logged):
             logging.getLogger(frame.logger).log(frame.level, "%s", frame.message)
         elif isinstance(frame, Question):
             self._write(self._host.answer(frame))
-        return frame if isinstance(frame, BatchResult) else None
+        return frame if isinstance(frame, BatchResult | Report) else None
 
     def begin_closing(self, gently: bool) -> None:
-        """Tell the worker to end. Gently means that bots whose match is over get their second."""
-        if self._worker and not gently:
+        """Tell the worker to end. Gently means that bots whose match is over get time to exit.
+
+        A bot with a `state` always does, since it may be saving that.
+        """
+        if self._worker and not (gently or self._keeps_state):
             self._worker.cut_off()
-        elif self._worker and (requests := self._worker.process.stdin):
-            with suppress(OSError):
-                requests.close()
+        elif self._worker:
+            self._requests.close()
 
     def finish_closing(self) -> list[str]:
         """Wait for the worker to end, and return its last warnings."""
         warnings = []
         if worker := self._worker:
             impatience = threading.Timer(_CLOSING_SECONDS, worker.cut_off)
-            impatience.start()
+            if not self._keeps_state:
+                impatience.start()
             try:
-                while data := frames.read(self.fileno()):
+                while data := frames.read(self._answers):
                     if isinstance(frame := _decode(data), BatchResult):
                         warnings += frame.warnings
             finally:
@@ -109,10 +132,14 @@ class WorkerLink:
         return warnings
 
     def _write(self, frame: object) -> None:
-        assert self._worker
-        assert self._worker.process.stdin
         with suppress(BrokenPipeError):  # If the worker has died, `receive` finds out.
-            frames.write(self._worker.process.stdin, frame)
+            frames.write(self._requests, frame)
+
+
+def _connection(pipe: IO[bytes] | None) -> Connection:
+    assert pipe
+    with pipe:
+        return Connection(os.dup(pipe.fileno()))
 
 
 class LocalPool:
@@ -120,10 +147,12 @@ class LocalPool:
 
     batch_seconds = 0.2
 
-    def __init__(self, setup: Setup, jobs: int, guests: Mapping[str, MakePlayer]) -> None:
+    def __init__(
+        self, setup: Setup, jobs: int, guests: Mapping[str, MakePlayer], is_timed: bool = True
+    ) -> None:
         self.capacity = jobs
         # With too few cores to go round, the system shares them out more fairly than we could.
-        pinned = jobs * setup.resources.cores <= available_cores()
+        pinned = is_timed and jobs * setup.resources.cores <= available_cores()
         self._workers = [WorkerLink(setup, pinned, guests) for _ in range(jobs)]
         self._free = self._workers[::-1]
         self._busy = selectors.DefaultSelector()
@@ -139,11 +168,33 @@ class LocalPool:
         while not returned and (left := deadline - monotonic()) > 0:
             for key, _ in self._busy.select(left):
                 worker, specs = key.data
-                if (result := worker.receive()) is not None:
+                if isinstance(result := worker.receive(), BatchResult):
                     self._busy.unregister(key.fd)
                     returned.append((specs, result))
                     self._free.append(worker)
         return returned
+
+    def run(self, jobs: Iterable[JobT]) -> Iterator[tuple[JobT, object]]:
+        """Have the workers do these jobs, and yield each value that one reports as it comes."""
+        waiting = deque(jobs)
+        while waiting or self._busy.get_map():
+            while waiting and self._free:
+                worker, job = self._free.pop(), waiting.popleft()
+                worker.send(Task(pickle.dumps(job)))
+                self._busy.register(worker.fileno(), selectors.EVENT_READ, (worker, job))
+            for key, _ in self._busy.select():
+                worker, job = key.data
+                frame = worker.receive()
+                if isinstance(frame, Report):
+                    value = pickle.loads(frame.value)
+                    if isinstance(value, HarnessError):
+                        raise value
+                    yield job, value
+                elif frame:
+                    self._busy.unregister(key.fd)
+                    self._free.append(worker)
+                    if not worker.is_alive:
+                        yield job, WorkerDied()
 
     def close(self, gently: bool) -> list[str]:
         for worker in self._workers:

@@ -1,4 +1,4 @@
-"""A worker process: it plays batches of matches between bot processes.
+"""A worker process: the one place where bots are run. It plays matches, and does jobs.
 
 It takes frames on stdin and answers on stdout. Local pools and a cluster's threads start the same
 worker, under a keeper.
@@ -8,22 +8,24 @@ import errno
 import gc
 import logging
 import os
+import pickle
 import select
 import signal
 import tempfile
 from collections.abc import Collection
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from time import monotonic
-from typing import IO
 
 from msgspec import msgpack, structs
 
 from harness import machine
 from harness.errors import HarnessError
 from harness.execution import frames
-from harness.execution.frames import Batch, BatchResult, GuestProxy, Logged, Setup
+from harness.execution.frames import Batch, BatchResult, GuestProxy, Logged, Report, Setup, Task
+from harness.execution.jobs import Job, Workplace
 from harness.games import find_game
-from harness.games.registry import describe_failure, is_games_failure
+from harness.games.registry import describe_failure, is_games_failure, own_errors
 from harness.match.players import Player
 from harness.match.records import Fault, MatchRecord, MatchSpec, pack
 from harness.match.referee import Referee, play
@@ -31,14 +33,29 @@ from harness.processes import tree
 from harness.processes.bot_process import BotProcess, Program
 from harness.processes.supervisor import Dismissed, Supervisor
 
-_REQUESTS = 0  # Our stdin.
 _SIGNS_OF_A_FULL_DISK = (os.strerror(errno.ENOSPC).lower(), "enospc", "disk is full")
+_decode = msgpack.Decoder(Batch | Task).decode
 
 
 class _Worker:
-    def __init__(self, setup: Setup, supervisor: Supervisor, answers: IO[bytes]) -> None:
-        self._name, self._supervisor, self._answers = setup.name, supervisor, answers
+    def __init__(
+        self, setup: Setup, supervisor: Supervisor, requests: Connection, answers: Connection
+    ) -> None:
+        self._name, self._supervisor = setup.name, supervisor
+        self._requests, self._answers = requests, answers
         self._programs = {program.name: program for program in setup.programs}
+
+    def do_job(self, job: Job) -> BatchResult:
+        def report(value: object) -> None:
+            frames.write(self._answers, Report(pickle.dumps(value)))
+
+        try:
+            with own_errors():
+                job.run(Workplace(self._supervisor, self._programs, report))
+        except HarnessError as error:
+            report(error)
+        self._supervisor.end_all()
+        return BatchResult(warnings=self._supervisor.take_warnings())
 
     def play_batch(self, batch: Batch) -> BatchResult:
         started, matches = monotonic(), []
@@ -96,7 +113,7 @@ class _Worker:
         def connect(seat: int) -> Player:
             bot = spec.bots[seat]
             if bot not in self._programs:
-                return GuestProxy(bot, seat, _REQUESTS, self._answers)
+                return GuestProxy(bot, seat, self._requests, self._answers)
             program = self._programs[bot]
             if seated.pop(seat, None):
                 supervisor.cancel_reuse(program)
@@ -116,7 +133,7 @@ def _check_machine(fault: Fault, program: Program, supervisor: Supervisor) -> No
     if (fault.signal == "SIGKILL" or fault.exit_status == 137) and supervisor.memory_ran_out():
         problem = "the machine ran out of memory; use fewer --jobs or a lower `memory`"
     elif not program.sandboxed:  # In the sandbox, a bot cannot write to any disk.
-        folders = (program.folder, program.cwd, tempfile.gettempdir())
+        folders = (program.cwd, tempfile.gettempdir())
         full = [folder for folder in folders if machine.lack_of_room(folder)]
         # What a bot says proves nothing, but it is a reason to look further.
         if any(sign in fault.stderr.lower() for sign in _SIGNS_OF_A_FULL_DISK):
@@ -144,7 +161,7 @@ def _explain(error: BaseException, spec: MatchSpec) -> str:
 
 
 class _Forwarder(logging.Handler):
-    def __init__(self, answers: IO[bytes]) -> None:
+    def __init__(self, answers: Connection) -> None:
         super().__init__()
         self._answers = answers
 
@@ -161,9 +178,9 @@ def _abandon(*_: object) -> None:
 def _serve() -> None:
     signal.signal(signal.SIGTERM, _abandon)
     signal.signal(signal.SIGINT, _abandon)
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = Connection(0, writable=False), Connection(os.dup(1), readable=False)
     os.dup2(2, 1)  # A game from another package might print.
-    if (frame := frames.read(_REQUESTS)) is None:
+    if (frame := frames.read(requests)) is None:
         return
     setup = msgpack.decode(frame, type=Setup)
     if setup.cores:
@@ -173,13 +190,17 @@ def _serve() -> None:
         logging.getLogger(name).setLevel(level)
     gc.freeze()  # What has been imported need never be searched for garbage.
     hang_up = select.poll()
-    hang_up.register(_REQUESTS, select.POLLHUP)
+    hang_up.register(requests, select.POLLHUP)
     supervisor = Supervisor(setup.resources, is_dismissed=lambda: bool(hang_up.poll(0)))
-    worker = _Worker(setup, supervisor, answers)
+    worker = _Worker(setup, supervisor, requests, answers)
     try:
         with suppress(Dismissed), supervisor:
-            while frame := frames.read(_REQUESTS):
-                frames.write(answers, worker.play_batch(msgpack.decode(frame, type=Batch)))
+            while frame := frames.read(requests):
+                work = _decode(frame)
+                if isinstance(work, Batch):
+                    frames.write(answers, worker.play_batch(work))
+                else:
+                    frames.write(answers, worker.do_job(pickle.loads(work.job)))
         frames.write(answers, BatchResult(warnings=supervisor.take_warnings()))
     except BrokenPipeError:
         _abandon()

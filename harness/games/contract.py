@@ -111,6 +111,8 @@ class Game(ABC):
     players: ClassVar[range]
     usual_players: ClassVar[int]
     options: ClassVar[Mapping[str, Option]] = {}
+    # What tournaments, `compare` and `tune` default to instead, so that their matches differ.
+    series_options: ClassVar[Mapping[str, int | str]] = {}
     # Raise it when the same seed and actions would give another match.
     rules_version: ClassVar[int] = 1
     # Whether having played a deal gives away secrets about it.

@@ -133,7 +133,7 @@ class MatchRecord(Struct, frozen=True):
     id: int | None = None
     division: str | None = None
     format: int = 1
-    played_at: str | None = None  # When it ended, in UTC. The first release did not record it.
+    played_at: str | None = None  # When it ended, in UTC, if that is known.
 
 
 def stand_in_from(result: Result) -> list[int | None]:

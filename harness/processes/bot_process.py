@@ -37,9 +37,8 @@ class Program(Struct, frozen=True):
     cwd: str
     env: dict[str, str] = {}  # Added to the user's.
     sandboxed: bool = False
-    folder: str = ""  # The bot's own, where it may write through links.
     root: str = ""  # What comes before the usual path of each file of its copy.
-    is_house_bot: bool = False
+    has_state: bool = False  # If so, it is given time to save that before it is ended.
 
 
 class ResourceLimits(Struct, frozen=True):
@@ -73,6 +72,7 @@ class BotProcess:
         self.matches = 0  # Those that it has been seated in.
         self.match_is_over = False
         self.reusable = False
+        self.exit_seconds = EXIT_GRACE_SECONDS
         self.resident_bytes = 0
         self.start_seconds = 0.0  # From its launch to its first reply.
         self.paused: list[int] = []
@@ -86,6 +86,11 @@ class BotProcess:
         self.pipes = Pipes(self._process, program.root)
         self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
 
+    def allow_for_saving(self, startup_ms: int) -> None:
+        """Give a bot that has a `state` as long to exit as it has to start."""
+        if self.program.has_state:
+            self.exit_seconds = max(EXIT_GRACE_SECONDS, startup_ms / 1000)
+
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         # A reused process's ids go on counting from its earlier matches.
         message.id = self.last_id = self.last_id + 1
@@ -96,6 +101,7 @@ class BotProcess:
 
     def _greet(self, message: AnyStart, limit_micros: int) -> Answer:
         self._seat = message.seat
+        self.allow_for_saving(limit_micros // 1000)
         try:
             line, micros = self.exchange(encode(message), limit_micros, starting=True)
             reply = read_reply(line, message.id, needs_action=False)
@@ -303,12 +309,10 @@ def exceeded_memory(fault: Fault) -> int | None:
     return int(found[1].replace(",", "")) << 20 if found else None
 
 
-def _prepare_child(program: Program) -> None:
+def _prepare_child() -> None:
     # The bot's detached descendants stay in its tree, to be measured and paused with it.
     tree.adopt_orphans()
     tree.die_with_parent(signal.SIGKILL)
-    if program.is_house_bot and not program.sandboxed:
-        tree.fix_addresses()
 
 
 def _launch(program: Program) -> subprocess.Popen[bytes]:
@@ -324,7 +328,7 @@ def _launch(program: Program) -> subprocess.Popen[bytes]:
             # See `tree.pause` for why other systems get a process group in our own session.
             start_new_session=tree.LINUX,
             process_group=None if tree.LINUX else 0,
-            preexec_fn=lambda: _prepare_child(program),
+            preexec_fn=_prepare_child,
         )
     except OSError as error:
         message = f"could not start {program.argv[0].removeprefix(program.root)}: {error.strerror}"

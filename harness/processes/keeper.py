@@ -7,14 +7,12 @@ and it holds a pipe, the lifeline, which closes even if the asker is ended by SI
 import gc
 import os
 import runpy
-import select
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from time import monotonic
 from typing import NoReturn
 
 from harness.processes import tree
@@ -67,47 +65,6 @@ class GuardedProcess:
             if pipe:
                 with suppress(OSError):
                     pipe.close()
-
-
-def run_build(argv: Sequence[str], folder: str) -> str | None:
-    """Run a bot's build. If it fails, returns how, with its output."""
-    # Imported here, since a keeper is started for every worker and must be quick about it.
-    from harness.limits import BUILD_SECONDS
-    from harness.processes.pipes import CappedLog
-
-    output, deadline = CappedLog(), monotonic() + BUILD_SECONDS
-    build = GuardedProcess(argv, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
-    assert build.process.stdout
-    pipe = build.process.stdout.fileno()
-    problem = f"took longer than the limit of {BUILD_SECONDS // 60} minutes"
-    try:
-        while (left := deadline - monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
-            if not (data := os.read(pipe, 1 << 16)):
-                if not (status := build.process.wait()):
-                    return None
-                problem = f"failed with status {status}"
-                break
-            output.add(data)
-    finally:
-        build.end()
-    return f"{problem}\n{output.take()}".rstrip()
-
-
-def go_on_under_keeper() -> None:
-    """Put this process under a keeper, for a command that runs its bots itself.
-
-    The caller goes on as a child, and its parent stays behind as the keeper.
-    """
-    tree.adopt_orphans()
-    child = os.fork()
-    if not child:
-        tree.die_with_parent(signal.SIGTERM)
-        return
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: tree.send([child], signal.Signals(number)))
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    tree.kill_adopted()
-    os._exit(_as_a_shell_would(status))
 
 
 def _as_a_shell_would(status: int) -> int:

@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 import harness
 from harness.errors import UsageError
-from harness.paths import holds_results, home, is_database_file
+from harness.paths import holds_results, home, is_database_file, is_too_wide
 
 SCRATCH_BYTES = 256 << 20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SYSTEM_SETTINGS = ("alternatives", "ld.so.*", "java*", "python3*", "localtime", "crypto-policies")
-_SDK = "/run/sdk"  # On the PYTHONPATH, for a bot in a virtual environment of its own.
+COPY_IN_SANDBOX = "/run/harness-copy"
+SDK_IN_SANDBOX = "/run/sdk"  # On the PYTHONPATH, for a bot in a virtual environment of its own.
 _OWN_PROCESSES = 2  # bubblewrap itself, and the first process inside.
 _MOST_THREADS = 2048
 _REMEDIES = """It needs user namespaces, which some systems forbid.
@@ -77,32 +78,31 @@ class View(NamedTuple):
 
     arguments: list[str]
     prefix: str  # What is put before the usual path of each of the bot's files.
-    mounted: list[Path]  # The originals that are shown beside its copy.
+    environment: dict[str, str]
 
     def command(self, argv: Sequence[str], folder: str, env: Mapping[str, str]) -> tuple[str, ...]:
-        variables = _environment(self.mounted) | dict(env)
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), _SDK]))
+        variables = self.environment | dict(env)
         settings = [word for variable in variables.items() for word in ("--setenv", *variable)]
         if len(self.arguments) + len(settings) > _MOST_ARGUMENTS:
             raise UsageError(
                 f"{folder} holds too much to sandbox; give each bot a folder of its own"
             )
-        return (
-            *self.arguments,
-            *settings,
-            "--chdir",
-            self.prefix + folder,
-            "--",
-            *_thread_limit(),
-            *argv,
-        )
+        place = ("--chdir", self.prefix + folder)
+        return (*self.arguments, *settings, *place, "--", *_thread_limit(), *argv)
+
+    def can_start(self, program: str, folder: str, env: Mapping[str, str]) -> bool:
+        probe = self.command(["/bin/sh", "-c", 'command -v -- "$0"', program], folder, env)
+        try:
+            return not subprocess.run(probe, capture_output=True).returncode
+        except OSError as error:
+            raise UsageError(f"cannot start {program}: {error.strerror}") from None
 
 
 class Sandbox:
-    """Works out what a run's bots are shown: their copy, their tools, and what lies around them.
+    """Works out what a run's bots are shown: their copy, their packages and their tools.
 
-    A folder that holds something `hidden` is never shown whole, but entry by entry. A mask over
-    the hidden file would still show its name, and would miss files that appear later.
+    A tool's folder that holds something `hidden` is never shown whole, but entry by entry. A mask
+    over the hidden file would still show its name, and would miss files that appear later.
     """
 
     def __init__(self, hidden: Collection[Path]) -> None:
@@ -113,50 +113,55 @@ class Sandbox:
         self._installation = cache(_installation)
         self._always = [*_system_paths(), *_harness_paths()]
 
-    def surroundings(self, root: Path, homes: Iterable[Path]) -> list[Path]:
-        """What lies in a bot's folders that its copy below `root` lacks, and is nobody else's."""
-        found: set[Path] = set()
-        for top in _outermost(each for each in homes if not _is_too_wide(each)):
-            copied = (Path(name.removeprefix(str(root))) for name, _, _ in os.walk(f"{root}{top}"))
-            for folder in {top, *copied}:
-                found.update(self._safe_entries(folder, True))
-        return _outermost(
-            p for p in found if _is_free(root, p) and not os.path.lexists(f"{root}{p}")
-        )
+    def hides(self, path: Path) -> bool:
+        return any(each in self._hidden for each in (path, *path.parents))
 
     def view(
         self,
-        root: Path,
-        folders: Iterable[Path],
-        surroundings: Sequence[Path],
+        root: str,
+        folders: Iterable[str],
         tools: Iterable[str],
-        *,
+        engines: Collection[Path],
+        mounts: Mapping[str, str],
         writable: bool,
-        is_built: bool,
+        is_apart: bool,
     ) -> View:
-        """Show these `folders` of the copy below `root`, and the installations of the `tools`."""
+        """Show these `folders` of the copy below `root`, and the installations of the `tools`.
+
+        The `engines` are shown with what lies beside them, and `mounts` gives other folders by
+        where they go. The copy is in its usual place, unless it `is_apart` or would cover any.
+        """
         installed = [*self._always, *(path for tool in tools for path in self._installation(tool))]
-        parts = [p for top in _outermost(installed) for p in self._safe_parts(top)]
-        tops = _outermost(folders)
-        # A copy goes in its usual place, for the sake of absolute paths. But it must not cover
-        # what the sandbox needs. A bot that is built has only ever had a place of its own.
-        needed = (*_SYSTEM, "/usr/bin", "/tmp", "/dev", "/proc", "/etc", _SDK)
-        covers = any(Path(path).is_relative_to(top) for path in needed for top in tops)
-        prefix = "/bot" if covers or is_built else ""
-        inside = [] if prefix else [p for p in parts if any(map(p.is_relative_to, tops))]
-        inside = [p for p in inside if _is_free(root, p) and not _is_copied_file(root, p)]
+        parts = [part for top in _outermost(installed) for part in self._safe_parts(top)]
+        for engine in engines:
+            beside = [] if is_too_wide(engine.parent) else self._safe_entries(engine.parent, True)
+            parts += [engine, *beside]
         arguments = [self._bubblewrap, *_isolation(self._bubblewrap, writable)]
-        for part in (p for p in parts if prefix or not any(map(p.is_relative_to, tops))):
-            arguments += _binds([part]) if part in installed else _mount(part, "")
+        shown = _outermost(parts)
+        for part in shown:
+            # Any other link stays a link, so that it leads only to what is shown anyway.
+            is_link = part.is_symlink() and part not in (*installed, *engines)
+            arguments += ["--symlink", os.readlink(part), str(part)] if is_link else _binds([part])
+        for place, folder in mounts.items():
+            if not any(map(Path(place).is_relative_to, shown)):
+                arguments += ["--ro-bind-try", folder, place]
+        tops = _outermost(map(Path, folders))
+        needed = [
+            *shown,
+            *map(Path, (*mounts, "/usr/bin", "/tmp", "/dev", "/proc", "/etc", "/run")),
+        ]
+        covers = any(path.is_relative_to(top) for path in needed for top in tops)
+        covers |= any(top.is_relative_to(path) for path in shown for top in tops)
+        prefix = COPY_IN_SANDBOX if root and (covers or is_apart) else ""
         for top in tops:
-            os.makedirs(f"{root}{top}", exist_ok=True)
-            arguments += ["--bind" if writable else "--ro-bind", f"{root}{top}", f"{prefix}{top}"]
-        over = _outermost([*inside, *surroundings])
-        for path in over:
-            arguments += _mount_over(root, path, prefix, any(map(path.is_relative_to, tops)))
-        arguments += ["--symlink", harness.__path__[0], f"{_SDK}/harness"]
+            # A stranger's build may have put a link in a folder's place.
+            if root and os.path.realpath(f"{root}{top}") == f"{root}{top}":
+                kind = "--bind" if writable else "--ro-bind-try"
+                arguments += [kind, f"{root}{top}", f"{prefix}{top}"]
+        arguments += [word for folder in folders if not root for word in ("--dir", folder)]
+        arguments += ["--symlink", harness.__path__[0], f"{SDK_IN_SANDBOX}/harness"]
         arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
-        return View(arguments, prefix, [*over, *installed])
+        return View(arguments, prefix, _environment(installed))
 
     def _safe_parts(self, tool: Path) -> list[Path]:
         if not tool.exists():
@@ -198,37 +203,6 @@ def _gives_secrets_away(entry: os.DirEntry[str], is_folder: bool) -> bool:
     if is_folder:
         return entry.name == ".git" or holds_results(Path(entry))
     return not entry.is_symlink() and (not entry.is_file() or is_database_file(Path(entry)))
-
-
-def _is_free(root: Path, path: Path) -> bool:
-    """Whether no link leads to that place in a copy, as one that a stranger's build made might."""
-    return os.path.realpath(f"{root}{path}") == f"{root}{path}"
-
-
-def _is_copied_file(root: Path, path: Path) -> bool:
-    return os.path.isfile(f"{root}{path}") and os.path.getsize(f"{root}{path}") > 0
-
-
-def _mount_over(root: Path, path: Path, prefix: str, is_in_copy: bool) -> list[str]:
-    if not is_in_copy:
-        return _mount(path, prefix)
-    # The copy is mounted read-only, so the places to mount on have to be made beforehand.
-    place = Path(f"{root}{path}")
-    place.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_symlink():
-        if not os.path.lexists(place):
-            place.symlink_to(path.readlink())
-        return []
-    if not place.exists():
-        place.mkdir() if path.is_dir() else place.touch()
-    return _mount(path, prefix)
-
-
-def _mount(path: Path, prefix: str) -> list[str]:
-    """Show one path. A link stays a link, so that it leads only to what is shown anyway."""
-    if path.is_symlink():
-        return ["--symlink", os.readlink(path), f"{prefix}{path}"]
-    return ["--ro-bind-try", str(path), f"{prefix}{path}"]
 
 
 def _binds(paths: Iterable[Path]) -> list[str]:
@@ -311,13 +285,8 @@ def _installation(tool: str) -> list[Path]:
     for program in (Path(found).absolute(), Path(found).resolve()):
         prefix = program.parents[1] if program.parent.name in ("bin", "shims") else program
         # These hold the user's own files and credentials beside the programs.
-        personal = _is_too_wide(prefix) or prefix.name in (".local", ".cargo")
+        personal = is_too_wide(prefix) or prefix.name in (".local", ".cargo")
         paths.append(program if personal else prefix)
         if program.with_name("rustup").exists():
             paths += [program.parent, _rustup_home()]
     return paths
-
-
-def _is_too_wide(folder: Path) -> bool:
-    """Whether showing the folder would show much that is no bot's."""
-    return home().is_relative_to(folder) or folder == Path("/tmp")

@@ -27,7 +27,7 @@ from msgspec import Struct
 
 from harness import machine
 from harness.processes import tree
-from harness.processes.bot_process import EXIT_GRACE_SECONDS, BotProcess, Program, ResourceLimits
+from harness.processes.bot_process import BotProcess, Program, ResourceLimits
 
 _PATROL_NANOS = 20_000_000
 _MOST_IDLE = 256
@@ -77,8 +77,11 @@ class Supervisor:
         if error_type is None:
             self._retire(processes)
         elif error_type is Dismissed:
-            self._retire([process for process in processes if process.match_is_over])
-        for process in processes:
+            self._retire([p for p in processes if p.match_is_over or p.program.has_state])
+        self.end_all()
+
+    def end_all(self) -> None:
+        for process in list(self._alive.values()):
             process.end()
 
     def warn(self, message: str) -> None:
@@ -164,22 +167,23 @@ class Supervisor:
         self._woken.discard(process)
 
     def _retire(self, processes: list[BotProcess]) -> float:
-        """End the processes, giving each a second to exit. Returns the seconds that this took."""
+        """End the processes, giving each its time to exit. Returns the seconds that this took."""
         started = monotonic()
         for process in processes:
             if process in self._idle:
                 self._leave_idle(process)
                 self._seated.add(process)
             process.ask_to_exit()
-        deadline = monotonic() + EXIT_GRACE_SECONDS
+        since = monotonic()
         for process in processes:
-            if process.await_exit(deadline):
+            if process.await_exit(since + process.exit_seconds):
                 # They share a core, so the rest may only now get their turn.
-                deadline = monotonic() + EXIT_GRACE_SECONDS
+                since = monotonic()
             elif process.match_is_over:
+                cure = "a longer start-up time" if process.program.has_state else "a `state`"
                 self.warn(
-                    f"{process.program.name} was still running a second after its input ended, "
-                    "and was killed; whatever it does after `end`, such as saving, may be lost"
+                    f"{process.program.name} was still running {process.exit_seconds:g} s after "
+                    f"its input ended, and was killed; if it saves something, give it {cure}"
                 )
             process.end()
         return monotonic() - started

@@ -11,7 +11,6 @@ from functools import partial
 LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_ADDR_NO_RANDOMIZE = 0x40000
 _libc = ctypes.CDLL(None) if LINUX else None
 # psutil reads every process on the machine to find one's children. This is 50 times faster.
 _LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
@@ -27,17 +26,6 @@ def adopt_orphans() -> None:
 def die_with_parent(by: signal.Signals) -> None:
     if _libc:
         _libc.prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
-
-
-def fix_addresses() -> None:
-    """Have the program that this process goes on to run loaded at the same addresses every time.
-
-    A core predicts branches by address. So Pythons that take turns on it run faster if they all lie
-    alike. Random addresses are a defence against exploits, so this is only for the house bots,
-    which read nothing but the referee's messages. A system may refuse it, to no harm.
-    """
-    if _libc:
-        _libc.personality(_libc.personality(0xFFFFFFFF) | _ADDR_NO_RANDOMIZE)
 
 
 def _read(path: str) -> bytes:

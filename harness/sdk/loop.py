@@ -3,9 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from harness.sdk.bot import Bot, Decision
 
@@ -64,10 +64,7 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
     """
     respond, replies = Responder(bot, **by_game).respond, take_stdout()
     for line in sys.stdin.buffer:
-        try:
-            message, _ = _decode(line.decode())
-        except ValueError:  # Lines that are piped in by hand may be blank, or indented.
-            message = json.loads(line) if line.strip() else {}
+        message = json.loads(line) if line.strip() else {}  # A line typed by hand may be blank.
         if (reply := respond(message)) is not None:
             unsent = encode_reply(reply)
             while unsent:
@@ -75,7 +72,7 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
 
 
 def encode_reply(reply: Any) -> bytes:
-    return ("".join(_encode(reply, 0)) + "\n").encode()
+    return (_encode(reply) + "\n").encode()
 
 
 def _plain(value: Any) -> Any:
@@ -85,16 +82,4 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 
-def _reusable_encoder() -> Callable[[Any, int], Iterable[str]]:
-    """Make json's C encoder once. `json.dumps` makes one for each call, which doubles its cost."""
-    encoder: Any = json.encoder
-    try:
-        text, separators = encoder.encode_basestring_ascii, (":", ",")
-        made = encoder.c_make_encoder(None, _plain, text, None, *separators, False, False, True)
-    except (AttributeError, TypeError):  # It is undocumented, so another Python may differ.
-        return lambda value, _: [json.dumps(value, separators=(",", ":"), default=_plain)]
-    return cast(Callable[[Any, int], Iterable[str]], made)
-
-
-_decode = json.JSONDecoder().raw_decode  # As `json.loads`, less its search for blanks and encoding.
-_encode = _reusable_encoder()
+_encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode

@@ -3,10 +3,10 @@
 import errno
 import fcntl
 import os
-import re
 import shutil
 import sqlite3
 import tempfile
+import threading
 import time
 import zlib
 from collections.abc import Iterator
@@ -34,18 +34,29 @@ class Damage(Exception):
 
 
 @contextmanager
-def opened(path: Path, writing: bool, private: bool = False) -> Iterator[sqlite3.Connection]:
-    """Connect to the database. If it is `private` and new, only its owner can read it.
+def decoding(what: str) -> Iterator[None]:
+    """SQLite has no checksums, so any value may have been changed on disk."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
+        raise Damage(f"{what} cannot be read") from None
 
-    A reader never changes the file: an older schema is migrated in temporary tables.
+
+@contextmanager
+def opened(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
+    """Connect to the database. A new one can be read by its owner alone, since it holds the seed.
+
+    A reader never changes the file: it reads an older schema from a migrated copy.
     """
     if path.is_dir():
         raise UsageError(f"the database {path} is a folder; name a file")
     try:
-        with closing(_to_write(path, private)) if writing else _to_read(path) as connection:
+        with closing(_to_write(path)) if writing else _to_read(path) as connection:
             version = _version(connection, path)
             if writing:
                 _check_whole(connection, version)
+                if not version:  # In the file itself, and not only in its log.
+                    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 if connection.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
                     raise HarnessError(f"cannot use {path}. {_NEEDS_A_LOCAL_DISK}")
                 # A crash of the whole machine may cost the last commits, which are played again.
@@ -54,11 +65,11 @@ def opened(path: Path, writing: bool, private: bool = False) -> Iterator[sqlite3
                 yield connection
                 connection.commit()
             else:
-                _migrate(connection, version, for_now=True)
-                connection.execute("PRAGMA query_only = ON")
-                if not connection.in_transaction:
-                    connection.execute("BEGIN")
-                yield connection
+                is_old = version < schema.VERSION
+                with closing(_migrated(connection, path) if is_old else connection) as reader:
+                    reader.execute("PRAGMA query_only = ON")
+                    reader.execute("BEGIN")
+                    yield reader
     except (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeDecodeError, Damage) as error:
         raise HarnessError(_explain(error, path, writing)) from None
 
@@ -75,8 +86,8 @@ def _connect(path: Path, query: str = "") -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)
 
 
-def _to_write(path: Path, private: bool) -> sqlite3.Connection:
-    if private and not path.exists():
+def _to_write(path: Path) -> sqlite3.Connection:
+    if not path.exists():
         path.touch(0o600)
     _, log, index, *_ = database_files(path)
     if strays := [file for file in (log, index) if file.exists() and not os.access(file, os.W_OK)]:
@@ -137,23 +148,38 @@ def _check_whole(connection: sqlite3.Connection, version: int) -> None:
             raise Damage(problem)
 
 
-def _migrate(connection: sqlite3.Connection, version: int, for_now: bool = False) -> None:
-    """Bring the schema up to date, and leave that uncommitted in case the rows prove damaged.
-
-    `for_now` leaves the file alone: temporary tables hide the few that the migrations change.
-    """
-    if not (script := ";".join(schema.MIGRATIONS[version:])):
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Bring the schema up to date, and leave that uncommitted in case the rows prove damaged."""
+    if version == schema.VERSION:
         return
-    if for_now:
-        changed = set(re.findall(r"(?:ALTER TABLE|UPDATE) (\w+)", script))
-        changed -= set(re.findall(r"CREATE TABLE (\w+)", script))
-        copies = "".join(f"CREATE TABLE {name} AS SELECT * FROM main.{name};" for name in changed)
-        script = (copies + script).replace("CREATE TABLE", "CREATE TEMP TABLE")
-    else:
-        script += (
-            f"; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {schema.VERSION}"
-        )
-    connection.executescript(f"BEGIN; {script}")
+    connection.execute("BEGIN")
+    for number, script in enumerate(schema.MIGRATIONS[version:], version + 1):
+        for statement in script.split(";"):
+            connection.execute(statement)
+        for step in schema.FURTHER_STEPS.get(number, ()):
+            with decoding("a row of an earlier schema"):
+                step(connection)
+    connection.execute(f"PRAGMA user_version = {schema.VERSION}")
+
+
+def _migrated(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """Connect to an up-to-date copy of an older database. It is made again if that changes."""
+    statuses = [file.stat() for file in database_files(path)[:2] if file.exists()]
+    state = [(s.st_ino, s.st_size, s.st_ctime_ns) for s in statuses if s.st_size]
+    with _copying:
+        if _copies.get(path, [None])[0] != (state, schema.VERSION):
+            folder = tempfile.TemporaryDirectory(prefix="harness-")
+            with closing(_connect(Path(folder.name, "copy"))) as copy:
+                connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = MEMORY")
+                _migrate(copy, copy.execute("PRAGMA user_version").fetchone()[0])
+                copy.commit()
+            _copies[path] = (state, schema.VERSION), folder
+        return _connect(Path(_copies[path][1].name, "copy"))
+
+
+_copies: dict[Path, tuple[object, tempfile.TemporaryDirectory[str]]] = {}
+_copying = threading.Lock()
 
 
 def _explain(error: Exception, path: Path, writing: bool) -> str:

@@ -15,6 +15,7 @@ from harness.match.records import (
     TimeOdds,
     TrueSkillSettings,
 )
+from harness.versions.snapshot import Fingerprint
 
 Seating = tuple[int, ...]  # Entrants' numbers, by seat in the first rotation.
 OVERALL = "overall"  # The name that the overall standings go by, among the divisions.
@@ -183,7 +184,7 @@ class StoredDivision(Struct):
     contest: FormatStandings | None
     current: bool
     entrants: list[Entrant]
-    progress: Progress | None = None  # The first release did not record it.
+    progress: Progress | None = None  # None until a run has planned it.
     experiment: StoredExperiment | None = None
     stage: Stage = Stage()
 
@@ -193,7 +194,7 @@ class StoredVersion(NamedTuple):
 
     bot: str
     label: str
-    digests: dict[str, str]
+    fingerprint: Fingerprint
     stored_at: str | None  # None if it played before the harness kept bots' files.
 
 

@@ -1,5 +1,10 @@
 """The database's tables. docs/results.md describes them."""
 
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from harness.storage import migrations
+
 # Script n takes a database from version n to n + 1. A released script is never changed, and each
 # version keeps a fixture in tests/data/databases/.
 MIGRATIONS = [
@@ -71,8 +76,25 @@ MIGRATIONS = [
     SELECT json_extract(tally, '$.bot'), json_extract(tally, '$.version'), digests FROM entrants;
     """,
     "ALTER TABLE matches ADD played_at INTEGER",
+    """
+    ALTER TABLE entrants DROP digests;
+    ALTER TABLE versions RENAME digests TO fingerprint;
+    ALTER TABLE versions RENAME frozen TO snapshot;
+    ALTER TABLE divisions ADD stage TEXT;
+    ALTER TABLE divisions ADD progress TEXT;
+    ALTER TABLE divisions ADD experiment TEXT;
+    UPDATE divisions SET
+        stage = (SELECT value FROM meta WHERE key = 'stage ' || id),
+        progress = (SELECT value FROM meta WHERE key = 'progress ' || id),
+        experiment = (SELECT value FROM meta WHERE key = 'experiment ' || id);
+    DELETE FROM meta WHERE key GLOB '* [0-9]*';
+    """,
 ]
 VERSION = len(MIGRATIONS)
+# By version: what is left to do after the script that leads to it.
+FURTHER_STEPS: dict[int, list[Callable[[Connection], None]]] = {
+    4: [migrations.versions_as_snapshots],
+}
 
 # Queries that find a row only in a damaged database of any version, by what is then wrong.
 CHECKS = {

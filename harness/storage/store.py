@@ -27,8 +27,7 @@ from harness.match.records import (
     as_timestamp,
     unpack_moves,
 )
-from harness.roster.spec import BotSpec, from_json
-from harness.storage.database import Damage, empty_database, opened
+from harness.storage.database import Damage, decoding, empty_database, opened
 from harness.storage.rows import (
     Block,
     Entrant,
@@ -42,6 +41,7 @@ from harness.storage.rows import (
     StoredMatch,
     StoredVersion,
 )
+from harness.versions.snapshot import Fingerprint, Snapshot
 
 if TYPE_CHECKING:
     from harness.match.outcomes import Outcomes
@@ -60,15 +60,6 @@ def read_store(path: Path | None) -> Iterator["Store"]:
     """Open the store as it is at one moment. It is empty if there is no path, or no file yet."""
     with opened(path, writing=False) if path and path.exists() else empty_database() as connection:
         yield Store(connection)
-
-
-@contextmanager
-def _decoding(what: str) -> Iterator[None]:
-    """SQLite has no checksums, so any value may have been changed on disk."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
-        raise Damage(f"{what} cannot be read") from None
 
 
 def _require(condition: object) -> None:
@@ -95,27 +86,26 @@ def _counts(division: StoredDivision) -> str:
 class Store:
     """What is asked of one division leaves its void matches out."""
 
-    @_decoding("a division")
+    @decoding("a division")
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection, self._query = connection, connection.execute
+        rows = self._query("SELECT * FROM divisions ORDER BY id")
+        rows.row_factory = sqlite3.Row
         self.divisions: list[StoredDivision] = [
             StoredDivision(
-                id=number,
-                name=convert(name, str),
-                conditions=json.decode(conditions, type=Conditions),
-                format=convert(format_name, str),
-                trueskill=json.decode(trueskill, type=TrueSkillSettings | None),
-                contest=json.decode(contest, type=FormatStandings | None),
-                current=bool(current),
-                entrants=self._entrants(number),
-                progress=_progress(self.setting(f"progress {number}") or "null"),
-                experiment=_experiment(self.setting(f"experiment {number}") or "null"),
-                stage=json.decode(self.setting(f"stage {number}") or "{}", type=Stage),
+                id=row["id"],
+                name=convert(row["name"], str),
+                conditions=json.decode(row["conditions"], type=Conditions),
+                format=convert(row["format"], str),
+                trueskill=json.decode(row["trueskill"], type=TrueSkillSettings | None),
+                contest=json.decode(row["contest"], type=FormatStandings | None),
+                current=bool(row["current"]),
+                entrants=self._entrants(row["id"]),
+                progress=_progress(row["progress"] or "null"),
+                experiment=_experiment(row["experiment"] or "null"),
+                stage=json.decode(row["stage"] or "{}", type=Stage),
             )
-            for number, name, conditions, format_name, trueskill, contest, current in self._query(
-                "SELECT id, name, conditions, format, trueskill, contest, current "
-                "FROM divisions ORDER BY id"
-            ).fetchall()
+            for row in rows.fetchall()
         ]
 
     def _entrants(self, division: int) -> list[Entrant]:
@@ -137,21 +127,22 @@ class Store:
     def versions(self, bot: str | None = None) -> Iterator[StoredVersion]:
         """Read one bot's versions, or every bot's, the latest first."""
         rows = self._query(
-            "SELECT bot, label, digests, stored_at FROM versions "
+            "SELECT bot, label, fingerprint, stored_at FROM versions "
             f"WHERE {'TRUE OR' if bot is None else ''} bot = ? ORDER BY rowid DESC",
             [bot],
         )
-        with _decoding("a version"):
+        with decoding("a version"):
             for name, label, digests, stored_at in rows:
-                yield StoredVersion(
-                    name, label, json.decode(digests, type=dict[str, str]), stored_at
-                )
+                yield StoredVersion(name, label, json.decode(digests, type=Fingerprint), stored_at)
 
-    @_decoding("a version")
-    def frozen(self, version: StoredVersion) -> BotSpec:
-        """Read the description and the list of files of a version whose files were stored."""
-        query = "SELECT frozen FROM versions WHERE bot = ? AND label = ?"
-        return from_json(self._query(query, [version.bot, version.label]).fetchone()[0])
+    def version(self, bot: str, label: str) -> StoredVersion | None:
+        return next((each for each in self.versions(bot) if each.label == label), None)
+
+    @decoding("a version")
+    def snapshot(self, version: StoredVersion) -> Snapshot:
+        """Read the manifest and the list of files of a version whose files were stored."""
+        query = "SELECT snapshot FROM versions WHERE bot = ? AND label = ?"
+        return Snapshot.from_json(self._query(query, [version.bot, version.label]).fetchone()[0])
 
     def last_match_id(self) -> int:
         """The last match's id, which is also the number of matches, since ids have no gaps."""
@@ -191,7 +182,7 @@ class Store:
             equal,
         )
         divisions = {each.id: each for each in self.divisions}
-        with _decoding("a match"):
+        with decoding("a match"):
             for number, within, in_block, rotation, seed, seats, *rest in rows:
                 scores, ranks, faults, by, setup, position, played_at = rest
                 entrants, players = divisions[within].entrants, divisions[within].conditions.players
@@ -216,7 +207,7 @@ class Store:
         raise UsageError(f"there is no match {match_id}; {stored}")
 
     def record(self, match: StoredMatch) -> MatchRecord:
-        with _decoding(f"the moves of match {match.id}"):
+        with decoding(f"the moves of match {match.id}"):
             (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
             moves = unpack_moves(play)
         place = (match.id, match.division.name)
@@ -229,7 +220,7 @@ class Store:
         for match, (signature,) in zip(self.matches(division), signatures, strict=True):
             yield match.spec, PackedMatch(match.result, signature, b"")
 
-    @_decoding("a match")
+    @decoding("a match")
     def outcomes(self, division: StoredDivision) -> "Outcomes":
         """The division's results for fitting. Matches with one seed are one deal."""
         import numpy as np
@@ -281,7 +272,7 @@ class Store:
         )
         return int(query.fetchone()[0])
 
-    @_decoding("a rating")
+    @decoding("a rating")
     def rating_history(self, division: StoredDivision) -> dict[int, list[tuple[int, float, float]]]:
         """By entrant: its matches so far, mu and sigma, at ever wider steps."""
         history: dict[int, list[tuple[int, float, float]]] = {}
@@ -293,12 +284,12 @@ class Store:
             history.setdefault(entrant, []).append((int(matches), float(mu), float(sigma)))
         return history
 
-    @_decoding("a block")
+    @decoding("a block")
     def next_block_number(self, division: StoredDivision) -> int:
         query = "SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE division = ?"
         return int(self._query(query, [division.id]).fetchone()[0])
 
-    @_decoding("a block")
+    @decoding("a block")
     def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
         """The latest block that counts, with the position of its first table still to play."""
         row = self._query(
@@ -323,7 +314,7 @@ class Store:
             "SELECT number, contest_key, groups, tables, length FROM blocks "
             f"WHERE {test} ORDER BY number DESC"
         ):
-            with _decoding("a block"):
+            with decoding("a block"):
                 block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
                 seated = {bot for seating in block.seatings for bot in seating}
                 grouped = {bot for group in block.groups for bot in group}

@@ -1,26 +1,26 @@
-"""The versions of bots that are kept with the results: finding, restoring and pruning them.
+"""The versions of bots that are kept with the results: finding, listing and pruning them.
 
 The database lists each version's files, and a folder beside it holds their contents.
 """
 
-import os
 from collections import Counter
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.errors import UsageError, suggest
 from harness.paths import bots_folder
-from harness.roster.commands import as_typed
-from harness.roster.files import absolute
-from harness.roster.snapshot import LABEL, FileStore, Roster, command_digest, copy_content
-from harness.roster.spec import BotSpec, rooted
 from harness.seeds import derive
+from harness.storage.contents import FileStore
 from harness.storage.database import sole_writer
 from harness.storage.rows import StoredVersion
 from harness.storage.store import Store, read_store
+from harness.versions.files import Claims
+from harness.versions.snapshot import Local, Roster, Snapshot, command_digest
+from harness.versions.sources import with_surroundings
 
 State = Literal["stored", "pruned", "damaged", "never stored"]
 _WHY_NOT = {
@@ -43,24 +43,75 @@ class VersionInfo(Struct):
     stored_at: str | None
 
 
-def keep_labels(store: Store, roster: Roster) -> None:
-    """Give each bot the label of a stored version that differs only in files that do not count."""
-    current = _current(store)
+class NoSuchVersion(UsageError):
+    """No stored version's label begins as was asked for."""
+
+
+class Stored(NamedTuple):
+    """The source of a stored version, by the beginning of its label."""
+
+    database: Path
+    bot: str
+    beginning: str
+    home: Path | None = None  # The bot's folder, which may have moved since.
+
+    def snapshot(self, claims: Claims) -> Snapshot:
+        with read_store(self.database) as store:
+            bot = stored_snapshot(self.database, store, self._find(store))
+        return with_surroundings(bot, self.home or Path(bot.folder), claims)
+
+    def _find(self, store: Store) -> StoredVersion:
+        versions = {each.label: each for each in store.versions(self.bot)}
+        fitting = sorted(label for label in versions if label.startswith(self.beginning))
+        if not fitting:
+            advice = suggest(self.beginning, versions)
+            raise NoSuchVersion(f"no version {self.beginning} of {self.bot} is stored; {advice}")
+        if len(fitting) > 1 and self.beginning not in versions:
+            choices = " or ".join(fitting)
+            raise UsageError(f"{self.bot}@{self.beginning} could be {choices}; give more of it")
+        return versions[fitting[0]]
+
+
+def stored_snapshot(database: Path, store: Store, version: StoredVersion) -> Snapshot:
+    """Read a version whose files are all there, or raise UsageError."""
+    bot = store.snapshot(version) if version.stored_at else None
+    files = FileStore(bots_folder(database))
+    refusal, state = f"{version.bot}@{version.label} cannot play again", _state(bot, files)
+    if bot is None or state != "stored":
+        raise UsageError(f"{refusal}: {_WHY_NOT[state].format(folder=files.folder)}")
+    manifest = bot.manifest
+    if manifest.kind == "builtin" and command_digest(manifest) != bot.fingerprint.command:
+        raise UsageError(
+            f"{refusal}: this harness's builtin:{manifest.command[0]} plays differently"
+        )
+    return files.reading_from_here(replace(bot, local=Local(stored_as=version.bot)))
+
+
+def with_stored_labels(roster: Roster, store: Store) -> Roster:
+    """Give each bot the label of its stored version that has the same files and settings."""
+    current, bots = _current(store), dict(roster.bots)
     for name, bot in roster.bots.items():
-        if bot.version or (bot.is_past and not bot.checkout):
+        if bot.manifest.version or bot.local.stored_as:
             continue
         known = sorted(store.versions(name), key=lambda each: (name, each.label) not in current)
-        same = (
-            each.label
-            for each in known
-            if LABEL not in each.digests
-            and not roster.changes(name, each.digests, bool(each.stored_at))
-        )
+        same = (each.label for each in known if not bot.changes_since(each.fingerprint))
         # A label that was kept in this way no longer stands for the files that it was made from.
-        label, taken = bot.snapshot.label, {each.label for each in known}
+        label, taken = bot.label, {each.label for each in known}
         while label in taken:
             label = derive(label)[:12]
-        roster.bots[name] = replace(bot, snapshot=replace(bot.snapshot, label=next(same, label)))
+        bots[name] = replace(bot, label=next(same, label))
+    return roster._replace(bots=bots)
+
+
+def labels_by_merit(store: Store, bot: str) -> list[str]:
+    """List a bot's stored versions, the one that played last first, and last those that only
+    ever faulted."""
+    playing = [each.playing for each in store.contest.submissions if each.bot == bot]
+    labels = [*filter(None, playing), *(each.label for each in store.versions(bot))]
+    entrants = [e for each in store.divisions for e in each.entrants if e.bot == bot]
+    hopeless = {each.version for each in entrants if each.matches}
+    hopeless -= {each.version for each in entrants if each.faults_in_a_row < each.matches}
+    return sorted(dict.fromkeys(labels), key=hopeless.__contains__)
 
 
 def list_versions(database: Path) -> list[VersionInfo]:
@@ -71,8 +122,8 @@ def list_versions(database: Path) -> list[VersionInfo]:
         for entrant in (each for division in store.divisions for each in division.entrants):
             matches[entrant.bot, entrant.version] += entrant.matches
         for version in sorted(store.versions(), key=lambda each: each.bot):
-            bot, key = store.frozen(version) if version.stored_at else None, version[:2]
-            sizes = [file.size for file in bot.snapshot.files.values()] if bot else []
+            bot, key = store.snapshot(version) if version.stored_at else None, version[:2]
+            sizes = [file.size for file in bot.files.values()] if bot else []
             found.append(
                 VersionInfo(
                     *key,
@@ -87,75 +138,34 @@ def list_versions(database: Path) -> list[VersionInfo]:
     return found
 
 
-def stored_bot(database: Path, name: str, beginning: str) -> BotSpec | None:
-    """Find a bot's version by the beginning of its label, ready to play. None if there is none."""
-    with read_store(database) as store:
-        # After `--fresh`, a version may be stored only under the name that a config gave it.
-        versions = [*store.versions(name), *store.versions()]
-        exact = [each for each in versions if each.label == beginning and each.bot == name]
-        own = [each for each in versions if each.label.startswith(beginning) and each.bot == name]
-        if not (
-            fitting := exact or own or _stored_under_other_names(store, versions, name, beginning)
-        ):
-            return None
-        if len(labels := sorted({each.label for each in fitting})) > 1:
-            raise UsageError(f"{name}@{beginning} could be {' or '.join(labels)}; give more of it")
-        bot = store.frozen(fitting[0]) if fitting[0].stored_at else None
-    files, refusal = FileStore(bots_folder(database)), f"{name}@{labels[0]} cannot play again"
-    if (state := _state(bot, files)) != "stored" or bot is None:
-        raise UsageError(f"{refusal}: {_WHY_NOT[state].format(folder=files.folder)}")
-    if bot.kind == "builtin" and command_digest(bot) not in bot.snapshot.digests.values():
-        raise UsageError(f"{refusal}: this harness's builtin:{bot.command[0]} plays differently")
-    return files.reading_from_here(bot)
+def prune(database: Path, named: Collection[tuple[str, str]] = ()) -> int:
+    """Delete the files that no run can need again, and return how many bytes that frees.
 
-
-def _stored_under_other_names(
-    store: Store, versions: list[StoredVersion], name: str, beginning: str
-) -> list[StoredVersion]:
-    fitting = (each for each in versions if each.label.startswith(beginning) and each.stored_at)
-    return [each for each in fitting if store.frozen(each).former_name == name]
-
-
-def no_such_version(database: Path, name: str, beginning: str) -> UsageError:
-    with read_store(database) as store:
-        labels = [each.label for each in store.versions(name)]
-    return UsageError(f"no version {beginning} of {name} is stored; {suggest(beginning, labels)}")
-
-
-def restore(database: Path, name_and_version: str, output: Path) -> tuple[Path, str]:
-    """Write a stored version's files into a new folder. Returns where it runs, and its command."""
-    name, _, beginning = name_and_version.rpartition("@")
-    if not (name and beginning):
-        raise UsageError(f"write {name_and_version} as NAME@VERSION; `harness versions` lists them")
-    if (bot := stored_bot(database, name, beginning)) is None:
-        raise no_such_version(database, name, beginning)
-    if output.is_dir() and any(output.iterdir()):
-        raise UsageError(f"{output} is not empty; give a new folder")
-    paths = {absolute(bot, name): file for name, file in bot.snapshot.files.items()}
-    top = os.path.commonpath([bot.folder, *(path.parent for path in paths)])
-    (folder := output / os.path.relpath(bot.folder, top)).mkdir(parents=True, exist_ok=True)
-    for path, file in paths.items():
-        (target := output / path.relative_to(top)).parent.mkdir(parents=True, exist_ok=True)
-        copy_content(bot.snapshot.sources[file.digest], target, file.digest)
-        target.chmod(0o755 if file.executable else 0o644)
-    return folder, as_typed(rooted(bot.command, ""))
-
-
-def prune(database: Path) -> int:
-    """Delete the files that no current version needs, and return how many bytes that frees."""
+    `named` has the bots and the beginnings of the labels that the config names.
+    """
     files = FileStore(bots_folder(database))
     with sole_writer(database), read_store(database) as store:
-        current = _current(store)
+        wanted = _current(store) | set(_fallbacks(store))
         kept = (
-            store.frozen(each)
+            store.snapshot(each)
             for each in store.versions()
-            if each[:2] in current and each.stored_at
+            if each.stored_at
+            if each[:2] in wanted
+            or any(each.bot == bot and each.label.startswith(start) for bot, start in named)
         )
-        needed = {files.path(file.digest) for bot in kept for file in bot.snapshot.files.values()}
+        needed = {files.path(file.digest) for bot in kept for file in bot.files.values()}
         unneeded = {path: path.stat().st_size for path in {*files.folder.glob("??/*")} - needed}
         for path in unneeded:
             path.unlink()
     return sum(unneeded.values())
+
+
+def _fallbacks(store: Store) -> Iterator[tuple[str, str]]:
+    """Yield what each entrant would play if its next hand-in failed, or if it were let back in."""
+    contest = store.contest
+    yield from ((each.bot, each.playing) for each in contest.submissions if each.playing)
+    for bot in {*(each.bot for each in contest.submissions), *contest.disqualified}:
+        yield from ((bot, label) for label in labels_by_merit(store, bot)[:1])
 
 
 def _current(store: Store) -> set[tuple[str, str]]:
@@ -163,10 +173,10 @@ def _current(store: Store) -> set[tuple[str, str]]:
     return {(entrant.bot, entrant.version) for entrant in entrants if entrant.current}
 
 
-def _state(bot: BotSpec | None, files: FileStore) -> State:
+def _state(bot: Snapshot | None, files: FileStore) -> State:
     if bot is None:
         return "never stored"
-    lacking = [file.digest for file in bot.snapshot.files.values() if not files.has(file.digest)]
+    lacking = [file.digest for file in bot.files.values() if not files.has(file.digest)]
     if any(files.path(digest).exists() for digest in lacking):
         return "damaged"
     return "pruned" if lacking else "stored"

@@ -11,7 +11,6 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
-from harness.roster.spec import BotSpec, to_json
 from harness.storage.database import FileWatch, opened
 from harness.storage.rows import (
     Block,
@@ -23,6 +22,7 @@ from harness.storage.rows import (
     StoredExperiment,
 )
 from harness.storage.store import Store
+from harness.versions.snapshot import Local, Snapshot
 
 _encode = json.Encoder().encode
 
@@ -32,9 +32,9 @@ def _text(value: Any) -> str:
 
 
 @contextmanager
-def write_store(path: Path, private: bool = False) -> Iterator["Writer"]:
+def write_store(path: Path) -> Iterator["Writer"]:
     """Open the database for a run. What has not been committed when the block ends is dropped."""
-    with opened(path, writing=True, private=private) as connection:
+    with opened(path, writing=True) as connection:
         yield Writer(connection, path)
 
 
@@ -54,7 +54,7 @@ class Writer(Store):
         """Save the matches and the ratings that follow from them, together or not at all."""
         if self._changed:
             self._write(
-                "REPLACE INTO entrants VALUES (?, ?, '{}', ?)",
+                "REPLACE INTO entrants VALUES (?, ?, ?)",
                 *((*key, _text(entrant)) for key, entrant in self._changed.items()),
             )
             self._changed.clear()
@@ -72,7 +72,7 @@ class Writer(Store):
         """Save a division, which becomes the current one of its name."""
         self._write("UPDATE divisions SET current = FALSE WHERE name = ?", [division.name])
         self._write(
-            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?)",
             (
                 division.id,
                 division.name,
@@ -80,9 +80,11 @@ class Writer(Store):
                 division.format,
                 _text(division.trueskill),
                 _text(division.contest),
+                _text(division.stage),
+                _text(division.progress),
+                _text(division.experiment),
             ),
         )
-        self.save_setting(f"stage {division.id}", _text(division.stage))
 
     def save_contest(self, contest: StoredContest) -> None:
         self.contest = contest
@@ -91,25 +93,30 @@ class Writer(Store):
     def save_progress(self, division: StoredDivision, progress: Progress) -> None:
         if progress != division.progress:
             division.progress = progress
-            self.save_setting(f"progress {division.id}", _text(progress))
+            self.save_division(division)
 
     def save_experiment(self, division: StoredDivision, experiment: StoredExperiment) -> None:
         if experiment != division.experiment:
             division.experiment = experiment
-            self.save_setting(f"experiment {division.id}", _text(experiment))
+            self.save_division(division)
 
     def save_entrant(self, division: StoredDivision, entrant: Entrant) -> None:
         self._changed[division.id, entrant.number] = entrant
 
-    def save_version(self, bot: BotSpec) -> None:
-        """Store a frozen bot under its label, unless that version's files are stored already."""
-        snapshot, now = bot.snapshot, datetime.now(UTC).isoformat(timespec="seconds")
-        frozen = replace(bot, is_past=True, checkout="", snapshot=replace(snapshot, sources={}))
-        self._write(
-            "INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT (bot, label) DO UPDATE SET "
-            "(digests, frozen, stored_at) = (?3, ?4, ?5) WHERE frozen IS NULL",
-            (bot.name, snapshot.label, _text(snapshot.digests), to_json(frozen), now),
-        )
+    def save_version(self, name: str, bot: Snapshot) -> None:
+        """Store a version under its label, unless a label of the user's own hides an edit."""
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        row = (bot.label, _text(bot.fingerprint), replace(bot, local=Local()).to_json(), now)
+        # Under the name that the config knows it by too, so that it is found after `--fresh`.
+        for owner in dict.fromkeys(filter(None, [name, bot.local.stored_as])):
+            then = self.version(owner, bot.label)
+            if not (then and then.stored_at and bot.changes_since(then.fingerprint)):
+                self._write(
+                    "INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT (bot, label) DO "
+                    "UPDATE SET fingerprint = ?3, snapshot = ?4, "
+                    "stored_at = coalesce(stored_at, ?5)",
+                    (owner, *row),
+                )
 
     def save_block(self, division: StoredDivision, block: Block) -> None:
         self._write(

@@ -228,7 +228,7 @@ class SiteData:
         return version not in self.entered.get(bot, [version])
 
     def status(self, division: StoredDivision | None = None) -> Status | None:
-        """Say how far a division has got, or all of them. The first release did not record it."""
+        """Say how far a division has got, or all of them. None if no run has recorded that."""
         divisions = [division] if division else self.divisions.values()
         counts = [(self.board(each).matches, each.progress) for each in divisions if each.progress]
         return Status.of(counts, self._is_running) if len(counts) == len(divisions) else None

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from harness.runs.formats.base import round_of
 from harness.storage.rows import Block, GroupLine, Seating, StoredDivision, StoredMatch
 from harness.storage.store import Store
-from harness.tournament.formats.base import round_of
 
 _ROWS_OF_A_ROUND = 2000  # Its tables share these, so that a wide field makes no huge page.
 

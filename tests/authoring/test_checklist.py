@@ -181,7 +181,7 @@ def test_shared_green_is_reached_and_the_failure_can_be_debugged(tmp_path):
 
 
 def test_every_table_and_phase_is_reached_in_lines_that_keep_the_promises(tmp_path):
-    check(tmp_path, write_bot(tmp_path, "open('seen.log', 'a').write(line)"))
+    check(tmp_path, write_bot(tmp_path, f"open('{tmp_path}/seen.log', 'a').write(line)"))
     lines = (tmp_path / "seen.log").read_text().splitlines()
     messages = list(map(json.loads, lines))
     assert {(m["game"], m["players"]) for m in messages if "game" in m} == {

@@ -194,7 +194,7 @@ def test_a_bot_that_faults_match_after_match_leaves_no_verdict(bots):
 
 
 def test_fail_on_fault(tmp_path):
-    once = f"mkdir once.log && exit 1; exec python3 {misbehaving('plain', 'reuse')}"
+    once = f"mkdir {tmp_path}/once.log && exit 1; exec python3 {misbehaving('plain', 'reuse')}"
     bots = ["builtin:greedy", once, *DUO, "--max-matches", 8, "--fail-on-fault"]
     assert compare(*bots, cwd=tmp_path, status=1)[0]["faults"] == {"once": {"crash": 1}}
     assert compare(*bots, cwd=tmp_path)[0]["faults"] == {}

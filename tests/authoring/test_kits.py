@@ -12,7 +12,7 @@ import pytest
 from harness.authoring.kits import kit_files
 from harness.cli.new_bot import LANGUAGES
 from harness.config.bots import parse_bot
-from harness.roster.commands import launch_argv
+from harness.versions.commands import launch_argv
 from tests.support.cli import ROOT, harness, match_result, needs
 
 TOOLS = {"python": [], "javascript": ["node"], "cpp": ["g++"], "rust": ["cargo"], "java": ["javac"]}
@@ -34,8 +34,8 @@ def new_bot(parent, language):
 @pytest.mark.slow
 def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, language):
     folder = new_bot(tmp_path, language)
-    manifest, log = folder / "bot.yaml", folder / "build.log"
-    manifest.write_text(manifest.read_text().replace("build: ", f"build: exec >{log.name} 2>&1; "))
+    manifest, log = folder / "bot.yaml", tmp_path / "build.log"
+    manifest.write_text(manifest.read_text().replace("build: ", f"build: exec >{log} 2>&1; "))
 
     *checks, _, verdict = harness("check-bot", folder, *LIMITS).stdout.splitlines()
 
@@ -43,7 +43,7 @@ def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, la
     assert {"ok    blokus: deterministic", "ok    modern_art: deterministic"} < set(checks)
     assert "ok    reuse" in checks
     assert verdict.startswith("it's new passed")
-    bot = parse_bot(".", folder)
+    bot = parse_bot(".", folder).describe().manifest
     if bot.build:
         assert "warning" not in log.read_text().lower()
         subprocess.run(bot.build, cwd=folder, check=True)  # The harness built only a copy.

@@ -187,7 +187,7 @@ def test_debug_finds_where_a_bot_now_differs(league):
 
 
 def test_debug_writes_the_very_bytes_that_the_seat_got(tmp_path):
-    spy = f"tee seen.log | {sys.executable} {misbehaving('plain')}"
+    spy = f"tee {tmp_path}/seen.log | {sys.executable} {misbehaving('plain')}"
     harness(
         "match",
         "modern_art",
@@ -381,7 +381,7 @@ def test_on_windows_it_points_to_wsl():
 
 
 def test_trace_shows_every_line_and_verbose_the_log(tmp_path):
-    spy = f"tee in.log | {sys.executable} {misbehaving('plain')} | tee out.log"
+    spy = f"tee {tmp_path}/in.log | python3 {misbehaving('plain')} | tee {tmp_path}/out.log"
     said = harness("match", "blokus", "builtin:random", spy, "--trace", cwd=tmp_path).stderr
     for arrow, name in (("→", "in.log"), ("←", "out.log")):
         traced = [line.partition(f"(seat 1) {arrow} ")[2] for line in said.splitlines()]

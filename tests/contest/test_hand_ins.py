@@ -7,9 +7,10 @@ import zipfile
 
 import pytest
 
-from harness import UsageError, limits
+from harness import UsageError, limits, run_tournament
 from harness.config.aliases import read_aliases
 from harness.config.load import load_config
+from harness.contest.hand_ins import read_hand_ins
 from tests.support.bots import notes, noting
 from tests.support.cli import ROOT, harness, needs, write_config
 from tests.support.hand_ins import (
@@ -36,7 +37,8 @@ def hand_ins(tmp_path):
 def read(hand_ins):
     """By name: each submission's line, and its bot if it has one."""
     config = load_config(hand_ins.with_name("contest.yaml"))
-    return {each.bot: (each, config.bots.get(each.bot)) for each in config.contest.submissions}
+    bots, lines = read_hand_ins(config.hand_ins, config.hand_ins.by_name)
+    return {each.bot: (each, bots.get(each.bot)) for each in lines}
 
 
 def only(hand_ins):
@@ -62,8 +64,8 @@ def test_a_link_is_neither_written_through_nor_read_through(hand_ins, pack):
     pack(hand_ins / ("team.zip" if pack is zipped else "team.tar.gz"), files)
     submission, bot = only(hand_ins)
     assert [path.name for path in outside.iterdir()] == ["secret"]
-    assert bot.snapshot.files.keys() == {"bot.py", "data.txt", "same.txt", "way/planted.txt"}
-    assert bot.snapshot.files["same.txt"].digest == bot.snapshot.files["data.txt"].digest
+    assert bot.files.keys() == {"bot.py", "data.txt", "same.txt", "way/planted.txt"}
+    assert bot.files["same.txt"].digest == bot.files["data.txt"].digest
     assert "lacks spy and way" in submission.remarks[0]
 
 
@@ -72,7 +74,7 @@ def test_a_folders_link_to_another_hand_in_is_left_out(hand_ins):
     (hand_ins / "thief" / "bot.py").symlink_to("../good/bot.py")
     (hand_ins / "thief" / "all").symlink_to("..")
     os.mkfifo(hand_ins / "thief" / "pipe")
-    assert read(hand_ins)["thief"][1].snapshot.files.keys() == {"bot.yaml"}
+    assert read(hand_ins)["thief"][1].files.keys() == {"bot.yaml"}
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def test_a_zips_names_are_read_in_any_encoding(hand_ins, name, encoding):
         {f"top\\{name}.py": BOT, "top\\bot.yaml": f"command: {typed}.py"},
         encoding,
     )
-    assert f"{typed}.py" in only(hand_ins)[1].snapshot.files
+    assert f"{typed}.py" in only(hand_ins)[1].files
 
 
 def test_every_entry_gets_a_name_of_its_own(tmp_path):
@@ -175,7 +177,7 @@ def test_every_entry_gets_a_name_of_its_own(tmp_path):
 )
 def test_the_one_obvious_program_is_found(hand_ins, files, command):
     unexecutable(hand_ins / "team", files)
-    assert only(hand_ins)[1].command == command
+    assert only(hand_ins)[1].manifest.command == command
 
 
 @needs("bwrap", "g++", "javac", "cargo", "node")
@@ -242,7 +244,7 @@ def test_an_author_is_told_of_litter_that_might_be_data(hand_ins):
     litter = ["openings.log", "data/game_log.json", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
     zipped(hand_ins / "team.zip", dict.fromkeys(litter, "") | {"bot.py": BOT})
     submission, bot = only(hand_ins)
-    assert bot.snapshot.files.keys() == {"bot.py"}
+    assert bot.files.keys() == {"bot.py"}
     (remark,) = submission.remarks
     assert remark.endswith("are left out, so it lacks data/game_log.json and openings.log")
 
@@ -267,7 +269,7 @@ def test_a_pattern_as_a_bot_points_to_the_key(tmp_path, bot):
 def test_the_organisers_mistakes_are_errors(tmp_path, settings, words):
     unexecutable(tmp_path, {"handins/alice.py": BOT})
     with pytest.raises(UsageError, match=words):
-        load_config(write_contest(tmp_path, **settings))
+        run_tournament(write_contest(tmp_path, sandbox=False, **settings))
 
 
 def test_the_sandbox_is_on_unless_it_is_turned_off(tmp_path):

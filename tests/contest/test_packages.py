@@ -11,7 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from harness import UsageError
-from harness.submissions.packages import node_requirements, python_requirements
+from harness.contest.packages import node_requirements, python_requirements
 from tests.support.cli import exported, harness, needs
 from tests.support.hand_ins import (
     by_bot,

@@ -12,8 +12,8 @@ import pytest
 
 from harness.config.bots import parse_bot
 from harness.reporter import Reporter
-from harness.roster.snapshot import Roster
-from harness.roster.workspace import Workspace
+from harness.runs.roster import freeze
+from harness.versions.workspace import install
 from tests.support.bots import league, noting, write
 from tests.support.cli import (
     ROOT,
@@ -94,8 +94,8 @@ def test_a_bot_sees_only_its_own_even_in_a_shared_folder(tmp_path, env):
     confined = {"network": False, "writes_own_folder": False, "secret": None}
     confined |= {"scratch": True, "old_scratch": False}
     for name, files in (
-        ("mine", ["mine.py", "weights.txt"]),
-        ("rival", ["rival.py", "weights.txt"]),
+        ("mine", ["mine.py"]),
+        ("rival", ["rival.py"]),
         ("theirs", ["others/theirs/bot.py", "others/theirs/plan.txt"]),
     ):
         config = write_config(tmp_path, bots, [DUO | {"bots": [name]}], sandbox=True)
@@ -123,7 +123,7 @@ def test_a_bot_yaml_cannot_name_its_way_out_and_its_build_is_confined(tmp_path, 
 def test_a_bot_keeps_what_it_needs_to_run(tmp_path):
     plain = (ROOT / "tests/misbehaving/plain.py").read_text()
     for name, text in {
-        "own/bot.py": f"open('node_modules/x/y'), open('.env')\n{plain}",
+        "own/bot.py": f"import os; open('node_modules/x/y'); assert not os.path.exists('.env')\n{plain}",
         "own/node_modules/x/y": "",
         "own/.env": "",
         "loose.py": f"open('book.bin')\n{plain}",
@@ -234,7 +234,12 @@ def test_only_its_owner_can_read_the_database(tmp_path):
 
 
 def test_a_bot_sees_no_rival_in_a_bin_folder_and_no_results_anywhere(tmp_path, env):
-    write(tmp_path, dict.fromkeys(["bin/a", "bin/b"], f"#!/usr/bin/env python3{LOOKER}"))
+    write(
+        tmp_path,
+        dict.fromkeys(
+            ["bin/a", "bin/b"], f"#!/usr/bin/env python3{LOOKER}# It names b, data, old and site."
+        ),
+    )
     write(tmp_path, {"bin/data/book": "", "bin/old/notes.txt": ""})
     bots = {name: {"command": f"bin/{name}", "env": env} for name in "ab"}
     config = write_config(tmp_path, bots, [DUO], sandbox=True)
@@ -282,11 +287,12 @@ def test_preparing_many_bots_lists_each_folder_a_fixed_number_of_times(tmp_path,
     def listed(count):
         folder, entries = tmp_path / str(count), []
         write(folder, {f"{n}.py": "" for n in range(count)} | {"book.txt": ""})
-        roster = Roster([parse_bot(f"{n}.py", folder) for n in range(count)], sandbox=True)
+        sources = {str(n): parse_bot(f"{n}.py", folder).describe() for n in range(count)}
+        roster = freeze(sources, (), (), True, Reporter())
         reporter, scandir = Mock(Reporter), os.scandir
         with monkeypatch.context() as patch:
             patch.setattr(os, "scandir", lambda path: entries.append(path) or scandir(path))
-            with Workspace([*roster.bots.values()], True, reporter, roster) as programs:
+            with install(roster, reporter) as programs:
                 assert reporter.preparing.call_count == count
                 return entries.count(folder), len(programs[0].argv)
 

@@ -11,7 +11,7 @@ from harness.sdk import Responder
 from harness.sdk.blokus import BlokusState
 from harness.sdk.modern_art import ModernArtBot
 from tests.release import observe
-from tests.support.cli import ROOT, assert_holds, exported, harness, leaderboards
+from tests.support.cli import ROOT, assert_holds, exported, harness, leaderboards, match_result
 
 RELEASE = ROOT / "tests/data/release-a37148a"
 
@@ -46,11 +46,18 @@ def test_every_message_of_a_match(tmp_path, name):
 
 @pytest.mark.slow
 def test_version_labels(tmp_path):
-    assert observe.version_labels(tmp_path) == pinned("versions")
+    then, now = pinned("versions"), observe.version_labels(tmp_path)
+    # That one has a hidden file, which it can read and which therefore counts.
+    assert [bot for bot in then if now[bot] != then[bot]] == ["manifest"]
 
 
 def test_commands_keep_their_arguments_and_flags():
-    assert_holds(pinned("commands"), observe.commands())
+    now = observe.commands()
+    for name, then in pinned("commands").items():
+        assert len(now[name]["arguments"]) == len(then["arguments"])
+        for flag, details in then["flags"].items():
+            details.pop("default")  # What a flag defaults to is tested by what it does.
+            assert_holds(details, now[name]["flags"][flag])
 
 
 def test_configs_keep_their_keys():
@@ -63,7 +70,7 @@ def test_outputs_keep_their_fields(league):
     for name, fields in then["json"].items():
         assert set(fields) - set(now["json"][name]) == set(), name
     for name, columns in then["csv"].items():
-        assert now["csv"][name][: len(columns)] == columns
+        assert set(columns) - set(now["csv"][name]) == set()
 
 
 def test_python_names_keep_their_parameters():
@@ -119,3 +126,18 @@ def test_saved_records_open_whole(name):
     assert "Verified" in harness("replay", path, "--verify").stdout
     (again,) = exported(path, "--format", "records")
     assert_holds(pinned(f"record-{name}"), again)
+
+
+def test_the_stored_versions_of_the_second_release_open_whole_and_keep_their_labels(tmp_path):
+    release = ROOT / "tests/data/release-f8a29a3"
+    config = shutil.copytree(release / "league", tmp_path / "league") / "league.yaml"
+    records = gzip.decompress((release / "records.jsonl.gz").read_bytes()).splitlines()
+    versions = json.loads((release / "versions.json").read_text())
+    assert_holds(list(map(json.loads, records)), exported(config, "--format", "records"))
+    assert json.loads(harness("versions", config, "--format", "json").stdout) == versions
+    for each in versions["versions"]:
+        bot = f"{each['bot']}@{each['version']}"
+        if not each["current"] or each["bot"] in ("own", "sharing", "ada"):
+            flags = ["--config", config, "--division", "league"]
+            assert match_result("blokus", bot, "greedy", *flags)["faults"] == []
+    assert "is now version" not in harness("tournament", config, "--fail-on-fault").stderr

@@ -111,7 +111,8 @@ def test_a_second_run_is_refused_and_readers_are_not(tmp_path):
 
 def test_matches_that_finish_behind_a_slow_one_survive_an_interruption(tmp_path):
     # Only the very first process is slow. Each process notes its start.
-    script = "echo >> starts.log; mkdir first.log 2>/dev/null && sleep 60; exec python3 "
+    script = f"echo >> {tmp_path}/starts.log; mkdir {tmp_path}/first.log 2>/dev/null && sleep 60; "
+    script += "exec python3 "
     bots = {"a": script + misbehaving("plain"), "b": "builtin:random"}
     config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 6}], time={"startup": "90s"})
     run = start_harness("tournament", config, "--jobs", 2)

@@ -6,21 +6,13 @@ import venv
 
 import pytest
 
-from tests.support.bots import commit, git, league, notes, noting, write
+from tests.support.bots import commit, contents, git, league, notes, noting, played, write
 from tests.support.cli import ROOT, harness, match_result, needs
+from tests.support.cluster import Cluster
+from tests.support.hand_ins import SYNTAX_ERROR, student, unexecutable, write_contest
 
 pytestmark = needs("git")
 MANIFEST = {"bot.yaml": "command: bot.py"}
-
-
-def played(folder, bot, *flags):
-    """The version that a BOT plays as, and what it notes."""
-    flags = ["--option", "variant=duo", "--save", folder / "m.json", *flags]
-    result = match_result("blokus", bot, "builtin:greedy", *flags, cwd=folder)
-    assert result["faults"] == []
-    ((label, (note,)),) = notes(folder / "m.json", result["bots"][0]).items()
-    (folder / "m.json").unlink()
-    return label, note
 
 
 def listing(config):
@@ -91,8 +83,8 @@ def test_a_path_or_command_with_an_at_sign_keeps_its_meaning(tmp_path, text, mon
     [
         ("mybot@nowhere", "no revision nowhere"),
         ("mybot@--all", "no revision --all"),
-        ("mybot@HEAD~1", "has no bot.yaml at the revision HEAD~1"),
-        ("mybot/new.py@HEAD", "no mybot/new.py at the revision HEAD"),
+        ("mybot@HEAD~1", "at the revision HEAD~1, mybot is a folder with no bot.yaml"),
+        ("mybot/new.py@HEAD", "at the revision HEAD, there is no mybot/new.py"),
         ("loose.py@HEAD", "not a git repository"),
     ],
 )
@@ -190,4 +182,116 @@ def test_a_revision_warns_of_a_program_that_git_does_not_hold(tmp_path):
     commit(tmp_path / "m", {".gitignore": "bot", "bot.yaml": "command: ./bot"})
     shutil.copy(shutil.which("true"), tmp_path / "m/bot")
     said = harness("match", "blokus", "m@HEAD", "m", cwd=tmp_path).stderr
-    assert said.count("bot is not in git, so today's plays") == 1
+    assert said.count("git does not hold bot, so today's will play") == 1
+
+
+def test_a_revision_has_its_own_hidden_files_caches_links_and_submodules(tmp_path):
+    names = [".settings", "cache/table", "build/engine.so", "lib/eval", "relative", "absolute"]
+    repository, reader = tmp_path / "repo", noting(f"''.join(open(n).read() for n in {names})")
+    commit(tmp_path / "lib", {"eval": "1"})
+    commit(repository, {"m/bot.py": reader, "m/bot.yaml": "command: bot.py"})
+    git(
+        repository,
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        tmp_path / "lib",
+        "m/lib",
+    )
+    (repository / "m/relative").symlink_to("../weights")
+    (repository / "m/absolute").symlink_to(repository / "weights")
+    for number in "12":
+        if number == "2":
+            commit(repository / "m/lib", {"eval": number})
+        commit(repository, dict.fromkeys([*(f"m/{n}" for n in names[:3]), "weights"], number))
+    before = contents(repository / "m")
+    assert played(repository, "m@HEAD~1")[1] == "111111"
+    assert played(repository, "m@HEAD") == played(repository, "m")
+    assert contents(repository / "m") == before
+    git(repository, "submodule", "deinit", "--force", "m/lib")
+    assert played(repository, "m@HEAD~1")[1] == "111111"
+    shutil.rmtree(repository / ".git/modules")
+    said = harness("match", "blokus", "m@HEAD~1", "builtin:random", cwd=repository, status=2).stderr
+    assert "the submodule m/lib" in said
+
+
+def test_a_configs_bot_at_a_revision_keeps_the_configs_settings(tmp_path):
+    for number in (1, 2):
+        commit(tmp_path, {"m/bot.py": noting(f"os.environ['A'] + '{number}'")})
+    config = league(tmp_path, {"dir": "m", "command": "bot.py", "env": {"A": "a"}})
+    assert played(tmp_path, "mine@HEAD~1", "--config", config)[1] == "a1"
+
+
+@needs("bwrap", "g++")
+@pytest.mark.slow
+def test_a_bot_with_shared_code_builds_and_plays_everywhere(tmp_path):
+    main = 'int main() { execlp("python3", "python3", "bot.py", NOTE, (char*)0); }'
+    files = {
+        "bot/main.cpp": f'#include <unistd.h>\n#include "../common/eval.hpp"\n{main}',
+        "bot/bot.py": noting("sys.argv[1]"),
+        "bot/bot.yaml": "command: ./bot\nbuild: g++ -o bot main.cpp\nfiles: [., ../common]",
+    }
+    commit(tmp_path, files | {"common/eval.hpp": '#define NOTE "1"'})
+    first = played(tmp_path, "bot")
+    harness("tournament", config := league(tmp_path, "bot"))
+    write(tmp_path, {"common/eval.hpp": '#define NOTE "2"'})
+    second = played(tmp_path, "bot")
+    assert (first[1], second[1]) == ("1", "2")
+    assert first[0] != second[0]
+    assert played(tmp_path, "bot@HEAD") == first
+    harness("versions", config, "--restore", f"mine@{first[0]}", "--output", tmp_path / "then")
+    assert played(tmp_path, "then") == played(tmp_path, "then", "--sandbox") == first
+
+    refusal = harness("tournament", league(tmp_path, "bot", sandbox=True), status=2).stderr
+    assert "`files: [., ../common]` in a config too" in refusal
+    config = league(tmp_path, {"dir": "bot", "files": [".", "../common"]}, sandbox=True)
+    assert played(tmp_path, "mine", "--config", config) == second
+    with Cluster(tmp_path / "cluster") as cluster:
+        cluster.add_workers("one")
+        harness("tournament", config, "--fresh", "--scheduler", cluster.address, "--fail-on-fault")
+    assert notes(config) == {second[0]: {"2"}}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "python3 {}/a.py", "env": {"A": "no"}, "params": {"x": 1e-7}},
+        {"command": "cat | python3 a.py", "games": {"blokus": {"options": {"variant": "duo"}}}},
+        {"dir": "own", "env": {"A": "no"}},
+        "builtin:greedy@square_worth=3",
+    ],
+)
+def test_a_restored_version_plays_as_it_is(tmp_path, entry):
+    source = noting("os.environ.get('A'), helper.N".join("()"), "import helper")
+    files = {"a.py": source, "helper.py": "N = 1"}
+    write(tmp_path, files)
+    write(tmp_path / "own", files | {"bot.yaml": "command: a.py"})
+    entry = json.loads(json.dumps(entry).replace("{}", str(tmp_path)))
+    harness("tournament", config := league(tmp_path, entry), "--fail-on-fault")
+    flags = ["builtin:random", "--seed", 1, "--option", "variant=duo", "--option", "opening=0"]
+    flags += ["--config", config, "--save", tmp_path / "m.json"]
+    then = match_result("blokus", "mine", *flags), list(notes(tmp_path / "m.json").values())
+    version = f"mine@{listing(config)[0]['version']}"
+    harness("versions", config, "--restore", version, "--output", tmp_path / "then")
+    write(tmp_path, {"helper.py": "N = 2", "a.py": "1 / 0"})
+    now = match_result("blokus", tmp_path / "then", *flags)
+    assert (now["scores"], now["setup"]) == (then[0]["scores"], then[0]["setup"])
+    assert list(notes(tmp_path / "m.json").values()) == then[1]
+
+
+@pytest.mark.slow
+def test_pruning_keeps_what_the_config_may_still_need(tmp_path):
+    def night(source, **settings):
+        unexecutable(tmp_path / "handins", {"mine.py": source, "other.py": student(0)})
+        harness("tournament", config := write_contest(tmp_path, sandbox=False, **settings))
+        return config
+
+    for skill in (0.1, 0.2, 0.3):
+        config = night(student(skill))
+    last, _, first = (each["version"] for each in listing(config))
+    night(SYNTAX_ERROR, disqualified={"mine": "copied"})
+    write_contest(tmp_path, sandbox=False, bots={"old": f"mine@{first[:6]}"})
+    harness("versions", config, "--prune")
+    assert [each["state"] for each in listing(config)] == ["stored", "pruned", "stored"]
+    assert f"plays on as its earlier version {last}" in harness("tournament", config).stderr

@@ -1,8 +1,9 @@
 """Bots written as files, and small leagues to play them in."""
 
 import subprocess
+import tempfile
 
-from tests.support.cli import exported, write_config
+from tests.support.cli import exported, match_result, write_config
 
 DUO = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 2}
 
@@ -51,3 +52,19 @@ def commit(folder, files):
     git(folder, "init", "-q")
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "A version")
+
+
+def played(folder, bot, *flags, **settings):
+    """The version that a BOT plays as, and what it notes."""
+    record = tempfile.NamedTemporaryFile(suffix=".json")  # noqa: SIM115
+    flags = ["--option", "variant=duo", "--save", record.name, *flags]
+    result = match_result("blokus", bot, "builtin:greedy", *flags, cwd=folder, **settings)
+    assert result["faults"] == []
+    ((label, (note,)),) = notes(record.name, result["bots"][0]).items()
+    return label, note
+
+
+def contents(folder):
+    """All that is below a folder, but for Python's bytecode."""
+    paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}

@@ -13,8 +13,8 @@ from harness.execution.frames import BatchResult
 from harness.match.records import Fault, MoveLog, PackedMatch, Result
 from harness.match.referee import rank_seats
 from harness.reporter import Reporter
+from harness.runs.run import TournamentRun
 from harness.storage.store import read_store
-from harness.tournament.run import TournamentRun
 from tests.support.cli import write_config
 
 NO_MOVES = zlib.compress(json.encode(MoveLog([], [], [], {}, [])))
@@ -90,8 +90,8 @@ class League:
         try:
             executor = SimulatedExecutor(jobs, stop_after, self.judge)
             with read_store(None) as store:
-                config = Admission(config, store, listener).assume()
-            TournamentRun(config, listener, benching=benching).play(executor)
+                config, roster = Admission(config, store, listener).assume()
+            TournamentRun(config, roster, listener, benching=benching).play(executor)
         except KeyboardInterrupt:
             return None
         return "\n".join(listener.said)

@@ -24,7 +24,8 @@ from tests.web.support import (
 
 # Plays at once, but waits for the file `go` before its fifth match: the middle of the second deal.
 HESITANT = """
-import json, pathlib, sys, time
+import json, os, pathlib, sys, time
+os.chdir("own")
 for line in sys.stdin:
     message = json.loads(line)
     if message["type"] == "start":
@@ -136,7 +137,11 @@ def test_during_a_run_no_hand_is_shown_that_is_still_to_be_played(tmp_path):
     folder = tmp_path / "bot"
     folder.mkdir()
     (folder / "hesitant.py").write_text(HESITANT)
-    bots = {"a": "builtin:random", "b": "builtin:greedy", "hesitant": "bot/hesitant.py"}
+    bots = {
+        "a": "builtin:random",
+        "b": "builtin:greedy",
+        "hesitant": {"command": "hesitant.py", "dir": "bot", "state": "own"},
+    }
     divisions = [{"game": "modern_art", "players": 3, "matches_per_bot": 9}]
     config = write_config(tmp_path, bots, divisions, time={"move": "60s", "startup": "120s"})
 
@@ -148,8 +153,7 @@ def test_during_a_run_no_hand_is_shown_that_is_still_to_be_played(tmp_path):
             wait_until(lambda: starts() == 5 and fetch(address, "matches/3.html").status == 200)
             pages = {number: fetch(address, f"matches/{number}.html") for number in range(1, 10)}
         finally:
-            for place in (tmp_path, folder):
-                (place / "go").touch()
+            (folder / "own/go").touch()
             run.communicate()
 
     # The fourth match was over, but two rotations of its deal were not.

@@ -156,7 +156,8 @@ def show_rerun(decisions: Iterable[RerunDecision]) -> bool:
         took = f" ({rerun.micros / 1000:,.1f} ms{before})"
         if rerun.fault:
             sound = False
-            show([[Span(f"{label}: {rerun.fault.kind}", "red", True), Span(f": {rerun.fault}")]])
+            kind, message = rerun.fault
+            show([[Span(f"{label}: {kind}", "red", True), Span(f": {message}")]])
         elif rerun.now == rerun.then:
             show([f"{label}: same, {json.dumps(rerun.now)}{took}"])
         else:

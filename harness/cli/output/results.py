@@ -26,10 +26,10 @@ from harness.storage.versions import VersionInfo
 from harness.text import counted, listed
 
 _CSV_FIELDS = (
-    "division",
-    *("rank", "bot", "version", "rating", "mu", "sigma", "matches", "win_rate", "mean_place"),
-    *("mean_score", "faults", "benched", "current", "strength", "chance_better_than_next"),
-    *("best_rank", "worst_rank", "final_place", "time", "even_rank", "points", "excluded"),
+    *("division", "rank", "even_rank", "final_place", "bot", "version", "time"),
+    *("rating", "mu", "sigma", "strength", "best_rank", "worst_rank", "chance_better_than_next"),
+    *("matches", "win_rate", "mean_place", "mean_score", "faults", "benched", "current"),
+    *("points", "excluded"),
 )
 
 

@@ -6,9 +6,11 @@ import os
 import select
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from distributed import Status, get_worker
@@ -22,10 +24,10 @@ from harness.execution.pool import WorkerLink
 from harness.paths import replacing
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
-from harness.roster.commands import is_interpreter
-from harness.roster.snapshot import FileStore
-from harness.roster.spec import BotSpec, from_json
-from harness.roster.workspace import Workspace
+from harness.storage.contents import FileStore
+from harness.versions.commands import is_interpreter
+from harness.versions.snapshot import Roster, Snapshot
+from harness.versions.workspace import install
 
 # A coordinator may be killed, so its bots are ended as soon as it stops asking for them.
 _IDLE_SECONDS = 2.0
@@ -36,7 +38,9 @@ class Order(Struct, frozen=True):
     """What a worker needs for a run. `run` is also the Dask resource that marks it as ready."""
 
     run: str
-    bots: list[str]  # Frozen, as JSON.
+    bots: dict[str, str]  # Snapshots, as JSON.
+    # By bot, and then by path from its folder: its `.env` and its state, which are in no version.
+    private_files: dict[str, dict[bytes, bytes]]
     sandbox: bool
     resources: ResourceLimits
 
@@ -82,27 +86,56 @@ async def receive(contents: dict[str, bytes], dask_worker: Any) -> None:
     await asyncio.to_thread(write)
 
 
-def _for_this_machine(bot: BotSpec) -> BotSpec:
-    """Look on the PATH for an interpreter that this machine keeps somewhere else."""
+def _for_this_machine(bot: Snapshot, private_files: dict[bytes, bytes], folder: Path) -> Snapshot:
+    """Put a bot's private files into a folder, and find its interpreter on this machine."""
 
     def moved(word: str) -> str:
         is_missing = os.path.isabs(word) and is_interpreter(word) and not os.path.exists(word)
         return os.path.basename(word) if is_missing else word
 
-    return replace(bot, command=tuple(map(moved, bot.command)), build=tuple(map(moved, bot.build)))
+    for name, content in private_files.items():
+        with replacing(folder / os.fsdecode(name)) as draft:
+            draft.write_bytes(content)
+    command, build = (
+        tuple(map(moved, each)) for each in (bot.manifest.command, bot.manifest.build)
+    )
+    env_files = {name: str(folder / name) for name in bot.local.env_files if "/" not in name}
+    state = str(folder / bot.manifest.state)
+    return replace(
+        bot,
+        manifest=replace(bot.manifest, command=command, build=build),
+        local=replace(bot.local, env_files=env_files, state=state, shares_state=False),
+    )
+
+
+class _Remarks(Reporter):
+    """Keeps what is said about the bots' copies, for the coordinator."""
+
+    def __init__(self, worker: str) -> None:
+        self._worker, self.said = worker, list[str]()
+
+    def tell(self, message: str) -> None:
+        self.said.append(f"worker {self._worker}: {message}")
 
 
 async def prepare(order: bytes, dask_worker: Any) -> str | None:
     """Build the bots, and take the run's batches from now on. Returns why not, if it cannot."""
     decoded, store = msgpack.decode(order, type=Order), _store(dask_worker)
-    bots = [_for_this_machine(store.reading_from_here(from_json(bot))) for bot in decoded.bots]
-    try:
-        workspace = Workspace(bots, decoded.sandbox, Reporter(), cache=_cache(dask_worker))
-        programs = await asyncio.to_thread(workspace.__enter__)
-    except HarnessError as error:
-        return str(error)
-    setup = Setup(programs, decoded.resources, name=str(dask_worker.name))
-    _crews[decoded.run, dask_worker.id] = _Crew(setup, workspace)
+    remarks = _Remarks(str(dask_worker.name))
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(dir=dask_worker.local_directory)))
+        bots = {}
+        for number, (name, text) in enumerate(decoded.bots.items()):
+            bot = store.reading_from_here(Snapshot.from_json(text))
+            bots[name] = _for_this_machine(bot, decoded.private_files[name], scratch / str(number))
+        installing = install(Roster(bots, decoded.sandbox), remarks, _cache(dask_worker))
+        try:
+            programs = await asyncio.to_thread(stack.enter_context, installing)
+        except HarnessError as error:
+            return str(error)
+        remarks.said.clear()
+        setup = Setup(programs, decoded.resources, name=str(dask_worker.name))
+        _crews[decoded.run, dask_worker.id] = _Crew(setup, stack.pop_all(), remarks.said)
     await dask_worker.set_resources(**{decoded.run: dask_worker.state.nthreads})
     return None
 
@@ -127,11 +160,10 @@ def play(run: str, batch: bytes) -> bytes:
 class _Crew:
     """One run's worker processes here: one for each thread that is playing."""
 
-    def __init__(self, setup: Setup, workspace: Workspace) -> None:
-        self._setup, self._workspace = setup, workspace
+    def __init__(self, setup: Setup, copies: ExitStack, last_warnings: list[str]) -> None:
+        self._setup, self._copies, self.last_warnings = setup, copies, last_warnings
         self._idle: dict[threading.Timer, WorkerLink] = {}
         self._lock = threading.Lock()
-        self.last_warnings: list[str] = []
 
     def play(self, batch: Batch, is_wanted: Callable[[], bool]) -> BatchResult:
         link = self._take()
@@ -140,7 +172,7 @@ class _Crew:
             waiting = select.poll()
             waiting.register(link.fileno(), select.POLLIN)
             played = None
-            while played is None:
+            while not isinstance(played, BatchResult):
                 if waiting.poll(1000 * _WATCH_SECONDS):
                     played = link.receive()
                 elif not is_wanted():
@@ -174,7 +206,7 @@ class _Crew:
         for timer in list(self._idle):
             timer.cancel()
             self._dismiss(timer)
-        self._workspace.__exit__()
+        self._copies.close()
 
 
 async def release(run: str, dask_worker: Any) -> list[str]:

@@ -9,7 +9,7 @@ from harness.errors import HarnessError, UsageError
 from harness.execution.pool import Pool
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
-from harness.roster.snapshot import Roster
+from harness.versions.snapshot import Roster
 
 _CONNECT_SECONDS = 4
 

@@ -1,6 +1,7 @@
 """A Dask cluster as a pool. Dask places the batches, and runs again those of a worker that dies."""
 
 import hashlib
+import os
 import queue
 import secrets
 import time
@@ -18,9 +19,9 @@ from harness.execution.frames import Batch, BatchResult
 from harness.match.records import MatchSpec
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
-from harness.roster.snapshot import Roster
-from harness.roster.spec import BotSpec, to_json
 from harness.text import counted
+from harness.versions.copies import entries_below
+from harness.versions.snapshot import Roster, Snapshot
 
 _FETCH_SECONDS = 30
 
@@ -38,8 +39,10 @@ class ClusterPool:
         self._done: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
         self._had_workers = True
         try:
-            bots = list(roster.bots.values())
-            order = agent.Order(self._run, list(map(to_json, bots)), roster.sandbox, resources)
+            bots = roster.bots
+            snapshots = {name: bot.to_json() for name, bot in bots.items()}
+            private = {name: _private_files(bot) for name, bot in bots.items()}
+            order = agent.Order(self._run, snapshots, private, roster.sandbox, resources)
             self._check = WorkerCheck(client, order, _contents(bots))
             self._await_workers()
         except BaseException:
@@ -137,12 +140,21 @@ class ClusterPool:
         return [warning for own in warnings.values() for warning in own]
 
 
-def _contents(bots: list[BotSpec]) -> dict[str, bytes]:
+def _private_files(bot: Snapshot) -> dict[bytes, bytes]:
+    """Read a bot's own `.env` files and its state, by their paths from its folder."""
+    paths = {name: path for name, path in bot.local.env_files.items() if "/" not in name}
+    if bot.local.state:
+        entries = entries_below(bot.local.state, bot.manifest.state)
+        paths |= {name: entry.source for name, entry in entries.items() if entry.source}
+    return {os.fsencode(name): Path(path).read_bytes() for name, path in paths.items()}
+
+
+def _contents(bots: dict[str, Snapshot]) -> dict[str, bytes]:
     """Read the bots' files now, so that a worker that joins after an edit gets this version."""
-    for bot in bots:
-        if sum(file.size for file in bot.snapshot.files.values()) > limits.BOT_BYTES:
-            raise UsageError(f"bot {bot.name}: its files come to more than the limit of 2 GB")
-    sources = {digest: path for bot in bots for digest, path in bot.snapshot.sources.items()}
+    for name, bot in bots.items():
+        if sum(file.size for file in bot.files.values()) > limits.BOT_BYTES:
+            raise UsageError(f"bot {name}: its files come to more than the limit of 2 GB")
+    sources = {digest: path for bot in bots.values() for digest, path in bot.local.contents.items()}
     contents = {digest: Path(path).read_bytes() for digest, path in sources.items()}
     for digest, content in contents.items():
         if hashlib.sha256(content).hexdigest() != digest:

@@ -1,1 +1,0 @@
-"""From a description of a bot to a program that can be run: its files, version and build."""

@@ -1,0 +1,129 @@
+"""Freezes the bots of a run: finds each one's source, and takes its snapshot."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import json
+from msgspec.structs import replace
+
+from harness.config.bots import BotSpec
+from harness.config.manifests import edited
+from harness.config.settings import Config
+from harness.errors import UsageError
+from harness.paths import cache_folder, replacing
+from harness.reporter import Reporter
+from harness.seeds import derive
+from harness.storage.versions import NoSuchVersion, Stored
+from harness.text import listed
+from harness.versions.files import Claims
+from harness.versions.revisions import Revision
+from harness.versions.snapshot import Fingerprint, Roster, Snapshot
+from harness.versions.sources import Folder, Source
+
+
+class _Earlier(NamedTuple):
+    """The source of `NAME@VERSION`: the stored version if there is one, and else the revision."""
+
+    bot: BotSpec
+    database: Path | None
+
+    def snapshot(self, claims: Claims) -> Snapshot:
+        bot = self.bot
+        if not (self.database and bot.stored_as):
+            return self._revision().snapshot(claims)
+        try:
+            return self._stored(self.database, claims)
+        except NoSuchVersion as absence:
+            if not bot.command:
+                raise
+            try:
+                return self._revision().snapshot(claims)
+            except UsageError as error:
+                raise UsageError(f"{absence} ({error})") from None
+
+    def _revision(self) -> Revision:
+        path = self.bot.path
+        place = self.bot.folder if path is None else path if path.is_dir() else path.parent
+        return Revision(place, self.bot.version, self.bot.describe)
+
+    def _stored(self, database: Path, claims: Claims) -> Snapshot:
+        bot, home = self.bot, None
+        with suppress(UsageError):
+            home = bot._replace(later_settings=()).describe().path
+        stored = Stored(database, bot.stored_as, bot.version, home).snapshot(claims)
+        manifest = stored.manifest
+        for settings in bot.later_settings:
+            if keys := ", ".join(sorted(settings.keys() - {"command", "games", "values"})):
+                raise UsageError(f"a stored version plays as it was; leave out {keys}")
+            manifest = edited(manifest, settings, bot.name)
+        return stored.with_manifest(manifest)
+
+
+def source_of(bot: BotSpec, database: Path | None) -> Source:
+    return _Earlier(bot, database) if bot.version else bot.describe()
+
+
+def freeze(
+    sources: Mapping[str, Source],
+    others: Iterable[Source],
+    private: Collection[Path],
+    sandbox: bool,
+    reporter: Reporter,
+) -> Roster:
+    """Freeze these bots, or raise UsageError with the problem of each that cannot be.
+
+    None of them gets the files of the `others`, or the `private` ones, such as the config.
+    """
+    folders = [each for each in (*sources.values(), *others) if isinstance(each, Folder)]
+    own = (*private, cache_folder())
+    claims = Claims(
+        frozenset(form for path in own for form in (path.absolute(), path.resolve())),
+        frozenset(path for folder in folders for path in folder.claimed()),
+        sandbox,
+    )
+    bots, problems = {}, []
+    for name, source in sources.items():
+        try:
+            bots[name] = source.snapshot(claims)
+        except UsageError as error:
+            problems.append(f"bot {name}: {error}")
+    if problems:
+        raise UsageError("\n".join(problems))
+    for name, bot in bots.items():
+        for remark in bot.local.remarks:
+            reporter.tell(f"{name}: {remark}")
+    return Roster(bots, sandbox, claims.private | claims.taken)
+
+
+def freeze_config(config: Config, reporter: Reporter) -> Roster:
+    """Freeze those of a config's own bots that are in any division."""
+    sources = {name: source_of(bot, config.database) for name, bot in config.bots.items()}
+    entered = {name for division in config.divisions for name in division.bots}
+    playing = {name: source for name, source in sources.items() if name in entered}
+    others = [source for name, source in sources.items() if name not in entered]
+    return freeze(playing, others, config.private_files, config.sandbox, reporter)
+
+
+def describe_version(name: str, bot: Snapshot, before: Fingerprint | None) -> str:
+    """Name a new version's files, or what has changed since the one `before`, in one line."""
+    if before is None:
+        return f"{name} is version {bot.label}, of {listed([*bot.fingerprint.files], most=12)}"
+    changes = listed(bot.changes_since(before), most=12) or "its label"
+    return f"{name} is now version {bot.label}, as {changes} changed"
+
+
+def tell_new_versions(bots: Mapping[str, Snapshot], reporter: Reporter) -> None:
+    """Describe each version that is not the one that this machine last saw of its bot."""
+    for name, bot in bots.items():
+        if not bot.fingerprint.files:
+            continue
+        path = cache_folder() / "digests" / derive("last version", bot.folder, name)
+        before, now = None, replace(bot.fingerprint, params="", time="")
+        with suppress(OSError, ValueError):
+            before = json.decode(path.read_bytes(), type=Fingerprint)
+        if before != now:
+            reporter.tell(describe_version(name, replace(bot, fingerprint=now), before))
+            with suppress(OSError), replacing(path) as draft:
+                draft.write_bytes(json.encode(now))

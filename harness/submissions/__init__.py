@@ -1,1 +1,0 @@
-"""From what a student handed in to a tidy folder, its program and its packages."""

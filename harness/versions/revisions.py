@@ -1,0 +1,130 @@
+"""A bot as git has it at a revision. The work tree and its index are left alone."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.errors import UsageError
+from harness.text import listed
+from harness.versions.files import Claims, Tree
+from harness.versions.snapshot import Snapshot
+from harness.versions.sources import Folder
+
+
+class Revision(NamedTuple):
+    """A commit, with its submodules. What git ignores is taken as it is now."""
+
+    place: Path  # Any folder of the work tree.
+    revision: str
+    describe: Callable[[Tree], Folder]  # Reads the bot from that revision's files.
+
+    def snapshot(self, claims: Claims) -> Snapshot:
+        top = Path(_git(self.place, "rev-parse", "--show-toplevel").removesuffix("\n"))
+        try:
+            wanted = f"{self.revision}^{{commit}}"
+            commit = _git(top, "rev-parse", "--verify", "--end-of-options", wanted).strip()
+        except UsageError:
+            raise UsageError(f"git knows no revision {self.revision} in {top}") from None
+        scratch = os.path.realpath(tempfile.mkdtemp(prefix="harness-"))
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        tree = Tree(top, f"{scratch}/files")
+        absent = list(_check_out(tree, top, top, commit))
+        try:
+            snapshot = self.describe(tree).snapshot(claims)
+        except UsageError as error:
+            cause = "".join(f"; the submodule {path} is not at hand" for path in absent)
+            message = str(error).replace(tree.checkout, "")
+            raise UsageError(f"at the revision {self.revision}, {message}{cause}") from None
+        for path in {Path(snapshot.path(name)) for name in snapshot.folders}.intersection(absent):
+            raise UsageError(
+                f"git lacks the commit that the submodule {path.relative_to(top)} had at "
+                f"{self.revision}; run `git submodule update --init`, and fetch in it"
+            )
+        present = [
+            name
+            for name, file in snapshot.files.items()
+            if not tree.locate(Path(snapshot.path(name))).resolve().is_relative_to(scratch)
+            and not file.for_build
+        ]
+        remark = f"git does not hold {listed(present, most=8)}, so today's will play"
+        return replace(snapshot, local=replace(snapshot.local, remarks=(remark,) * bool(present)))
+
+
+def _check_out(tree: Tree, repository: Path, folder: Path, commit: str) -> Iterator[Path]:
+    """Write out a commit whose work tree is `folder`, and yield the submodules that git lacks."""
+    target, git_folder = tree.locate(folder), _git(repository, "rev-parse", "--absolute-git-dir")
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"GIT_DIR": git_folder.removesuffix("\n"), "GIT_INDEX_FILE": f"{scratch}/index"}
+        env["GIT_WORK_TREE"] = str(target)
+        _git(target, "read-tree", "--no-sparse-checkout", commit, **env)
+        _git(target, "checkout-index", "--all", **env)
+        entries = _git(target, "ls-files", "-z", "--stage", **env).split("\0")[:-1]
+        common = _git(target, "rev-parse", "--path-format=absolute", "--git-common-dir", **env)
+    for entry in entries:
+        details, _, name = entry.partition("\t")
+        mode, pinned, _ = details.split()
+        if mode == "120000":
+            _redirect_link(tree, folder / name)
+        elif mode == "160000":
+            # A submodule that has been moved or removed since is still among the modules.
+            modules = Path(common.removesuffix("\n"), "modules")
+            candidates = [folder / name, *(head.parent for head in modules.rglob("HEAD"))]
+            holder = next((each for each in candidates if _has_commit(each, pinned)), None)
+            yield from (
+                _check_out(tree, holder, folder / name, pinned) if holder else [folder / name]
+            )
+    if (folder / ".git").exists():
+        ignored = _git(folder, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
+        for name in ignored.split("\0")[:-1]:
+            _show_through(tree, folder / name)
+
+
+def _has_commit(repository: Path, commit: str) -> bool:
+    with suppress(UsageError):
+        return not _git(repository, "cat-file", "-e", commit)
+    return False
+
+
+def _redirect_link(tree: Tree, path: Path) -> None:
+    """Make a committed link lead into the checkout, if it leads into the work tree."""
+    link = tree.locate(path)
+    if link.is_symlink():
+        target = Path(os.path.normpath(path.parent / link.readlink()))
+        link.unlink()
+        link.symlink_to(tree.locate(target))
+
+
+def _show_through(tree: Tree, path: Path) -> None:
+    """Link what git ignores into the checkout, unless the commit has something there."""
+    link = tree.locate(path)
+    if link.parent.resolve() != link.parent:
+        return
+    if not os.path.lexists(link):
+        with suppress(NotADirectoryError, FileExistsError):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(path)
+    elif link.is_dir() and path.is_dir():
+        for entry in path.iterdir():
+            _show_through(tree, entry)
+
+
+def _git(folder: Path, *arguments: str, **variables: str) -> str:
+    # In a hook, git sets these for the repository that called it.
+    inherited = os.environ.keys() - {"GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"}
+    env = {name: os.environ[name] for name in inherited} | variables
+    try:
+        result = subprocess.run(["git", "-C", folder, *arguments], env=env, capture_output=True)
+    except FileNotFoundError:
+        raise UsageError("playing a revision needs git, which is not installed") from None
+    if result.returncode:
+        raise UsageError(f"git, in {folder}: {os.fsdecode(result.stderr).strip()}")
+    return os.fsdecode(result.stdout)
