@@ -10,7 +10,7 @@ from benchmarks import cluster, environments, refereeing, release, scale, snapsh
 
 PARTS = (
     *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
-    *("submissions", "envs", "export"),
+    *("submissions", "nights", "envs", "export"),
     *("fixed-game", "python-bots", "league", "memory", "leaderboard"),
 )
 
@@ -36,6 +36,7 @@ def main(twogtp: Path | None, commit: str, parts: tuple[str, ...]) -> None:
             "weights": snapshots.large_weights(folder),
             "cluster": cluster.against_local_pool(folder),
             "submissions": snapshots.submissions(folder),
+            "nights": scale.many_nights(folder),
             "envs": environments.steps(),
             "export": environments.export_memory(folder),
             "fixed-game": beside.fixed_game(),

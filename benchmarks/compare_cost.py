@@ -1,22 +1,26 @@
 """`python -m benchmarks.compare_cost`: the matches that `compare` needs on real house bots.
 
 Each pair plays one long series of deals in two ways: as `compare` plays them against copies of the
-old bot, and with the old bot also playing every match itself, as it does with `--against` and
-always did in release a37148a. The sequential test is run on resamples of each series.
+old bot, and with the old bot also playing every match itself, as it does with `--against`.
+The sequential test is run on resamples of each series.
 """
 
 import random
 import sys
 from collections import Counter
 from statistics import fmean, geometric_mean
+from typing import NamedTuple
 
 import click
 
 from harness.analysis.inference.sequential import SequentialTest
 from harness.api.experiments import prepare_comparison
-from harness.authoring.compare import summary
-from harness.authoring.experiment import Subject
+from harness.execution.dispatcher import Dispatcher
+from harness.execution.executor import Executor
+from harness.match.records import MatchSpec
 from harness.reporter import Reporter
+from harness.runs.comparison import summary
+from harness.runs.experiment import Subject, with_seats
 
 MARGIN, ALPHA, PLAYERS, RESAMPLES = 0.02, 0.05, 4, 200
 MOST_SHARE = 0.45
@@ -33,22 +37,28 @@ PAIRS = [
 ]
 
 
+class Table(NamedTuple):
+    specs: list[MatchSpec]
+
+
 def play_series(game: str, new: str, deals: int) -> tuple[list[float], list[float]]:
     """Give each deal's difference, without the old bot's matches and with them."""
     given = {"game": game, "players": PLAYERS, "seed": "compare cost"}
-    prepared = prepare_comparison(f"builtin:{new}", "builtin:greedy", None, given)
-    dealer = prepared.run.dealer
+    prepared = prepare_comparison(f"builtin:{new}", "builtin:greedy", None, given, Reporter())
+    dealer = prepared.experiment.dealer
     both = [Subject(name) for name in dealer.lineup.names[:2]]
     series = []
-    with prepared.settings.runner(dealer, Reporter()) as runner:
+    with prepared.settings.pool(dealer.lineup, Executor(), Reporter(), reuse=True) as pool:
         for subjects in (both[:1], both):
-            plan = (dealer.deal(n, subjects, seeds_by_seat=subjects != both) for n in range(deals))
-            played = filter(None, runner.dispatcher.play(plan))
-            scores = [
-                [summary(side).place_score for side in deal.by_subject(matches)]
-                for deal, matches in played
-            ]
-            series.append([round(own - (old or [0.5])[0], 12) for own, *old in scores])
+            plan = (
+                Table(dealer.specs(number, subject, seeds_by_seat=subjects != both))
+                for number in range(deals)
+                for subject in subjects
+            )
+            played = filter(None, Dispatcher(pool, dealer.lineup.roster, Reporter()).play(plan))
+            scores = [summary(with_seats(matches)).place_score for _, matches in played]
+            own, old = scores[:: len(subjects)], scores[1::2] if subjects == both else [0.5] * deals
+            series.append([round(a - b, 12) for a, b in zip(own, old, strict=True)])
     return series[0], series[1]
 
 

@@ -18,8 +18,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.analysis.ratings import Tally
 from harness.match.records import MatchSpec, PackedMatch, pack
+from harness.storage.ratings import Tally
 from harness.storage.rows import Entrant, StoredDivision
 from harness.storage.store import Store, read_store
 from harness.storage.writer import Writer, write_store
@@ -74,6 +74,7 @@ def repeat(writer: Writer, played: StoredDivision, deals: list[Deal], matches: i
     for number in range(bots):
         entrant = Entrant(number, f"bot-{number:02}", "1")
         rated.reset(entrant)
+        division.entrants.append(entrant)
         writer.save_entrant(division, entrant)
         copies[played.entrants[number % len(played.entrants)].bot].append(entrant)
     players = division.conditions.players
@@ -85,9 +86,7 @@ def repeat(writer: Writer, played: StoredDivision, deals: list[Deal], matches: i
             entrants, result = [cast[bot] for bot in spec.bots], match.result
             faults = tuple(replace(fault, bot=cast[fault.bot].bot) for fault in result.faults)
             tally = rated if position * players < RATED_MATCHES else unrated
-            for entrant in tally.add(entrants, result.scores, result.ranks, faults):
-                if entrant.matches % (1 << (entrant.matches // 32).bit_length()) == 0:
-                    writer.save_rating(division, entrant)
+            writer.save_ratings(division, tally.add(entrants, result.scores, result.ranks, faults))
             # A signature of its own, so that the match does not count as a repeat.
             again = PackedMatch(replace(result, faults=faults), chance.getrandbits(62), match.play)
             stored.append((tuple(entrant.number for entrant in entrants), spec, again))

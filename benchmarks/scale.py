@@ -1,7 +1,10 @@
 """Time and memory as a tournament grows."""
 
+import re
 import subprocess
+import sys
 import time
+import urllib.request
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,7 +13,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
+from benchmarks.simulated import nights
 from benchmarks.snapshots import to_first_deal
+from harness.web import addresses
 
 
 def watched(config: Path) -> tuple[float, int, float]:
@@ -64,3 +69,38 @@ def many_bots(folder: Path) -> Iterator[Figure]:
     bots = {f"bot{n}": compiled("chooser", folder) for n in range(500)}
     config = write_config(folder / "many.yaml", bots, {"game": "modern_art", "players": 5})
     yield Figure("500 bots at five seats, to the first stored deal", to_first_deal(config), " s")
+
+
+def many_nights(folder: Path) -> Iterator[Figure]:
+    """Compare the peak memory of reading a field that has changed on 50 nights, and on 5."""
+    peaks = []
+    for count in (5, 50):
+        config = folder / f"nights-{count}.yaml"
+        nights.play_contest(config, nights.Scenario("", 1.0, 300, count, 20), "memory")
+        report = ["report", config, "--output", folder / f"nights-{count}"]
+        peaks.append([_peak_bytes(["leaderboard", config]), _peak_bytes(report), _served(config)])
+    for command, few, many in zip(("leaderboard", "report", "serve"), *peaks, strict=True):
+        work = f"the memory of `{command}` for 300 bots over 50 nights, against 5"
+        yield Figure(work, many / few, "x", 2, detail=f"{many >> 20} MB against {few >> 20} MB")
+
+
+def _peak_bytes(arguments: list[object]) -> int:
+    # A child starts with its parent's peak, so a small process stands between.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, "
+    measure += "capture_output=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    command = [sys.executable, "-c", measure, *HARNESS, *map(str, arguments)]
+    return int(subprocess.check_output(command)) << 10
+
+
+def _served(config: Path) -> int:
+    command = [*HARNESS, "serve", str(config), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
+        try:
+            address = re.search(rb"http://127.0.0.1:\d+/", server.stdout.readline())[0].decode()
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            for page in ("", addresses.division_path("blokus-2p"), addresses.bot_path("bot1")):
+                opener.open(address + page).read()
+            status = Path(f"/proc/{server.pid}/status").read_text()
+        finally:
+            server.terminate()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple, Protocol
 
-from benchmarks.simulated import cartels, comparisons, coverage, ladders, tunings
+from benchmarks.simulated import cartels, comparisons, coverage, ladders, nights, tunings
 
 SEED = "report"
 
@@ -49,6 +49,11 @@ PARTS = {
         ladders,
         ladders.Result.HEADINGS,
         lambda scenario, seed, quick: ladders.measure(scenario, seed, 20 if quick else 200),
+    ),
+    "nights": Part(
+        nights,
+        nights.HEADINGS,
+        lambda scenario, seed, quick: nights.measure(scenario, seed, 20 if quick else 100),
     ),
     "tune": Part(
         tunings,

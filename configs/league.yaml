@@ -28,11 +28,12 @@ divisions:                      # Each has its own leaderboard.
     matches_per_bot: 48         # At least; rounded up to whole balanced blocks.
   - game: blokus
     players: 3
+    options: {opening: 0}       # The empty board. By default, each color's first piece is random.
     matches_per_bot: 36
   - name: blokus-duo
     game: blokus
     players: 2
-    options: {variant: duo, opening: 1}
+    options: {variant: duo}
     matches_per_bot: 48
   - game: modern_art
     players: 3

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 # Each public name, with the module that holds it.
 _HOMES = {
-    "Comparison": "authoring.compare",
+    "Comparison": "runs.comparison",
     "HarnessError": "errors",
     "Match": "api.results",
     "MatchDecision": "api.results",
     "Results": "api.results",
-    "Tuning": "authoring.tune",
+    "Tuning": "runs.tuning",
     "UsageError": "errors",
     "compare": "api.experiments",
     "open_results": "api.results",
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
     from harness.api.results import MatchDecision as MatchDecision
     from harness.api.results import Results as Results
     from harness.api.results import open_results as open_results
-    from harness.authoring.compare import Comparison as Comparison
-    from harness.authoring.tune import Tuning as Tuning
     from harness.errors import HarnessError as HarnessError
     from harness.errors import UsageError as UsageError
+    from harness.runs.comparison import Comparison as Comparison
+    from harness.runs.tuning import Tuning as Tuning
 else:
     __all__ = list(_HOMES)
 

@@ -18,6 +18,7 @@ CLOCK_MS = 24 * 60 * 60 * 1000
 JOBS = 1024
 PROCESSES = 128  # Of one sandboxed bot.
 GAME_FILE_BYTES = 16 * MIB  # A book of openings, or a match in another program's format.
+RECORD_BYTES = 64 * MIB
 GAME_FILE_DEPTH = 1000
 OPENINGS = 100_000
 BOT_FILES = 100_000

@@ -52,6 +52,10 @@ def is_database_file(path: Path) -> bool:
     return first_bytes(path, 72)[_MARK_AT:] == DATABASE_MARK
 
 
+def is_sqlite_file(path: Path) -> bool:
+    return first_bytes(path, 16) == b"SQLite format 3\0"
+
+
 def first_bytes(path: Path, count: int) -> bytes:
     """Read the start of a file. It is empty for anything but a regular file that can be read."""
     if not os.path.isfile(path):

@@ -1,29 +1,31 @@
 """Small helpers for text that people read, and for text from bots that must stay text."""
 
-import codecs
 import json
 import unicodedata
 from collections.abc import Sequence
+
+from harness.errors import UsageError
 
 # Marks that reorder or break a line, beyond the control characters.
 _LAYOUT_MARKS = [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: f"\\x{code:02x}" for code in [*range(0x20), *range(0x7F, 0xA0)]} | {
     code: f"\\u{code:04x}" for code in [*_LAYOUT_MARKS, *range(0xD800, 0xE000)]
 }
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
-def decode_text(data: bytes) -> tuple[str, str]:
-    """Decode a file that an editor saved, and name its encoding. A byte-order mark is kept."""
-    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark))
-    unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
-    encoding = next(marked, unmarked)
-    return data.decode(encoding), encoding
+def decode_text(data: bytes, name: str) -> str:
+    """Decode a file that an editor or a spreadsheet saved, or raise UsageError."""
+    from charset_normalizer import from_bytes  # It is slow to import, and seldom needed.
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise UsageError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+    return str(best)
+
+
+def number_text(number: float) -> str:
+    """Write a number short, but a whole one whole."""
+    return f"{number:.0f}" if number % 1 == 0 else f"{number:g}"
 
 
 def printable(text: str) -> str:
@@ -51,7 +53,7 @@ def quote(value: object) -> str:
 
 def formatted(number: float, layout: str) -> str:
     """Format a number, with no minus sign on one that rounds to 0."""
-    text = format(number, layout)
+    text = number_text(number) if layout == "g" else format(number, layout)
     return text if text.strip("-0.%") else format(abs(number), layout)
 
 

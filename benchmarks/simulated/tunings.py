@@ -9,8 +9,8 @@ from numpy.random import Generator
 from benchmarks.simulated.model import generator
 from harness.analysis.inference.sequential import SequentialTest
 from harness.analysis.inference.spsa import Range, Search, Trial
-from harness.authoring.tune import SEARCH_SHARE
 from harness.match.outcomes import Floats
+from harness.runs.tuning import SEARCH_SHARE
 
 DEALS = 2000  # For the search and the check together. A pair of settings counts as two.
 NOISE = 0.19  # In one deal's place score. None of it is shared by a pair.

@@ -2,9 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
-from itertools import pairwise
-from statistics import fmean
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +11,8 @@ from harness.analysis.inference.uncertainty import Assessment, assess
 from harness.games import find_game
 from harness.match.outcomes import Outcomes
 from harness.match.records import Clocks, Conditions, Params, TimeOdds
-from harness.storage.rows import Entrant, FormatStandings, StoredDivision
+from harness.storage.ratings import Tally
+from harness.storage.rows import Entrant, FormatStandings, Limits, StoredDivision
 from harness.storage.store import Store
 from harness.text import counted, listed
 
@@ -27,7 +25,7 @@ class Standing(Struct, kw_only=True):
     rank: int = 0
     bot: str
     version: str
-    rating: float  # mu - 3 sigma under TrueSkill, and the strength under Plackett-Luce.
+    rating: float  # Mu under TrueSkill, and the strength under Plackett-Luce.
     mu: float
     sigma: float
     matches: int
@@ -42,10 +40,8 @@ class Standing(Struct, kw_only=True):
     strength_interval: tuple[float, float]
     rank_range: tuple[int, int]
     chance_better_than_next: float | None = None
-    final_place: int | None = None  # Its result in a Swiss or knockout that is over.
     params: Params = {}
     time: TimeOdds = {}
-    even_rank: int = 0  # Its rank, less what it owes to having played more or less than others.
 
     @property
     def label(self) -> str:
@@ -67,6 +63,7 @@ class Leaderboard(Struct, kw_only=True):
     standings: list[Standing]
     contest: FormatStandings | None
     void_matches: int = 0
+    limits: Limits | None = None
     after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
 
     @property
@@ -78,39 +75,33 @@ class Leaderboard(Struct, kw_only=True):
 def leaderboard_of(
     store: Store, division: StoredDivision, *, by_trueskill: bool = True, old_versions: bool = False
 ) -> Leaderboard:
-    by_trueskill = by_trueskill and division.trueskill is not None
-    shown = [e for e in division.entrants if e.current or (old_versions and e.matches)]
-    outcomes, repeats = store.outcomes(division), store.repeated_matches(division)
-    never_finished = [e.number for e in shown if e.benched and e.faults_in_a_row >= e.matches]
-    assessment = assess(outcomes, [entrant.number for entrant in shown], last=never_finished)
-    rows = sorted(
-        ((_standing(entrant, assessment, by_trueskill), entrant.number) for entrant in shown),
-        key=lambda row: (not row[0].matches, -row[0].rating, row[0].bot),
-    )
-    standings = [standing for standing, _ in rows]
-    for index, standing in enumerate(standings):
-        tied = index and standing.rating == standings[index - 1].rating
-        standing.rank = standings[index - 1].rank if tied else index + 1
-    order = [number for _, number in rows]
+    """Rank a division's field by the matches among it, or with `old_versions`, all versions."""
+    by_trueskill, shown = by_trueskill and division.trueskill is not None, division.field
+    if old_versions and len(shown) < len(division.entrants):
+        everyone = division.entrants
+        rated = Tally(division.trueskill).afresh(everyone, store.matches(division, among=everyone))
+        shown = [entrant for entrant in rated if entrant.current or entrant.matches]
+    outcomes, repeats = store.outcomes(division, shown), store.repeated_matches(division, shown)
+    never_finished = [
+        n for n, e in enumerate(shown) if e.benched and e.faults_in_a_row >= e.matches
+    ]
+    assessment = assess(outcomes, last=never_finished)
+    unranked = [_standing(e, index, assessment, by_trueskill) for index, e in enumerate(shown)]
+    order = _rank(unranked, division.contest)
+    standings = [unranked[index] for index in order]
     chances = assessment.chances_better(order[:-1], order[1:])
     for standing, chance in zip(standings[:-1], chances, strict=True):
         standing.chance_better_than_next = round(chance, 4)
-
-    if division.contest and division.contest.finished:
-        places = {placing.bot: placing.rank for placing in division.contest.standings}
-        for standing in standings:
-            standing.final_place = places.get(standing.bot) if standing.current else None
 
     matches = outcomes.matches
     notes = []
     if matches and (leaders := _leaders(standings)):
         notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
-    if found := contradictions(outcomes, assessment.strengths, order):
-        notes.append(_contradiction_note(found, division.entrants))
-    uneven = _even_out(standings, by_trueskill)
-    notes += [] if division.contest else uneven  # There, the ratings decide nothing.
+    by_rating = sorted(order, key=lambda index: -unranked[index].rating)
+    if found := contradictions(outcomes, assessment.strengths, by_rating):
+        notes.append(_contradiction_note(found, shown))
     if division.format == "round_robin" and matches:
-        notes += _unmet_pairs(outcomes, [entrant.number for entrant in shown if entrant.current])
+        notes += _unmet_pairs(outcomes, [n for n, entrant in enumerate(shown) if entrant.current])
     if void := store.count_void(division):
         notes.append(f"{counted(void, 'other match')} {'is' if void == 1 else 'are'} void.")
     if warning := repeats_warning(repeats, matches, division.conditions):
@@ -131,8 +122,29 @@ def leaderboard_of(
         standings=standings,
         contest=division.contest,
         void_matches=void,
+        limits=division.limits,
         after=division.stage.after,
     )
+
+
+def _rank(standings: list[Standing], contest: FormatStandings | None) -> list[int]:
+    """Give each standing its rank, and return their indexes in that order.
+
+    A Swiss or knockout has its own result. Otherwise the rating decides, but the benched come below
+    the rest, and those with no match last.
+    """
+    places = {placing.bot: placing.rank for placing in contest.standings} if contest else {}
+
+    def key(each: Standing) -> tuple[float, bool, bool, float]:
+        if each.current and each.bot in places:
+            return places[each.bot], False, False, 0
+        return math.inf, not each.matches, each.benched, -each.rating
+
+    keys = sorted(map(key, standings))
+    for each in standings:
+        each.rank = bisect_left(keys, key(each)) + 1
+    tie_breaks = [(each.rank, -each.rating, each.bot) for each in standings]
+    return sorted(range(len(standings)), key=tie_breaks.__getitem__)
 
 
 def repeats_warning(repeats: int, matches: int, conditions: Conditions) -> str | None:
@@ -145,10 +157,10 @@ def repeats_warning(repeats: int, matches: int, conditions: Conditions) -> str |
     return f"{warning} {find_game(conditions.game).advice_on_repeats(conditions.options)}".rstrip()
 
 
-def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> Standing:
+def _standing(entrant: Entrant, index: int, assessment: Assessment, by_trueskill: bool) -> Standing:
     # Rounded, because the last digits of a fit may differ from one machine to the next.
-    strength = round(assessment.strength(entrant.number), 4) + 0.0
-    low, high = (round(end, 4) for end in assessment.strength_interval(entrant.number))
+    strength = round(assessment.strength(index), 4) + 0.0
+    low, high = (round(end, 4) for end in assessment.strength_interval(index))
     mu, sigma = entrant.mu, entrant.sigma
     if not by_trueskill:
         mu, sigma = strength, round((high - low) / _STANDARD_ERRORS_IN_INTERVAL, 4)
@@ -159,7 +171,7 @@ def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> S
     return Standing(
         bot=entrant.bot,
         version=entrant.version,
-        rating=mu - 3 * sigma if by_trueskill else strength,
+        rating=mu,
         mu=mu,
         sigma=sigma,
         matches=entrant.matches,
@@ -172,7 +184,7 @@ def _standing(entrant: Entrant, assessment: Assessment, by_trueskill: bool) -> S
         current=entrant.current,
         strength=strength,
         strength_interval=(low, high),
-        rank_range=assessment.rank_range(entrant.number),
+        rank_range=assessment.rank_range(index),
         params=entrant.params,
         time=entrant.time,
     )
@@ -182,34 +194,6 @@ def _leaders(standings: list[Standing]) -> str:
     """The bots whose range of ranks includes first place, if there are several."""
     names = [each.label for each in standings if each.rank_range[0] == 1]
     return listed(names, most=6) if len(names) > 1 else ""
-
-
-def _even_out(standings: list[Standing], by_trueskill: bool) -> list[str]:
-    """Give each bot its `even_rank`, and return a note if that changes the order.
-
-    Sigma shrinks with every match, so mu - 3 sigma favors whoever has played more. Each bot gets
-    back what the bots with its number of matches lose by that on average.
-    """
-    sigmas = defaultdict(list)
-    for each in standings:
-        sigmas[each.matches].append(each.sigma)
-    lost = {count: 3 * fmean(own) * by_trueskill for count, own in sigmas.items()} | {0: -math.inf}
-    keys = {each.label: -round(each.rating + lost[each.matches], 9) for each in standings}
-    order = sorted(keys.values())
-    for each in standings:
-        each.even_rank = bisect_left(order, keys[each.label]) + 1
-    overtaken = [
-        f"{lower.label} ({counted(lower.matches, 'match')}) is ahead of "
-        f"{higher.label} ({counted(higher.matches, 'match')})"
-        for higher, lower in pairwise(standings)
-        if lower.even_rank < higher.even_rank
-    ]
-    if not overtaken:
-        return []
-    return [
-        "The bots have not played equally many matches, and mu − 3 sigma favors those that have "
-        f"played more. With that taken out, {_first_pairs(overtaken)}."
-    ]
 
 
 def _first_pairs(pairs: list[str]) -> str:

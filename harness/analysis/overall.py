@@ -51,16 +51,10 @@ class Overview(Struct):
 
 
 def places_in(board: Leaderboard) -> dict[str, int]:
-    """Give the result of each bot that has played in a division, the best first.
-
-    It is a Swiss's or a knockout's own standings, and otherwise the `even_rank`.
-    """
+    """Give the rank of each bot that has played in a division, the best first."""
     if board.has_rounds and not board.contest:
-        return {}  # The first is not over.
-    played = [each for each in board.standings if each.current and each.matches]
-    own = {each.bot: each.rank for each in board.contest.standings} if board.contest else {}
-    played.sort(key=lambda each: (own.get(each.bot, 0), each.even_rank))
-    return {each.bot: own.get(each.bot, each.even_rank) for each in played}
+        return {}  # The first round is not over.
+    return {each.bot: each.rank for each in board.standings if each.current and each.matches}
 
 
 def qualifiers(boards: Sequence[Leaderboard], top: int, among: Collection[str]) -> tuple[str, ...]:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
 from statistics import fmean
 
-from harness.analysis.ratings import places, win_shares
 from harness.analysis.statistics import Row, sample_deals
 from harness.games.presenter import Mistake
 from harness.match.replay import events_by_decision, presenter_of
+from harness.storage.ratings import places, win_shares
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
@@ -30,7 +30,9 @@ def review_tables(
     store: Store, division: StoredDivision, entrant: Entrant, most: int | None
 ) -> dict[str, list[Row]]:
     """Work out a bot's tables. The game's own take at most `most` matches, evenly spread."""
-    matches = [m for m in store.matches(division) if any(e is entrant for e in m.entrants)]
+    # An earlier version has no counted match, so it is shown with all that it played.
+    played = store.matches(division, among=None if entrant.current else division.entrants)
+    matches = [m for m in played if any(e is entrant for e in m.entrants)]
     sample = sample_deals(matches, division.conditions.players, most)
     return {
         "by_seat": _by_seat(matches, entrant),

@@ -24,7 +24,7 @@ def labels(division: StoredDivision) -> list[str]:
     return [entrant.label for entrant in division.entrants]
 
 
-def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
+def head_to_head(outcomes: Outcomes, names: Sequence[str]) -> list[Row]:
     """How often a bot finished ahead of another at one table. Each pair of seats counts."""
     count = outcomes.bots
     ahead, level = np.zeros((2, count * count), dtype=np.int64)
@@ -44,8 +44,8 @@ def head_to_head(outcomes: Outcomes, shown: Sequence[Entrant], names: Sequence[s
             "behind": wins[b][a],
             "share": (wins[a][b] + ties[a][b] / 2) / met,
         }
-        for a in (entrant.number for entrant in shown)
-        for b in (entrant.number for entrant in shown)
+        for a in range(count)
+        for b in range(count)
         if a != b and (met := wins[a][b] + ties[a][b] + wins[b][a])
     ]
 
@@ -243,22 +243,18 @@ def style_of_play(
 def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict[str, list[Row]]:
     """Work out the tables of `harness stats`. The game's own take at most `most` matches."""
     names = labels(division)
-    shown = [entrant for entrant in division.entrants if entrant.current]
-    current = {names[entrant.number] for entrant in shown}
+    shown = [entrant.label for entrant in division.field]
     outcomes, players = store.outcomes(division), division.conditions.players
     unwon = [m.id for m in store.matches(division, faulted=True) if len(m.faults) == players]
     measured = list(measure(sample_records(store, division, most)))
     play, payments = style_of_play(division, measured)
-    tables = {
-        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), names),
-        "head_to_head": head_to_head(outcomes, shown, names),
+    return {
+        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), shown),
+        "head_to_head": head_to_head(outcomes, shown),
         "seats": seat_advantage(outcomes),
         "time": move_times(sample_records(store, division, None), names),
-        "faults": fault_counts(shown, names),
+        "faults": fault_counts(division.field, names),
         "play": play,
         "payments": payments,
+        "collusion": collusion(measured),
     }
-    return {
-        title: [row for row in rows if {row[k] for k in ("bot", "pays") if k in row} <= current]
-        for title, rows in tables.items()
-    } | {"collusion": collusion(measured)}

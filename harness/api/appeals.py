@@ -9,9 +9,9 @@ from harness.config.values import parse_seed
 from harness.contest.verification import Verification, Verifier
 from harness.errors import UsageError
 from harness.match.game_files import Book
-from harness.paths import is_database_file
+from harness.paths import is_sqlite_file
 from harness.reporter import Reporter
-from harness.runs.run import settle_seed
+from harness.runs.tournament import settle_seed
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
 from harness.storage.writer import write_store
@@ -19,7 +19,7 @@ from harness.storage.writer import write_store
 
 def seed_of(source: Path, database: Path | None, reporter: Reporter) -> str:
     """Give a tournament's seed. If it has none yet, one is drawn and stored for its first run."""
-    is_config = not is_database_file(source)
+    is_config = not is_sqlite_file(source)
     config = load_config(source, database=database, need_bots=False) if is_config else None
     results = Results(source, config)
     with read_store(results.database) as store:

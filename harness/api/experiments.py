@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,18 +13,18 @@ from msgspec.structs import replace
 from harness import limits
 from harness.api.results import StrPath
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
-from harness.authoring.compare import Comparison, ComparisonRun, matches_a_deal
-from harness.authoring.experiment import Dealer, Experiment, ResultT, Runner
-from harness.authoring.tune import Tuning, TuningRun, tunable
 from harness.config.params import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
-from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
 from harness.games.registry import own_errors
 from harness.match.game_files import read_book
 from harness.paths import bots_folder, database_files
 from harness.reporter import Reporter
+from harness.runs.comparison import Comparison, ComparisonRun, gap_of, matches_a_deal
+from harness.runs.experiment import Dealer, Experiment, ResultT
+from harness.runs.loop import Run
+from harness.runs.tuning import Tuning, TuningRun, tunable
 from harness.storage.contents import FileStore
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
@@ -58,7 +59,7 @@ class ExperimentSettings(MatchSettings):
         self.against, self._series = as_list(given.get("against") or ()), given
         if given.get("opening_moves") is not None and not given.get("openings"):
             raise UsageError("--opening-moves goes with --openings")
-        self.margin = self._parsed("margin", lambda text: parse_real(text, 0.001, 0.5), 0.02)
+        self.margin = self._parsed("margin", _parse_margin, 0.02)
         self._executor = Executor(
             given.get("jobs"), given.get("scheduler"), given.get("insecure", False)
         )
@@ -85,7 +86,7 @@ class ExperimentSettings(MatchSettings):
         return names, Dealer(lineup, opponents, conditions, book, self.seed)
 
     @contextmanager
-    def runner(self, dealer: Dealer, reporter: Reporter) -> Iterator[Runner]:
+    def run(self, dealer: Dealer, reporter: Reporter) -> Iterator[Run]:
         database, lineup = self.database, dealer.lineup
         with ExitStack() as stack:
             if database:
@@ -96,25 +97,36 @@ class ExperimentSettings(MatchSettings):
                     raise UsageError(f"{database} is a tournament's; give another --database")
                 lineup = lineup._replace(roster=FileStore(bots_folder(database)).add(lineup.roster))
             pool = stack.enter_context(self.pool(lineup, self._executor, reporter, reuse=True))
-            writer = stack.enter_context(write_store(database)) if database else None
-            yield Runner(Dispatcher(pool, lineup.roster, reporter), writer, reporter)
+            writer = stack.enter_context(write_store(database))
+            yield Run(pool, lineup.roster, self.resources, writer, reporter)
+
+
+def _parse_margin(text: str) -> float:
+    """Read a gap in place score, or one in Elo such as `10 Elo`."""
+    in_elo = re.fullmatch(r"(?i)(.*?)\s*elo\s*", text)
+    if in_elo:
+        return gap_of(parse_real(in_elo[1], 1, 1000))
+    try:
+        return parse_real(text, 0.001, 0.5)
+    except UsageError as error:
+        raise UsageError(f"{error}, or one in Elo such as 10elo") from None
 
 
 class Prepared(Generic[ResultT]):
-    """An experiment that is ready to be played. Its `run` has a result at any time."""
+    """An experiment that is ready to be played. Its `experiment` has a result at any time."""
 
-    def __init__(self, run: Experiment[ResultT], settings: ExperimentSettings) -> None:
-        self.run, self.settings = run, settings
+    def __init__(self, experiment: Experiment[ResultT], settings: ExperimentSettings) -> None:
+        self.experiment, self.settings = experiment, settings
 
     def play(self, reporter: Reporter) -> ResultT:
-        with self.settings.runner(self.run.dealer, reporter) as runner:
-            self.run.play(runner, self.settings.seed_is_drawn)
-        return self.run.result()
+        with self.settings.run(self.experiment.dealer, reporter) as run:
+            self.experiment.play(run, self.settings.seed_is_drawn)
+        return self.experiment.result()
 
     def play_or_raise(self) -> ResultT:
         result = self.play(Reporter())
-        if self.run.failure:
-            raise HarnessError(self.run.failure)
+        if self.experiment.failure:
+            raise HarnessError(self.experiment.failure)
         return result
 
 
@@ -171,7 +183,9 @@ def prepare_tuning(
 
 def _manifest_to_write(name: str, bot: Snapshot, game: str) -> Path:
     """Make sure, before any match is played, that the values will have somewhere to go."""
-    values = {key: param.value for key, param in tunable(name, bot.manifest, game).items()}
+    # Other values than the present ones, which would hide that an alias changes with them.
+    params = tunable(name, bot.manifest, game).items()
+    values = {key: each.value + number for number, (key, each) in enumerate(params, 1)}
     if not bot.local.manifest_file:
         lack = f"has no {MANIFEST_NAME}, or is an earlier version"
         raise UsageError(f"--write: {name} {lack}, so there is nowhere to put the values")

@@ -25,10 +25,12 @@ from harness.match.records import MatchRecord
 from harness.match.replay import verify
 from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
-from harness.runs.division import DivisionPlan
-from harness.runs.run import TournamentRun
+from harness.runs.enrolment import DivisionPlan
+from harness.runs.tournament import TournamentRun
 from harness.storage.database import sole_writer
 from harness.storage.store import read_store
+
+PERSON = "person"  # The version of a guest who cannot be asked to play a match again.
 
 
 class Position(NamedTuple):
@@ -90,8 +92,10 @@ class SingleMatch:
 
     def play(self) -> Match:
         lineup, reporter = self._lineup, self._reporter
+        has_person = any(guest.version == PERSON for guest in lineup.guests.values())
         with self._settings.pool(lineup, Executor(jobs=1), reporter, reuse=False) as pool:
-            _, (match,) = next(filter(None, Dispatcher(pool, lineup.roster, reporter).play([self])))
+            dispatcher = Dispatcher(pool, lineup.roster, reporter, once=has_person)
+            _, (match,) = next(filter(None, dispatcher.play([self])))
         return Match.of(match.record(self.spec))
 
 

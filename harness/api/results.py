@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from harness.analysis.ratings import places, win_shares
 from harness.config.load import load_config
 from harness.config.settings import Config
 from harness.errors import HarnessError, UsageError, suggest
@@ -19,8 +18,9 @@ from harness.games.registry import own_errors
 from harness.match import replay
 from harness.match.protocol import Act, as_plain
 from harness.match.records import Fault, MatchRecord, MatchSpec, Result, stand_in_from
-from harness.paths import is_database_file
-from harness.storage.masking import MaskedStore
+from harness.paths import is_sqlite_file
+from harness.storage.masking import MaskedStore, without_notes
+from harness.storage.ratings import places, win_shares
 from harness.storage.record_files import RecordFile, is_record_file, to_json, whole_record
 from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
@@ -255,6 +255,15 @@ class Results:
             with self._store() as store:
                 yield store
 
+    def public_record(self, id: int | None, shows_notes: bool | None) -> MatchRecord:
+        """Give a match as a web page shows it: with aliases, and then by default without notes."""
+        record = self.match(id).record
+        if self.record_file:
+            return without_notes(record) if shows_notes is False else record
+        with self._store() as store:
+            masked = MaskedStore(store, self.contest(store), shows_notes)
+            return masked.record(masked.match(id or 0))
+
     def shown_divisions(
         self, source: Store | RecordFile, name: str | None = None, earlier: bool = False
     ) -> list[StoredDivision]:
@@ -336,9 +345,10 @@ def open_results(source: StrPath, *, database: StrPath | None = None) -> Results
     path, other = Path(source), None if database is None else Path(database)
     if other and not other.exists():
         raise UsageError(f"there is no database {other}")
-    if is_database_file(path) and other:
+    if is_sqlite_file(path) and other:
         raise UsageError(f"{path} is a database, and so is {other}; give only one")
-    if is_database_file(path) or is_record_file(path):
+    is_just_made = path.suffix == ".db" and path.is_file() and not path.stat().st_size
+    if is_sqlite_file(path) or is_just_made or is_record_file(path):
         return Results(path)
     return Results(path, load_config(path, database=other, need_bots=False))
 

@@ -133,9 +133,11 @@ class RerunJob(NamedTuple):
         ]
         for message, _ in found[1:]:
             message["events"] = [event for event in message["events"] if event != own_forfeit]
-        start, values = found[0][0], self.bot.manifest.values
-        start.pop("params", None)
-        start.update({"params": values} if values else {})
+        # A tuning's trial had other values in each match, under one label.
+        if self.bot.label != record.spec.versions[seat]:
+            start, values = found[0][0], self.bot.manifest.values
+            start.pop("params", None)
+            start.update({"params": values} if values else {})
         return found
 
 

@@ -9,6 +9,7 @@ def games() -> None:
     from harness.cli.output.terminal import Figure, heading, show, text_table
     from harness.games import find_game, game_names
     from harness.house import ANY_GAME, HOUSE_BOTS
+    from harness.text import number_text
 
     for game in map(find_game, game_names()):
         rows = [[name, o.describe(), o.help] for name, o in game.options.items()]
@@ -22,7 +23,7 @@ def games() -> None:
     ]
     show(text_table(["house bot", "games", ""], rows))
     rows = [
-        [f"builtin:{name}", key, param.game, *(Figure(f"{number:g}") for number in param[:3])]
+        [f"builtin:{name}", key, param.game, *(Figure(number_text(number)) for number in param[:3])]
         for name, bot in HOUSE_BOTS.items()
         for key, param in bot.params.items()
     ]

@@ -64,14 +64,15 @@ start = together(
     click.option("--match", "match_id", type=int, metavar="ID", help="If --from holds several."),
     click.option("--decision", type=int, metavar="N", help="The first decision to play again."),
 )
+notes = click.option(
+    "--notes/--no-notes",
+    default=None,
+    help="Show bots' notes, and the lines behind their faults.  [default: unless aliased]",
+)
 secrets = together(
     click.option("--show-seed", is_flag=True, help="Show the seeds, which give away every deal."),
     click.option("--show-logs", is_flag=True, help="Show what the bots wrote to stderr."),
-    click.option(
-        "--notes/--no-notes",
-        default=None,
-        help="Show bots' notes, and the lines behind their faults.  [default: unless aliased]",
-    ),
+    notes,
 )
 
 # These arrive as keyword arguments, for `match_options`.
@@ -123,7 +124,12 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
         click.option(
             "--against", multiple=True, metavar="BOT", help=f"An opponent.  [default: {against}]"
         ),
-        click.option("--margin", default="0.02", show_default=True, help="Less counts as equal."),
+        click.option(
+            "--margin",
+            default="0.02",
+            show_default=True,
+            help="Less counts as equal. In mean place, or like 10elo.",
+        ),
         click.option("--max-matches", type=int, help=f"The budget.  [default: {budget}]"),
         click.option("--openings", type=FILE, help="Start the matches from this book's openings."),
         click.option(

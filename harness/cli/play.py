@@ -30,10 +30,10 @@ def play(
     **flags: Any,
 ) -> None:
     """Take a seat yourself, against these bots."""
-    from harness.api.playing import SingleMatch
+    from harness.api.playing import PERSON, SingleMatch
     from harness.cli.output.matches import Person, presenter_for, result_lines
     from harness.cli.output.progress import Console
-    from harness.cli.output.terminal import show
+    from harness.cli.output.terminal import path_argument, show
     from harness.errors import UsageError
     from harness.execution.executor import Guest
     from harness.text import counted
@@ -47,7 +47,7 @@ def play(
         seat = start.seat if start else 0
     if seat > len(bots):
         raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
-    person = Guest("human", "person", lambda: Person(presenter_for(single.spec), seat))
+    person = Guest("human", PERSON, lambda: Person(presenter_for(single.spec), seat, bool(save)))
     single: SingleMatch = SingleMatch(
         game_name,
         [*bots[:seat], person, *bots[seat:]],
@@ -57,6 +57,11 @@ def play(
         start,
     )
     played = single.play()
-    show(result_lines(played.record))
     if save:
         played.save(save)
+    for fault in (fault for fault in played.faults if fault.seat == seat):
+        going_on = f"--from {path_argument(save or Path())} --decision {fault.decision}"
+        interrupt = KeyboardInterrupt()
+        interrupt.add_note(f"What was played is saved. To go on, add {going_on}")
+        raise interrupt
+    show(result_lines(played.record))

@@ -14,6 +14,7 @@ from harness.cli import options
 @click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
 @click.option("--html", type=options.NEW_FILE, help="Write it as one web page.")
 @click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
+@options.notes
 def replay(
     source: Path,
     match_id: int | None,
@@ -23,6 +24,7 @@ def replay(
     verify: bool,
     html: Path | None,
     show_logs: bool,
+    notes: bool | None,
 ) -> None:
     """Show a match, with the bots' notes and logs.
 
@@ -33,8 +35,12 @@ def replay(
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
     from harness.match import replay as replays
+    from harness.storage.masking import without_notes
 
-    record = options.results(source, database).match(match_id).record
+    results = options.results(source, database)
+    record = results.match(match_id).record
+    if notes is False:
+        record = without_notes(record)
     if seat is not None and seat >= len(record.spec.bots):
         raise UsageError(f"--seat is from 0 to {len(record.spec.bots) - 1}")
     if verify:
@@ -43,7 +49,8 @@ def replay(
     if html:
         from harness.web.replay import replay_page
 
-        html.write_text(replay_page(record, show_logs, seat), encoding="utf-8")
+        public = results.public_record(match_id, notes)
+        html.write_text(replay_page(public, show_logs, seat), encoding="utf-8")
         show([f"Wrote {html}"], err=True)
     if verify or html:
         return

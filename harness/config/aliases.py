@@ -48,10 +48,7 @@ def _csv_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f"{path} is a workbook; save it as CSV")
-    try:
-        text = decode_text(data)[0]
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # Excel's plain "CSV", in the West.
+    text = decode_text(data, str(path))
     lines = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a\0"), newline=None).readlines()
     # Between equals, a comma is the likeliest to be part of a name.
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]

@@ -17,7 +17,7 @@ import yaml
 
 from harness import limits
 from harness.errors import UsageError
-from harness.text import decode_text, printable, shorten
+from harness.text import printable, shorten
 
 _MOST_SHOWN = 100
 
@@ -72,6 +72,7 @@ class Problems:
         return ConfigError(self._found)
 
 
+_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LINE_BREAK = re.compile(r"\r*\n|\r")
 # What word processors and web pages put in place of a space, or in addition.
@@ -108,6 +109,13 @@ def read_document(path: Path, problems: Problems) -> Node:
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     return _Reader(str(path), problems).read(data)
+
+
+def encoding_of(data: bytes) -> str:
+    """Name a YAML file's encoding, which by its standard follows from its first bytes."""
+    marked = (name for name in _ENCODINGS if data.startswith("\ufeff".encode(name)))
+    unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
+    return next(marked, unmarked)
 
 
 def as_document(value: Any, depth: int = 0) -> Node:
@@ -152,7 +160,7 @@ class _Reader:
 
     def _decode(self, data: bytes) -> str:
         try:
-            return decode_text(data)[0]
+            return data.decode(encoding_of(data))
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             self._fail(line, "this line is not UTF-8 or UTF-16 text; save the file as UTF-8")

@@ -19,7 +19,7 @@ from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
-from harness.paths import bots_folder, database_files, is_database_file
+from harness.paths import bots_folder, database_files, is_sqlite_file
 from harness.processes.bot_process import ResourceLimits
 from harness.versions.manifest import Manifest
 from harness.versions.startable import check_startable
@@ -37,7 +37,7 @@ def load_config(
     Results can be read without `need_bots`, and unless it is to `run_here`, no toolchain is needed.
     """
     problems = Problems()
-    if isinstance(source, Path) and is_database_file(source):
+    if isinstance(source, Path) and is_sqlite_file(source):
         raise UsageError(f"{source} is a database; this needs the config")
     if isinstance(source, Path):
         path, document = source, read_document(source, problems)
@@ -212,7 +212,10 @@ def _read_options(entry: Entries, game: Game, problems: Problems) -> Options:
             if name in options:
                 raise UsageError(f"duplicate of {name}; remove one")
             options[name] = value
-    return game.with_defaults(options)
+    # A file of openings varies the matches by itself.
+    return game.with_defaults(
+        options if "openings" in entry else {**game.series_options, **options}
+    )
 
 
 def _chosen(entry: Entries, key: str, among: list[str], problems: Problems) -> list[str]:

@@ -3,19 +3,21 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 from msgspec.structs import replace
 
-from harness.config.document import Problems, read_document
+from harness.config.document import Problems, encoding_of, read_document
 from harness.config.keys import MANIFEST
 from harness.config.values import parse_number
 from harness.errors import UsageError, suggest
 from harness.match.records import Params
 from harness.paths import replacing
-from harness.text import decode_text
+from harness.text import listed
 from harness.versions.manifest import Manifest, Param
 
 _SETTING = r"[^\s@=,]+ *=[^@=,]*"
@@ -89,30 +91,46 @@ def with_values(bot: Manifest, values: Params, owner: str) -> Manifest:
 
 
 def write_values(manifest: Path, values: Params, dry_run: bool = False) -> None:
-    """Put values into a bot.yaml, changing nothing else in it."""
-    problems = Problems()
-    MANIFEST.read(read_document(manifest, problems), problems)
-    problems.raise_if_any()
-    text, encoding = decode_text(manifest.read_bytes())
+    """Put values into a bot.yaml, or raise UsageError if that would change anything else in it."""
+    expected = _read_keys(manifest)
+    data = manifest.read_bytes()
+    encoding = encoding_of(data)
+    text = data.decode(encoding)
     try:
         params = _entry(yaml.compose(text, yaml.SafeLoader), "params")
     except yaml.YAMLError:
         params = None
+    refusal = f"{manifest} has no plain value of its own for {{}}, so it cannot be written"
     spans = {}
     for name, value in values.items():
         entry = _entry(params, name)
         node = _entry(entry, "value") if isinstance(entry, yaml.MappingNode) else entry
-        span = node and slice(node.start_mark.index, node.end_mark.index)
-        # Changing an anchor would change its aliases too.
-        if not (span and entry) or "&" in text[span] or text[entry.start_mark.index] == "&":
-            raise UsageError(f"{manifest} has no plain value for {name}, so it cannot be written")
-        spans[span.start, span.stop] = _as_yaml(value)
+        if node is None or name not in expected.get("params", ()):
+            raise UsageError(refusal.replace("{}", name))
+        start = node.start_mark.index
+        # A block scalar takes in the line breaks after it.
+        spans[start, start + len(text[start : node.end_mark.index].rstrip())] = _as_yaml(value)
+        own = expected["params"][name]
+        expected["params"][name] = own | {"value": value} if isinstance(own, dict) else value
     for (start, stop), number in sorted(spans.items(), reverse=True):
         text = text[:start] + number + text[stop:]
+    is_right = False
+    with TemporaryDirectory() as folder, suppress(UsageError):
+        (trial := Path(folder, manifest.name)).write_bytes(text.encode(encoding))
+        is_right = _read_keys(trial) == expected
+    if not is_right:
+        raise UsageError(refusal.replace("{}", listed(list(values), most=8, joiner="or")))
     if not dry_run:
         with replacing(manifest.resolve()) as draft:
             draft.write_bytes(text.encode(encoding))
             draft.chmod(manifest.stat().st_mode)
+
+
+def _read_keys(manifest: Path) -> dict[str, Any]:
+    problems = Problems()
+    keys: dict[str, Any] = MANIFEST.read(read_document(manifest, problems), problems)
+    problems.raise_if_any()
+    return keys
 
 
 def _entry(mapping: yaml.Node | None, key: str) -> yaml.Node | None:

@@ -16,7 +16,6 @@ bots:
 divisions:                      # Each has its own leaderboard. `harness games` lists the options.
   - game: blokus
     players: 4
-    options: {opening: 1}       # A random first piece, so that no two deals are alike.
     matches_per_bot: 48
   - game: modern_art
     players: 4

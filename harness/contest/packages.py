@@ -30,12 +30,6 @@ PYTHON_LIST, NODE_LIST = "requirements.txt", "package.json"
 PYTHON_FOLDER, NODE_FOLDER = ".packages", "node_modules"
 
 _AGES_AGO = 10**18  # In nanoseconds: the time of files whose own says nothing.
-_VERSION = r"(===?|[<>]=?|[!~]=)\s*[\w.*+!-]+"
-_REQUIREMENT = re.compile(
-    rf"[a-z0-9][\w.-]*\s*(\[[\w,. -]*\])?\s*({_VERSION}\s*(,\s*{_VERSION}\s*)*)?"
-    r"(;[\w\s'\"<>=!~.()-]+)?",
-    re.IGNORECASE | re.ASCII,
-)
 _FILE_NAME = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
 _NODE_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _NODE_RANGE = re.compile(r"(?!\.)[\w.*^~<>=|+ -]*", re.ASCII)
@@ -52,13 +46,17 @@ runpy.run_module("pip", run_name="__main__")
 
 def python_requirements(path: Path) -> list[str]:
     """Read a requirements.txt that holds only names and versions, or raise UsageError."""
-    try:
-        text = decode_text(first_bytes(path, limits.CONFIG_BYTES))[0].lstrip("\ufeff")
-    except UnicodeDecodeError:
-        text = first_bytes(path, limits.CONFIG_BYTES).decode("latin-1")
+    from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
+
+    text = decode_text(first_bytes(path, limits.CONFIG_BYTES), PYTHON_LIST)
     lines = [line for each in text.splitlines() if (line := each.partition("#")[0].strip())]
     for line in lines:
-        if not _REQUIREMENT.fullmatch(line) or _FILE_NAME.search(line):
+        try:
+            is_from_the_index = Requirement(line).url is None
+        except InvalidRequirement:
+            is_from_the_index = False
+        # pip takes a name such as `mine.whl` for a file.
+        if not is_from_the_index or _FILE_NAME.search(line):
             raise _not_a_name(PYTHON_LIST, line)
     return _within_limit(PYTHON_LIST, lines)
 

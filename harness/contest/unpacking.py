@@ -4,7 +4,6 @@ Nothing here makes a link, and every path is checked before it is used. So whate
 holds, it can write only below the target.
 """
 
-import bz2
 import gzip
 import lzma
 import os
@@ -16,13 +15,14 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from io import FileIO
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from harness import limits
 from harness.config.hand_ins import ARCHIVE, is_clutter, readable_name
@@ -37,13 +37,6 @@ TEXT = re.compile(rf"{DOCUMENT.pattern}|(?!requirements\.txt).*\.(txt|html?)", r
 _LEFT_OUT = f"__pycache__/ {ignoring.LITTER} {ignoring.LOGS} {ignoring.CREDENTIALS}"
 _COMPILED = (".pyc", ".o")  # Any other litter might be a bot's data, so its author is told.
 _MADE_BY_A_TOOL = {"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}  # These mark their folder so.
-_DECOMPRESSORS: dict[bytes, Callable[..., IO[bytes] | gzip.GzipFile]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZ": bz2.open,
-    b"\xfd7": lzma.open,
-}
-# What zip programs on Windows have used for names, by the computer's language.
-_CODE_PAGES = ("cp437", "cp866", "cp1251", "gbk", "cp932", "cp949", "big5", "cp850", "cp1252")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 _MOST_ENTRIES = 10 * limits.SUBMISSION_FILES  # With the clutter.
 _DEEPEST, _LONGEST_PATH, _MOST_NESTED = 40, 1000, 2
@@ -60,15 +53,23 @@ def unpack(source: Path, target: Path, nesting: int = 0) -> list[str]:
     """Write a hand-in's files below a folder. Returns remarks, or raises UsageError."""
     with ExitStack() as stack:
         try:
-            files, remarks = _chosen(list(islice(_members(source, stack), _MOST_ENTRIES + 1)))
+            members = list(islice(_members(source, stack), _MOST_ENTRIES + 1))
+            files, remarks = _chosen(members)
             wanted = [path for path in files if not TEXT.fullmatch(posixpath.basename(path))]
             # Learning platforms put each student's archive into a folder or an archive of its own.
             if len(wanted) == 1 and ARCHIVE.search(wanted[0]) and nesting < _MOST_NESTED:
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))
                 _write(files[wanted[0]], inner := Path(scratch, posixpath.basename(wanted[0])))
                 return remarks + unpack(inner, target, nesting + 1)
+            paths = defaultdict(list)
             for path, member in files.items():
-                _write(member, target / path)
+                paths[member].append(target / path)
+            # Each once and in their own order, since a compressed tar can only be read forwards.
+            for member in filter(paths.__contains__, members):
+                first, *links = paths.pop(member)
+                _write(member, first)
+                for link in links:
+                    _write(member._replace(open=partial(FileIO, first)), link)
         except (*_DAMAGE, EOFError, ValueError, OverflowError, RuntimeError) as error:
             raise UsageError(_explained(error)) from None
     return remarks
@@ -91,15 +92,27 @@ def _members(source: Path, stack: ExitStack) -> Iterator[_Member]:
         return iter([_Member(f"bot{source.suffix.lower()}", size, partial(FileIO, source))])
     # By its content, since people rename archives.
     if source.suffix.lower() != ".tar" and first_bytes(source, 2) == b"PK":
-        return _in_zip(stack.enter_context(zipfile.ZipFile(source)))
-    plain = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    with _DECOMPRESSORS.get(first_bytes(source, 2), open)(source, "rb") as packed:
-        while data := packed.read(limits.MIB):
-            if plain.tell() > limits.SUBMISSION_BYTES + 1024 * limits.SUBMISSION_FILES:
-                raise _too_large()
-            plain.write(data)
-    plain.seek(0)
-    return _in_tar(stack.enter_context(tarfile.open(fileobj=plain, mode="r:")))
+        return _in_zip(stack.enter_context(_open_zip(source)))
+    return _in_tar(stack.enter_context(tarfile.open(source, "r:*", tarinfo=_LimitedHeader)))
+
+
+def _open_zip(source: Path) -> zipfile.ZipFile:
+    """Names are UTF-8 if they can be, since macOS does not mark them, and else code page 437."""
+    try:
+        return zipfile.ZipFile(source, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(source)
+
+
+class _LimitedHeader(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory, whatever size it claims."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        header = super().frombuf(buf, encoding, errors)
+        if header.size > (limits.SUBMISSION_BYTES if header.isreg() else limits.MIB):
+            raise _too_large()
+        return header
 
 
 def _in_folder(top: Path) -> Iterator[_Member]:
@@ -123,6 +136,8 @@ def _in_folder(top: Path) -> Iterator[_Member]:
 
 def _in_tar(archive: tarfile.TarFile) -> Iterator[_Member]:
     for entry in archive:
+        if archive.offset > limits.SUBMISSION_BYTES + 1024 * limits.SUBMISSION_FILES:
+            raise _too_large()
         name, link = readable_name(entry.name), readable_name(entry.linkname)
         if entry.isreg():
             yield _Member(name, entry.size, partial(archive.extractfile, entry))
@@ -133,9 +148,8 @@ def _in_tar(archive: tarfile.TarFile) -> Iterator[_Member]:
 
 
 def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Member]:
-    entries = archive.infolist()[: _MOST_ENTRIES + 1]
-    for entry, name in zip(entries, _zip_names(archive, entries), strict=True):
-        name = unicodedata.normalize("NFC", name).replace("\\", "/")
+    for entry in archive.infolist():
+        name = unicodedata.normalize("NFC", entry.filename).replace("\\", "/")
         if stat.S_ISLNK(entry.external_attr >> 16):
             with archive.open(entry) as link:
                 yield _Member(
@@ -143,38 +157,6 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Member]:
                 )
         else:
             yield _Member(name, entry.file_size, partial(archive.open, entry))
-
-
-def _zip_names(archive: zipfile.ZipFile, entries: Sequence[zipfile.ZipInfo]) -> list[str]:
-    """Decode the names that are not marked as UTF-8.
-
-    They are UTF-8 if they can be. Otherwise the code page is the one in which the bot's own text
-    mentions the most of them.
-    """
-    unmarked = {
-        entry.filename: entry.orig_filename.encode("cp437")
-        for entry in entries
-        if not (entry.flag_bits & 0x800 or entry.filename.isascii())
-    }
-    readings: list[dict[str, str]] = []
-    for encoding in ("utf-8", *_CODE_PAGES):
-        with suppress(UnicodeDecodeError):
-            readings.append({name: raw.decode(encoding) for name, raw in unmarked.items()})
-            if encoding == "utf-8":
-                break
-    if len(readings) > 1:
-        small = [each for each in entries if each.file_size < 64 * limits.KIB][:100]
-        text = b"\n".join(map(archive.read, small)).decode(errors="ignore")
-
-        def mentions(reading: Mapping[str, str]) -> int:
-            stems = {
-                PurePosixPath(name.replace("\\", "/")).stem
-                for name in islice(reading.values(), 100)
-            }
-            return sum(stem in text for stem in stems if not stem.isascii())
-
-        readings.sort(key=mentions, reverse=True)
-    return [readings[0].get(entry.filename, entry.filename) for entry in entries]
 
 
 def _beside(name: str, link: str) -> str:

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from harness.analysis.ratings import Tally
 from harness.errors import HarnessError
 from harness.match import replay
 from harness.match.game_files import Book
 from harness.reporter import Reporter
 from harness.runs.formats import FORMATS
-from harness.runs.schedule import deal_seed, division_seed, shared_seeds_of
+from harness.runs.formats.planner import deal_seed, division_seed, shared_seeds_of
 from harness.runs.seating import rotated
 from harness.seeds import commitment_to, derive
+from harness.storage.ratings import Tally
 from harness.storage.rows import Block, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
@@ -57,7 +56,7 @@ class Verifier:
         store, found, total = self._store, self._found, self._store.last_match_id()
         blocks = {block.number: block for block in store.blocks(division, void=True)}
         seen = set()
-        for (number, position), group in groupby(store.matches(division, void=True), _place):
+        for (number, position, first), group in groupby(store.matches(division, void=True), _place):
             matches = list(group)
             # An experiment has a seed of its own, and no schedule.
             if self._seed is not None and not division.experiment:
@@ -67,7 +66,8 @@ class Verifier:
                     problem = "is stored twice"
                 if problem:
                     yield f"match {matches[0].id}: its deal {problem}"
-                seen.add((number, position))
+                if first not in division.stage.annulled:
+                    seen.add((number, position))
             for match in matches:
                 found.matches += 1
                 try:
@@ -102,18 +102,13 @@ class Verifier:
         return "" if is_shared else "does not follow from the seed"
 
     def _check_ratings(self, division: StoredDivision) -> Iterator[str]:
-        tally, again = Tally(division.trueskill), list(map(replace, division.entrants))
-        for entrant in again:
-            tally.reset(entrant)
-        for match in self._store.matches(division):
-            seated = [again[entrant.number] for entrant in match.entrants]
-            tally.add(seated, match.scores, match.ranks, match.faults)
-        for stored, found in zip(division.entrants, again, strict=True):
+        again = Tally(division.trueskill).afresh(division.field, self._store.matches(division))
+        for stored, found in zip(division.field, again, strict=True):
             for field in ("matches", "wins", "place_total", "score_total", "mu", "sigma"):
                 if not math.isclose(getattr(stored, field), getattr(found, field), abs_tol=1e-6):
                     yield f"{division.name}: {stored.label} is not rated by its matches"
                     break
 
 
-def _place(match: StoredMatch) -> tuple[int, int]:
-    return match.block, match.position
+def _place(match: StoredMatch) -> tuple[int, int, int]:
+    return match.block, match.position, match.deal

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from harness.analysis.ratings import place_score, places
 from harness.api.results import Match
 from harness.envs.encoder import Encoder
 from harness.envs.policy import make_encoder
@@ -14,6 +13,7 @@ from harness.errors import UsageError, suggest
 from harness.games import Event
 from harness.match.records import Conditions
 from harness.match.replay import presenter_of
+from harness.storage.ratings import place_score, places
 from harness.text import printable
 
 RENDER_MODES = ["ansi", "human"]

@@ -95,13 +95,14 @@ class Dispatcher:
         pool: Pool,
         roster: Roster,
         reporter: Reporter,
-        finished: dict[str, PackedMatch] | None = None,
+        once: bool = False,
     ) -> None:
-        self._pool, self._reporter = pool, reporter
+        """With `once`, as for a person, no match is played for a second time."""
+        self._pool, self._reporter, self._once = pool, reporter, once
         self._unadvised = dict(roster.bots)
         self._advice = _ReuseAdvice(reporter)
         # By `match_key`: the results that wait for an earlier match.
-        self.finished = finished or {}
+        self.finished: dict[str, PackedMatch] = {}
         self._flying: set[str] = set()
         self._batches_flying = 0
         self._queue: deque[MatchSpec] = deque()
@@ -175,7 +176,7 @@ class Dispatcher:
             specs = [queue.popleft() for _ in range(size)]
             self._flying.update(map(match_key, specs))
             self._batches_flying += 1
-            pool.submit(Batch(specs, 4 * pool.batch_seconds))
+            pool.submit(Batch(specs, 4 * pool.batch_seconds, self._once))
 
     def _advise_on_crashes(self, match: PackedMatch) -> None:
         """Say, at a bot's first crash, if it lacks a file that lies around it."""

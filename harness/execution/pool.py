@@ -65,7 +65,7 @@ class WorkerLink:
         self._claims = ExitStack()
         cores = claim_cores(setup.resources.cores, self._claims) if pinned else []
         self._setup = structs.replace(setup, cores=cores)
-        self._keeps_state = any(program.has_state for program in setup.programs)
+        self._keeps_state = any(program.state for program in setup.programs)
         self._host = GuestHost(guests or {})
         self._worker: GuardedProcess | None = None
 

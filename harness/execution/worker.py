@@ -31,8 +31,13 @@ from harness.match.records import Fault, MatchRecord, MatchSpec, pack
 from harness.match.referee import Referee, play
 from harness.processes import tree
 from harness.processes.bot_process import BotProcess, Program
+from harness.processes.load import is_busy
 from harness.processes.supervisor import Dismissed, Supervisor
 
+BUSY_SECONDS = 30  # For so long, and at least so often, a stalled match is tried again.
+_LEAST_TRIES = 3
+# A bot that seems starved this often in a row on a quiet machine is hiding its own children.
+_QUIET_TRIES = 5
 _SIGNS_OF_A_FULL_DISK = (os.strerror(errno.ENOSPC).lower(), "enospc", "disk is full")
 _decode = msgpack.Decoder(Batch | Task).decode
 
@@ -78,11 +83,13 @@ class _Worker:
 
         If a reused process faults, the match is played again with a new one, since what earlier
         matches left may be the cause. With `once` the fault stands, and the bot is reused no more.
+        A timeout on a busy machine has the match played again too.
         """
         programs, supervisor = self._programs, self._supervisor
         suspects: dict[str, Fault] = {}
         while True:
-            record, reused = self._attempt(spec, suspects)
+            attempt = self._attempt if once else self._undisturbed_attempt
+            record, reused = attempt(spec, suspects)
             faults = [fault for fault in record.result.faults if fault.bot in programs]
             for fault in faults:
                 _check_machine(fault, programs[fault.bot], supervisor)
@@ -101,6 +108,38 @@ class _Worker:
                 "It now gets a new process for each match; does it leak, or keep something?"
             )
         return record
+
+    def _undisturbed_attempt(
+        self, spec: MatchSpec, need_new_processes: Collection[str]
+    ) -> tuple[MatchRecord, list[int]]:
+        """Play the match until no timeout in it is the machine's doing, or raise HarnessError."""
+        supervisor, tries, quiet_tries, deadline = self._supervisor, 0, 0, 0.0
+        while True:
+            stalls_before = supervisor.stalls
+            record, reused = self._attempt(spec, need_new_processes)
+            stalled = next((fault for fault in record.result.faults if fault.stalled), None)
+            if not stalled:
+                return record, reused
+            tries, deadline = tries + 1, deadline or monotonic() + BUSY_SECONDS
+            was_busy = supervisor.stalls > stalls_before or is_busy()
+            quiet_tries = 0 if was_busy else quiet_tries + 1
+            if quiet_tries >= _QUIET_TRIES:
+                faults = tuple(
+                    structs.replace(each, stalled=False) for each in record.result.faults
+                )
+                return structs.replace(
+                    record, result=structs.replace(record.result, faults=faults)
+                ), reused
+            if was_busy and tries >= _LEAST_TRIES and monotonic() > deadline:
+                raise HarnessError(
+                    f"the machine is too busy: {stalled.bot} timed out {tries} times while other "
+                    "programs had its core. That match is not counted, and the stored ones are "
+                    "safe. Close those programs, use fewer --jobs or give a larger bank, and run "
+                    "the same command again."
+                )
+            supervisor.warn(
+                f"{stalled.bot} timed out while the machine was busy, so its match was repeated"
+            )
 
     def _attempt(
         self, spec: MatchSpec, need_new_processes: Collection[str]
@@ -133,7 +172,11 @@ def _check_machine(fault: Fault, program: Program, supervisor: Supervisor) -> No
     if (fault.signal == "SIGKILL" or fault.exit_status == 137) and supervisor.memory_ran_out():
         problem = "the machine ran out of memory; use fewer --jobs or a lower `memory`"
     elif not program.sandboxed:  # In the sandbox, a bot cannot write to any disk.
-        folders = (program.cwd, tempfile.gettempdir())
+        folders = (
+            program.cwd,
+            os.path.realpath(program.state or program.cwd),
+            tempfile.gettempdir(),
+        )
         full = [folder for folder in folders if machine.lack_of_room(folder)]
         # What a bot says proves nothing, but it is a reason to look further.
         if any(sign in fault.stderr.lower() for sign in _SIGNS_OF_A_FULL_DISK):

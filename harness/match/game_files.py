@@ -87,10 +87,7 @@ def _reading(path: Path) -> Iterator[str]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > limits.GAME_FILE_BYTES:
         raise UsageError(f"{path} is larger than the limit of {limits.GAME_FILE_BYTES >> 20} MiB")
-    try:
-        text = decode_text(data)[0]
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")  # SGF's own default. Only names and comments depend on it.
+    text = decode_text(data, str(path))
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0")
     try:
         yield text

@@ -3,7 +3,6 @@
 import errno
 import logging
 import os
-import re
 import select
 import signal
 import subprocess
@@ -17,8 +16,8 @@ from harness import limits
 from harness.errors import HarnessError
 from harness.match.players import Answer, ExitInfo, StaleProcess
 from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Start, encode, read_reply
-from harness.match.records import Fault
 from harness.processes import sandbox, tree
+from harness.processes.load import CpuUse, is_busy
 from harness.processes.pipes import Pipes
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ class Program(Struct, frozen=True):
     env: dict[str, str] = {}  # Added to the user's.
     sandboxed: bool = False
     root: str = ""  # What comes before the usual path of each file of its copy.
-    has_state: bool = False  # If so, it is given time to save that before it is ended.
+    state: str = ""  # The folder that it keeps, if any. It is given time to save there.
 
 
 class ResourceLimits(Struct, frozen=True):
@@ -88,7 +87,7 @@ class BotProcess:
 
     def allow_for_saving(self, startup_ms: int) -> None:
         """Give a bot that has a `state` as long to exit as it has to start."""
-        if self.program.has_state:
+        if self.program.state:
             self.exit_seconds = max(EXIT_GRACE_SECONDS, startup_ms / 1000)
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
@@ -151,21 +150,23 @@ class BotProcess:
     def _await_reply(self, started: int, limit_micros: int, starting: bool) -> tuple[bytes, int]:
         pipes, supervisor = self.pipes, self._supervisor
         woke, stalls, exited = started, 0, False
-        starved_before: int | None = None
+        before: CpuUse | None = None  # Taken once the decision is no longer a quick one.
         while True:
             slept_from, woke = woke, monotonic_ns()
             overslept = woke - slept_from - _TICK_MS * 1_000_000
-            if overslept > _STALL_NANOS and stalls < _STALLS_FORGIVEN:
-                started += overslept
+            if overslept > _STALL_NANOS and before:  # The bot's own threads may be the cause.
+                overslept = min(overslept, CpuUse.of(self.pid).idle_since(before))
+            if overslept > _STALL_NANOS:
+                started += overslept if stalls < _STALLS_FORGIVEN else 0
                 stalls += 1
+                supervisor.stalls += 1
             micros = (woke - started) // 1000
             if woke >= supervisor.next_patrol:
                 supervisor.patrol()
             if self._over_limit:
                 raise self._over_limit
             if micros > limit_micros:
-                starved = 0 if starved_before is None else self._starved() - starved_before
-                raise self._timeout(limit_micros, stalls > 0 or starved / 1000 > micros / 4)
+                raise self._timeout(limit_micros, stalls > 0 or self._was_starved(before))
             if not pipes.unsent and (line := pipes.take_line()) is not None:
                 if self._is_traced:
                     self._trace_line("←", line)
@@ -174,19 +175,24 @@ class BotProcess:
                 raise self._crash("closed its stdout")
             if pipes.stdin_broken and micros > EXIT_GRACE_SECONDS * 1e6:
                 raise self._crash("closed its stdin")
-            if starved_before is None and micros >= _QUICK_MS * 1000:
+            if before is None and micros >= _QUICK_MS * 1000:
                 supervisor.pause_others(self)
-                starved_before = self._starved()
+                before = CpuUse.of(self.pid)
             if starting and micros > _SLOW_START_MICROS:
                 supervisor.wake_twins(self)
                 starting = False
-            longest_ms = _QUICK_MS if starved_before is None else _TICK_MS
+            longest_ms = _QUICK_MS if before is None else _TICK_MS
             if not pipes.pump(min(longest_ms, (limit_micros - micros) / 1000)):
                 # A child may hold the pipes open after the bot itself has gone.
                 exited = self._process.poll() is not None and not pipes.pump(0)
 
-    def _starved(self) -> int:
-        return tree.starved_nanos(self.pid)
+    def _was_starved(self, before: CpuUse | None) -> bool:
+        """Whether other programs kept it from running for over a quarter of the time since."""
+        now = CpuUse.of(self.pid)
+        if before is None or now.starved_since(before) < (now.at - before.at) / 4:
+            return False
+        self.pause()
+        return now.is_complete or is_busy()
 
     def _timeout(self, limit_micros: int, stalled: bool) -> BotFault:
         pipes = self.pipes
@@ -301,12 +307,6 @@ class BotProcess:
         self._process.wait()
         self._supervisor.forget(self)
         self.pipes.close()
-
-
-def exceeded_memory(fault: Fault) -> int | None:
-    """The memory limit that a stored fault went over, in bytes. Only its message says."""
-    found = re.search(r"limit of ([\d,]+) MB", fault.message) if fault.kind == "memory" else None
-    return int(found[1].replace(",", "")) << 20 if found else None
 
 
 def _prepare_child() -> None:

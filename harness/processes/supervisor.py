@@ -54,6 +54,7 @@ class Supervisor:
         self._out_of_memory_kills = machine.out_of_memory_kills()
         self._memory_limit, self._reuse = resources.memory, resources.reuse
         self.next_patrol = 0
+        self.stalls = 0  # How often this process has overslept, through no bot's doing.
         self._alive: dict[int, BotProcess] = {}
         self._seated: set[BotProcess] = set()
         self._idle: dict[BotProcess, int] = {}  # With its memory, the longest unused first.
@@ -77,7 +78,7 @@ class Supervisor:
         if error_type is None:
             self._retire(processes)
         elif error_type is Dismissed:
-            self._retire([p for p in processes if p.match_is_over or p.program.has_state])
+            self._retire([p for p in processes if p.match_is_over or p.program.state])
         self.end_all()
 
     def end_all(self) -> None:
@@ -180,7 +181,7 @@ class Supervisor:
                 # They share a core, so the rest may only now get their turn.
                 since = monotonic()
             elif process.match_is_over:
-                cure = "a longer start-up time" if process.program.has_state else "a `state`"
+                cure = "a longer start-up time" if process.program.state else "a `state`"
                 self.warn(
                     f"{process.program.name} was still running {process.exit_seconds:g} s after "
                     f"its input ended, and was killed; if it saves something, give it {cure}"

@@ -28,7 +28,7 @@ def die_with_parent(by: signal.Signals) -> None:
         _libc.prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
 
 
-def _read(path: str) -> bytes:
+def read(path: str) -> bytes:
     """Read a file of /proc, which is empty if the process has gone."""
     # This runs hundreds of times a second, and a file object would double its cost.
     try:
@@ -41,7 +41,7 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _threads(pid: int) -> list[str]:
+def threads(pid: int) -> list[str]:
     try:
         return [f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
     except OSError:
@@ -50,7 +50,7 @@ def _threads(pid: int) -> list[str]:
 
 def children(pid: int) -> list[int]:
     if _LISTS_CHILDREN:
-        return [int(child) for path in _threads(pid) for child in _read(f"{path}/children").split()]
+        return [int(child) for path in threads(pid) for child in read(f"{path}/children").split()]
     import psutil
 
     try:
@@ -114,18 +114,22 @@ def resident_bytes(pids: list[int], in_files: int, limit: int) -> int:
     """
     if not LINUX:
         return sum(map(_resident_by_psutil, pids))
-    sizes = [int((_read(f"/proc/{p}/statm") or b"0 0").split()[1]) * _PAGE_BYTES for p in pids]
+    sizes = [int((read(f"/proc/{p}/statm") or b"0 0").split()[1]) * _PAGE_BYTES for p in pids]
     if sum(sizes) + in_files <= limit or len(pids) == 1:
         return sum(sizes) + in_files
     # Forked processes share pages. Counting each page once is slow, so it waits till now.
-    rollups = [_read(f"/proc/{pid}/smaps_rollup") for pid in pids]
-    held = sum(_size(rollup, b"Pss") or size for rollup, size in zip(rollups, sizes, strict=True))
-    return held + max(0, in_files - sum(_size(rollup, b"Pss_Shmem") for rollup in rollups))
+    import psutil
 
-
-def _size(rollup: bytes, field: bytes) -> int:
-    _, found, rest = rollup.partition(b"\n" + field + b":")
-    return int(rest.split()[0]) * 1024 if found else 0
+    held = mapped = 0
+    for pid, size in zip(pids, sizes, strict=True):
+        try:
+            process = psutil.Process(pid)
+            maps = process.memory_maps() if in_files else []
+            held += process.memory_full_info().pss
+            mapped += sum(each.pss for each in maps if each.path.startswith(("/dev/shm/", "/tmp/")))
+        except psutil.Error:
+            held += size
+    return held + max(0, in_files - mapped)
 
 
 def _resident_by_psutil(pid: int) -> int:
@@ -135,17 +139,3 @@ def _resident_by_psutil(pid: int) -> int:
         return int(psutil.Process(pid).memory_info().rss)
     except psutil.Error:
         return 0
-
-
-def starved_nanos(pid: int) -> int:
-    """How long the tree has been ready to run while something else had its cores.
-
-    Threads that wait for each other do not count, so this is 0 for a tree that is mostly running.
-    """
-    running, longest_wait = 0, 0
-    for member in members(pid):
-        for thread in _threads(member):
-            ran, waited, _ = map(int, (_read(f"{thread}/schedstat") or b"0 0 0").split())
-            running += ran
-            longest_wait = max(longest_wait, waited + ran)
-    return longest_wait - running

@@ -1,1 +1,1 @@
-"""Decides who plays whom, and carries a tournament or a comparison from start to end."""
+"""One loop that plans, dispatches, stores and resumes, and its planners."""

@@ -1,11 +1,11 @@
-"""Works out a division's next deals, from wherever the store has got to.
+"""Works out a division's next deals from wherever the store has got to. All runs resume here.
 
-A format plans a block at a time: a list of seatings. Each seating is played as one deal, in every
-rotation of its seats. The store only ever holds whole deals, in this order, together with the block
-that each belongs to. So a schedule keeps no state between runs. It reads the last stored block
-that counts, finishes what is left of it, and asks the format for the next.
+A planner plans a block at a time: a list of seatings. Each seating is played as one deal, in every
+rotation of its seats. The store only ever holds whole deals, together with the block that each
+belongs to. So a schedule keeps no state between runs. It repeats any annulled deals, shows a
+planner that learns what is stored, finishes the last block that counts, and asks for the next.
 
-A format that is not adaptive is asked ahead of the results, and is told how many matches each bot
+A planner that is not adaptive is asked ahead of the results, and is told how many matches each bot
 will have had by then. An adaptive one is asked only when all earlier deals are stored.
 
 A seating with a benched or removed bot is skipped, and later blocks are planned without that bot.
@@ -14,182 +14,147 @@ Editing a bot needs no rule of its own: it counts as removing one entrant and ad
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from msgspec import json
+from msgspec.structs import replace
 
-from harness.config.formats import least_bots
-from harness.config.settings import Division
-from harness.match.game_files import Opening
-from harness.match.records import MatchSetup, MatchSpec
-from harness.runs.formats import FORMATS
-from harness.runs.formats.base import Format, PlanningContext
-from harness.runs.seating import rotated
-from harness.seeds import derive
-from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
+from harness.errors import HarnessError
+from harness.processes.bot_process import ResourceLimits
+from harness.runs.planner import Deal, Planner
+from harness.storage.rows import Block, Limits, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
 _NO_BLOCK = Block(-1, "", [], [], 0)
 
 
-class Deal(NamedTuple):
-    block: Block
-    position: int
-    by_rotation: list[Seating]  # By rotation, like the specs.
-    specs: list[MatchSpec]
-
-
 class Schedule:
-    def __init__(self, division: Division, stored: StoredDivision, store: Store, seed: str) -> None:
-        self._division, self._stored, self._store = division, stored, store
-        self._format = FORMATS[division.format]
-        self._seed = division_seed(seed, stored)
-        current = {entrant.bot: entrant for entrant in stored.entrants if entrant.current}
-        self.entered: list[Entrant] = [current[name] for name in division.bots]
-        field = [entrant.number for entrant in self.entered]
-        self._contest_key = derive(
-            division.format,
-            *(field if self._format.seeded else sorted(field)),
-            repr((division.matches_per_bot, division.rounds, division.advance)),
-        )
-        self._dealt = 0
+    def __init__(self, planner: Planner, store: Store) -> None:
+        self._planner, self._division, self._store = planner, planner.division, store
+        self._has_caught_up = not planner.learns or planner.is_over
         self._expected = 0
-        self._openings: dict[str, Opening] = {}  # By the deal's seed.
-        self._openings_drawn = 0
+
+    def expected_matches(self) -> int:
+        """An estimate of all that was left when `upcoming` was last called and first read."""
+        return self._expected * self._division.conditions.players
 
     def upcoming(self) -> Iterator[Deal]:
         """Yield the deals that can be planned without more results: none, once it is finished.
 
         Call it again when all have been stored, or when a bot is benched.
         """
-        self._dealt = self._expected = 0
-        active = {entrant.number for entrant in self.entered if not entrant.benched}
-        if len(active) < max(least_bots(self._division.format), min(2, len(self.entered))):
+        active = {e.number for e in self._division.entrants if e.current and not e.benched}
+        repeats = [deal for deal in self._annulled_deals() if active.issuperset(deal.seating)]
+        self._expected = len(repeats)
+        if repeats:
+            yield from repeats
             return
-        matches = Counter({entrant.number: entrant.matches for entrant in self.entered})
-        block, first = self._store.last_block(self._stored) or (_NO_BLOCK, 0)
-        number = self._store.next_block_number(self._stored)
-        if self._division.book:
-            self._openings_drawn = self._store.count_deals(self._stored)
-            latest = self._store.matches(self._stored, block=block.number)
-            self._openings = {match.seed: match.setup.opening for match in latest}
-        if block.groups and not self.continues_contest():
-            first = block.length
+        if not self._has_caught_up:
+            self._has_caught_up = True
+            self._show_stored_results()
+        if not self._planner.is_over:
+            yield from self._new_deals(active)
+
+    def _annulled_deals(self) -> Iterator[Deal]:
+        store, division = self._store, self._division
+        for matches in store.deals_to_repeat(division):
+            block, specs = store.block(division, matches[0].block), [m.spec for m in matches]
+            yield Deal(block, matches[0].position, specs, is_repeat=True)
+
+    def _show_stored_results(self) -> None:
+        planner, store, division = self._planner, self._store, self._division
+        for stored, results in store.results(division):
+            if planner.is_over:
+                break
+            (deal,) = planner.deals(store.block(division, stored[0].block), [stored[0].position])
+            if deal.specs != [match.spec for match in stored]:
+                raise HarnessError(
+                    f"the stored matches of {division.name} are not those that this harness "
+                    "would play, so it cannot go on from them; give another --seed or --database"
+                )
+            planner.learn(deal, results)
+
+    def _new_deals(self, active: set[int]) -> Iterator[Deal]:
+        planner, store, division = self._planner, self._store, self._division
+        matches = Counter({number: division.entrants[number].matches for number in active})
+        block, first = store.last_block(division) or (_NO_BLOCK, 0)
+        if block.groups and block.contest_key != planner.key:
+            first = block.length  # A round that was drawn for another field is never finished.
+        number, dealt = store.next_block_number(division), 0
         while True:
-            cycle = len(block.seatings)
-            # By index in the block's tables: how many times each is still to be played.
-            times = {
-                index: len(range(index, block.length, cycle)) - len(range(index, first, cycle))
-                for index, seating in enumerate(block.seatings)
-                if active.issuperset(seating)
-            }
-            for index, count in times.items():
+            left = _deals_left(block, first, active)
+            for index, count in left.items():
                 seating = block.seatings[index]
                 matches.update(dict.fromkeys(seating, count * len(seating)))
-            left = sum(times.values())
             # Planning one block ahead tells how much is to come.
-            must_wait = self._format.adaptive and left
-            plan = None if must_wait else self._format.plan(self._context(number, matches))
-            to_go = left + (plan.deals_to_go if plan else 0)
-            self._expected = max(self._dealt + to_go, self._expected if must_wait else 0)
-            shared_seeds = (
-                shared_seeds_of(self._format, self._seed, self._stored, block) if left else {}
-            )
-            for position in range(first, block.length) if left else ():
-                if position % cycle in times:
-                    self._dealt += 1
-                    yield self._deal(block, position, shared_seeds.get(position))
+            must_wait = planner.adaptive and left
+            plan = None if must_wait else planner.plan(number, matches)
+            dealt += sum(left.values())
+            expected = dealt + (plan.deals_to_go if plan else 0)
+            self._expected = max(expected, self._expected if must_wait else 0)
+            if left:
+                cycle = len(block.seatings)
+                positions = (p for p in range(first, block.length) if p % cycle in left)
+                yield from planner.deals(block, positions)
             if plan is None:
                 return
-            groups, length = list(plan.groups), plan.length or len(plan.seatings)
-            block = Block(number, self._contest_key, groups, plan.seatings, length)
+            length = plan.length or len(plan.seatings)
+            block = Block(number, planner.key, list(plan.groups), plan.seatings, length)
             number, first = number + 1, 0
 
-    def continues_contest(self) -> bool:
-        """Whether the last block was planned for this very field and format."""
-        last = self._store.last_block(self._stored)
-        return last is not None and last[0].contest_key == self._contest_key
 
-    def expected_matches(self) -> int:
-        """An estimate of all that was left when `upcoming` was last called and first read."""
-        return self._expected * self._division.conditions.players
-
-    def standings(self) -> FormatStandings | None:
-        return self._format.standings(self._context(0, Counter())) if self.entered else None
-
-    def _context(self, block: int, matches: Counter[int]) -> PlanningContext:
-        return PlanningContext(
-            self._division,
-            self._stored,
-            self._store,
-            self._seed,
-            block,
-            self._contest_key,
-            self.entered,
-            matches,
-        )
-
-    def _opening(self, seed: str) -> Opening:
-        """Draw the next opening from the book, unless an earlier table had this deal."""
-        if not (book := self._division.book):
-            return ()
-        if seed not in self._openings:
-            self._openings[seed] = book.draw(self._seed, self._openings_drawn)
-            self._openings_drawn += 1
-        return self._openings[seed]
-
-    def _deal(self, block: Block, position: int, shared_seed: str | None) -> Deal:
-        seating = block.seatings[position % len(block.seatings)]
-        entrants = tuple([self._stored.entrants[number] for number in seating])
-        bots = tuple([entrant.bot for entrant in entrants])
-        versions = tuple([entrant.version for entrant in entrants])
-        seed = shared_seed or deal_seed(self._seed, self._stored, block, position, seating)
-        rotations = range(len(seating))
-        opening, specs = self._opening(seed), []
-        for r in rotations:
-            seats = rotated(entrants, r)
-            setup = MatchSetup.of_seats(
-                [e.params for e in seats], [e.time for e in seats], opening=opening
-            )
-            specs.append(
-                MatchSpec(
-                    self._division.conditions,
-                    rotated(bots, r),
-                    rotated(versions, r),
-                    seed,
-                    r,
-                    setup,
-                )
-            )
-        return Deal(block, position, [rotated(seating, r) for r in rotations], specs)
-
-
-def division_seed(seed: str, division: StoredDivision) -> str:
-    """Derive a division's seed from the tournament's. docs/appeals.md gives every step."""
-    # Field by field, so that adding a field to the conditions changes nobody's deals.
-    conditions, clocks = division.conditions, division.conditions.clocks
-    fields = {
-        key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
+def _deals_left(block: Block, first: int, active: set[int]) -> dict[int, int]:
+    """Count each playable seating's deals from a position on. There may be too many to list."""
+    cycle = len(block.seatings)
+    counts = {
+        index: len(range(index, block.length, cycle)) - len(range(index, first, cycle))
+        for index, seating in enumerate(block.seatings)
+        if active.issuperset(seating)
     }
-    fields["clocks"] = {key: getattr(clocks, key) for key in ("move_ms", "bank_ms", "startup_ms")}
-    return derive(seed, division.name, json.encode(fields, order="sorted").decode())
+    return {index: count for index, count in counts.items() if count}
 
 
-def deal_seed(
-    seed: str, division: StoredDivision, block: Block, position: int, numbers: Sequence[int]
-) -> str:
-    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
-    entrants = [division.entrants[number] for number in numbers]
-    bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
-    return derive(seed, block.number, position, *bots, *versions)
+def under_limits(
+    candidates: Sequence[StoredDivision], resources: ResourceLimits
+) -> StoredDivision | None:
+    """Choose the stored division to go on with, among those that are alike but for their limits.
+
+    Its results must have been played on as many cores, and with no more memory. One that records
+    no limits fits any.
+    """
+    wanted = Limits(resources.memory, resources.cores)
+    fitting = [each for each in candidates if (each.limits or wanted).are_within(wanted)]
+    return max(fitting, key=lambda each: (each.limits or wanted).most_memory, default=None)
 
 
-def shared_seeds_of(
-    format_: Format, seed: str, division: StoredDivision, block: Block
-) -> dict[int, str]:
-    """By position: the seeds of a block's tables that share their deal with others."""
-    seeds: dict[int, str] = {}
-    for positions in format_.shared_deals(block.seatings):
-        everyone = [bot for position in positions for bot in block.seatings[position]]
-        seeds |= dict.fromkeys(positions, deal_seed(seed, division, block, positions[0], everyone))
-    return seeds
+def unfair_matches(
+    store: Store, division: StoredDivision, resources: ResourceLimits
+) -> list[StoredMatch]:
+    """Find the forfeits that a lower memory limit caused, or a machine that was too busy."""
+    is_raised = division.limits not in (None, Limits(resources.memory, resources.cores))
+    return [
+        match
+        for match in store.matches(division, among=division.entrants, faulted=True)
+        if any(fault.stalled or (is_raised and fault.kind == "memory") for fault in match.faults)
+    ]
+
+
+def adopt_limits(store: Store, division: StoredDivision, resources: ResourceLimits) -> int:
+    """Give a division these limits, and annul its unfair deals. Returns how many there were.
+
+    A Swiss's or a knockout's later rounds were drawn from those results, and become void.
+    """
+    unfair, stage = unfair_matches(store, division, resources), division.stage
+    division.limits = Limits(resources.memory, resources.cores)
+    if not unfair:
+        return 0
+    seats, affected = range(division.conditions.players), {match.block for match in unfair}
+    annulled = {match.deal + rotation for match in unfair for rotation in seats}
+    dropped, spoilt_contests = set(), set()
+    for block in reversed(list(store.blocks(division))):
+        if block.contest_key in spoilt_contests:
+            dropped.add(block.number)
+        elif block.groups and block.number in affected:
+            spoilt_contests.add(block.contest_key)
+    division.stage = replace(
+        stage, annulled=stage.annulled | annulled, dropped=stage.dropped | dropped
+    )
+    return len(annulled) // len(seats)

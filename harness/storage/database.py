@@ -76,7 +76,7 @@ def opened(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def empty_database() -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+    with closing(sqlite3.connect("", isolation_level=None)) as connection:
         _migrate(connection, 0)
         yield connection
 

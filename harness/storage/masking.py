@@ -17,12 +17,24 @@ _PLAIN_MESSAGES = {
 }
 
 
+def without_notes(record: MatchRecord) -> MatchRecord:
+    """Leave out the bots' own words: their notes, and the lines behind their faults."""
+    result = replace(record.result, faults=tuple(map(_without_words, record.result.faults)))
+    return replace(record, result=result, play=replace(record.play, notes={}))
+
+
+def _without_words(fault: Fault) -> Fault:
+    return replace(fault, message=_PLAIN_MESSAGES.get(fault.kind, fault.message), line=None)
+
+
 class MaskedStore(Store):
     """Gives bots their aliases, and may leave out their notes and the lines behind their faults."""
 
-    def __init__(self, store: Store, contest: StoredContest, shows_notes: bool) -> None:
+    def __init__(self, store: Store, contest: StoredContest, shows_notes: bool | None) -> None:
+        """Mask a store. Notes may hold real names, so by default aliases hide them."""
         super().__init__(store.connection)
-        self._aliases, self._shows_notes = contest.aliases, shows_notes
+        self._aliases = contest.aliases
+        self._shows_notes = contest.aliases is None if shows_notes is None else shows_notes
         self._salt = store.setting("alias_salt") or ""
         self._handed_in = {*contest.withdrawn, *(each.bot for each in contest.submissions)}
         for division in self.divisions:
@@ -57,14 +69,11 @@ class MaskedStore(Store):
 
     def record(self, match: StoredMatch) -> MatchRecord:
         record = super().record(match)
-        return record if self._shows_notes else replace(record, play=replace(record.play, notes={}))
+        return record if self._shows_notes else without_notes(record)
 
     def _fault(self, fault: Fault) -> Fault:
-        if not self._shows_notes:
-            fault = replace(
-                fault, message=_PLAIN_MESSAGES.get(fault.kind, fault.message), line=None
-            )
-        return replace(fault, bot=self.public_name(fault.bot))
+        shown = fault if self._shows_notes else _without_words(fault)
+        return replace(shown, bot=self.public_name(fault.bot))
 
     def _submission(self, submission: Submission) -> Submission:
         problem, name = submission.problem, self.public_name(submission.bot)

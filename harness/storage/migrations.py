@@ -5,7 +5,12 @@ import os
 import sqlite3
 from typing import Any
 
+import msgspec
+
+from harness.match.records import Fault, TrueSkillSettings
 from harness.seeds import derive
+from harness.storage.ratings import Tally, is_on_the_curve
+from harness.storage.rows import Entrant, Stage
 
 _SETTINGS = {
     "its command": "command",
@@ -63,3 +68,33 @@ def _snapshot(bot: dict[str, Any], label: str, fingerprint: dict[str, Any]) -> d
         "is_confined": bot["self_described"],
         "is_tool": is_lone and bot["kind"] == "gtp",
     }
+
+
+def rate_among_current_versions(connection: sqlite3.Connection) -> None:
+    """Schema 4: take the matches against versions that have left out of the stored ratings."""
+    query, decode = connection.execute, msgspec.json.decode
+    for division, settings, stage in query("SELECT id, trueskill, stage FROM divisions").fetchall():
+        rows = query("SELECT tally FROM entrants WHERE division = ?", [division])
+        entrants = [decode(tally, type=Entrant) for (tally,) in rows]
+        if not any(each.matches and not each.current for each in entrants):
+            continue
+        field = {each.number: each for each in entrants if each.current}
+        tally = Tally(decode(settings, type=TrueSkillSettings | None))
+        voids = decode(stage or "{}", type=Stage).voids
+        for entrant in field.values():
+            tally.reset(entrant)
+        query("DELETE FROM rating_history WHERE division = ?", [division])
+        columns = "id, block, entrants, scores, ranks, faults"
+        matches = query(f"SELECT {columns} FROM matches WHERE division = ? ORDER BY id", [division])
+        for number, block, *lists, faults in matches:
+            seats, scores, ranks = (decode(each, type=tuple[int, ...]) for each in lists)
+            if voids(number, block, seats) or not field.keys() >= set(seats):
+                continue
+            forfeits = decode(faults or "[]", type=list[Fault])
+            rated = tally.add([field[seat] for seat in seats], scores, ranks, forfeits)
+            for each in filter(is_on_the_curve, rated):
+                point = (division, each.number, each.matches, each.mu, each.sigma)
+                query("INSERT INTO rating_history VALUES (?, ?, ?, ?, ?)", point)
+        for each in field.values():
+            row = (msgspec.json.encode(each).decode(), division, each.number)
+            query("UPDATE entrants SET tally = ? WHERE division = ? AND number = ?", row)

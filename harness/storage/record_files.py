@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
+from harness import limits
 from harness.errors import UsageError
 from harness.match.game_files import game_of_file, import_match
 from harness.match.records import MatchRecord, MatchSpec, Result, stand_in_from
@@ -77,6 +78,8 @@ class _Header(msgspec.Struct):
 
 def _read_record(path: Path) -> MatchRecord:
     try:
+        if path.stat().st_size > limits.RECORD_BYTES:
+            raise UsageError(f"{path} is over the limit of {limits.RECORD_BYTES >> 20} MiB")
         text = path.read_text(encoding="utf-8-sig")
         if (found := msgspec.json.decode(text, type=_Header).format) > RECORD_FORMAT:
             raise UsageError(f"{path} has record format {found}; upgrade the harness to read it")

@@ -1,5 +1,7 @@
 """The values that the store keeps, beside match records. A new field needs a default."""
 
+import math
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,7 +24,10 @@ OVERALL = "overall"  # The name that the overall standings go by, among the divi
 
 
 class Entrant(Struct):
-    """One version of one bot in one division, with its running totals."""
+    """One version of one bot in one division, with its running totals.
+
+    Those of a version that has left the division stay as they were then.
+    """
 
     number: int
     bot: str
@@ -103,13 +108,16 @@ class Period(Struct, frozen=True, omit_defaults=True):
 class Stage(Struct, frozen=True, omit_defaults=True):
     """Where a division stands in its tournament, and which of its matches are void.
 
-    Nothing is ever deleted. A match is void if a disqualified bot had a seat in it, or if its
-    block's period does not count now. So undoing a change brings back just what there was.
+    Nothing is ever deleted. A match is void if a disqualified bot had a seat in it, if its block's
+    period does not count now, or if it was annulled. So undoing a change brings back just what
+    there was.
     """
 
     after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
     is_waiting: bool = False  # Whether those have yet to finish.
     periods: tuple[Period, ...] = (Period(),)  # The last is the present one.
+    annulled: frozenset[int] = frozenset()  # The ids of matches whose deals are played again.
+    dropped: frozenset[int] = frozenset()  # The rounds that were drawn from those.
 
     def void_blocks(self) -> list[range]:
         found: list[range] = []
@@ -119,7 +127,28 @@ class Stage(Struct, frozen=True, omit_defaults=True):
                 found.append(
                     range(found.pop().start if joins else period.first_block, following.first_block)
                 )
-        return found
+        return found + [range(number, number + 1) for number in sorted(self.dropped)]
+
+    def voids(self, match: int, block: int, entrants: Iterable[int]) -> bool:
+        """Whether the match with that id is void."""
+        if match in self.annulled or any(block in blocks for blocks in self.void_blocks()):
+            return True
+        return not set(self.periods[-1].without).isdisjoint(entrants)
+
+
+class Limits(Struct, frozen=True):
+    """The resources that a division's bots had."""
+
+    memory: int | None
+    cores: int
+
+    @property
+    def most_memory(self) -> float:
+        return self.memory or math.inf
+
+    def are_within(self, other: "Limits") -> bool:
+        """Whether results from these hold under the other's too, but for memory forfeits."""
+        return self.cores == other.cores and self.most_memory <= other.most_memory
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):
@@ -187,6 +216,12 @@ class StoredDivision(Struct):
     progress: Progress | None = None  # None until a run has planned it.
     experiment: StoredExperiment | None = None
     stage: Stage = Stage()
+    limits: Limits | None = None  # None until a run has recorded them.
+
+    @property
+    def field(self) -> list[Entrant]:
+        """The versions that are on its leaderboard. Only the matches among them count."""
+        return [entrant for entrant in self.entrants if entrant.current]
 
 
 class StoredVersion(NamedTuple):
@@ -218,12 +253,7 @@ class StoredMatch(NamedTuple):
     @property
     def void(self) -> bool:
         """Whether it is left out of every rating and statistic."""
-        if (stage := self.division.stage) == Stage():
-            return False
-        without = stage.periods[-1].without
-        return any(entrant.number in without for entrant in self.entrants) or any(
-            self.block in blocks for blocks in stage.void_blocks()
-        )
+        return self.division.stage.voids(self.id, self.block, (e.number for e in self.entrants))
 
     @property
     def deal(self) -> int:

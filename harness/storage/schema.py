@@ -83,6 +83,8 @@ MIGRATIONS = [
     ALTER TABLE divisions ADD stage TEXT;
     ALTER TABLE divisions ADD progress TEXT;
     ALTER TABLE divisions ADD experiment TEXT;
+    ALTER TABLE divisions ADD limits TEXT;
+    CREATE INDEX matches_by_division ON matches (division);
     UPDATE divisions SET
         stage = (SELECT value FROM meta WHERE key = 'stage ' || id),
         progress = (SELECT value FROM meta WHERE key = 'progress ' || id),
@@ -93,7 +95,7 @@ MIGRATIONS = [
 VERSION = len(MIGRATIONS)
 # By version: what is left to do after the script that leads to it.
 FURTHER_STEPS: dict[int, list[Callable[[Connection], None]]] = {
-    4: [migrations.versions_as_snapshots],
+    4: [migrations.versions_as_snapshots, migrations.rate_among_current_versions],
 }
 
 # Queries that find a row only in a damaged database of any version, by what is then wrong.

@@ -1,14 +1,14 @@
 """Reads results.
 
-Only whole deals are stored, and strictly in schedule order, so the store always holds a beginning
+Only whole deals are stored, and in schedule order, so the store always holds a beginning
 of the schedule: seats are balanced at any moment, and no stored hand is one still to be played.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,6 @@ from harness.match.records import (
     Fault,
     MatchRecord,
     MatchSetup,
-    MatchSpec,
     PackedMatch,
     TrueSkillSettings,
     as_timestamp,
@@ -32,6 +31,7 @@ from harness.storage.rows import (
     Block,
     Entrant,
     FormatStandings,
+    Limits,
     Progress,
     Seating,
     Stage,
@@ -46,6 +46,8 @@ from harness.versions.snapshot import Fingerprint, Snapshot
 if TYPE_CHECKING:
     from harness.match.outcomes import Outcomes
 
+Among = Sequence[Entrant] | None  # None stands for the division's present field.
+_SEATED = "SELECT 1 FROM json_each(matches.entrants) WHERE value"
 _numbers = json.Decoder(tuple[int, ...]).decode
 _seatings = json.Decoder(list[Seating]).decode
 _faults = json.Decoder(tuple[Fault, ...]).decode
@@ -74,17 +76,34 @@ def _in_blocks_that_count(division: StoredDivision, column: str = "block") -> st
     return f"division = {division.id:d}{''.join(tests)}"
 
 
-def _counts(division: StoredDivision) -> str:
+def _is_valid(division: StoredDivision) -> str:
     """An SQL test for a division's matches that are not void."""
-    test = _in_blocks_that_count(division)
-    if numbers := ", ".join(f"{number:d}" for number in division.stage.periods[-1].without):
-        seated = "SELECT 1 FROM json_each(matches.entrants)"
-        test += f" AND NOT EXISTS ({seated} WHERE value IN ({numbers}))"
+    stage, test = division.stage, _in_blocks_that_count(division)
+    if stage.annulled:
+        test += f" AND id NOT IN ({_listed(stage.annulled)})"
+    if without := stage.periods[-1].without:
+        test += f" AND NOT EXISTS ({_SEATED} IN ({_listed(without)}))"
     return test
 
 
+def _counts(division: StoredDivision, among: Among = None) -> str:
+    """An SQL test for a division's matches that are not void, and are among those entrants."""
+    among = division.field if among is None else among
+    if len(among) == len(division.entrants):
+        return _is_valid(division)
+    numbers = _listed(entrant.number for entrant in among)
+    # The test of the first seat alone is much quicker, and settles most matches.
+    first = f"CAST(substr(entrants, 2) AS INTEGER) IN ({numbers})"
+    return f"{first} AND {_is_valid(division)} AND NOT EXISTS ({_SEATED} NOT IN ({numbers}))"
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(f"{number:d}" for number in numbers)
+
+
 class Store:
-    """What is asked of one division leaves its void matches out."""
+    """What is asked of one division is about its counted matches: those among its field, and not
+    void."""
 
     @decoding("a division")
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -104,6 +123,7 @@ class Store:
                 progress=_progress(row["progress"] or "null"),
                 experiment=_experiment(row["experiment"] or "null"),
                 stage=json.decode(row["stage"] or "{}", type=Stage),
+                limits=json.decode(row["limits"] or "null", type=Limits | None),
             )
             for row in rows.fetchall()
         ]
@@ -115,6 +135,14 @@ class Store:
         entrants = [_entrant(tally) for (tally,) in rows]
         _require(all(entrant.number == index for index, entrant in enumerate(entrants)))
         return entrants
+
+    def add_division(self, name: str, conditions: Conditions, format_name: str) -> StoredDivision:
+        """Begin a division with no entrants. Only a writer's `save_division` stores it."""
+        number = max((each.id for each in self.divisions), default=0) + 1
+        self.divisions.append(
+            StoredDivision(number, name, conditions, format_name, None, None, True, [])
+        )
+        return self.divisions[-1]
 
     def setting(self, key: str) -> str | None:
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
@@ -160,25 +188,23 @@ class Store:
         match_id: int | None = None,
         faulted: bool = False,
         latest_first: bool = False,
+        among: Among = None,
         void: bool = False,
     ) -> Iterator[StoredMatch]:
         """Read matches in schedule order, as they are needed.
 
-        A division's void ones are among them only with `void`.
+        A division's are those `among` some of its entrants, or with `void`, all that it has.
         """
         equal = {"division": division and division.id, "block": block, "id": match_id}
         tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
         tests += [
-            _counts(division) if division and not void else "TRUE",
+            _counts(division, among) if division and not void else "TRUE",
             *(["faults IS NOT NULL"] if faulted else []),
         ]
-        # Blocks are played in order, and this way the index needs no sorting.
-        order = ["block", "id"] if division else ["id"]
         rows = self._query(
             "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, "
             "worker, setup, position, played_at "
-            f"FROM matches WHERE {' AND '.join(tests)} ORDER BY "
-            + ", ".join(f"{column} DESC" if latest_first else column for column in order),
+            f"FROM matches WHERE {' AND '.join(tests)} ORDER BY id {'DESC' * latest_first}",
             equal,
         )
         divisions = {each.id: each for each in self.divisions}
@@ -213,16 +239,55 @@ class Store:
         place = (match.id, match.division.name)
         return MatchRecord(match.spec, match.result, moves, *place, played_at=match.played_at)
 
-    def results(self, division: StoredDivision) -> Iterator[tuple[MatchSpec, PackedMatch]]:
-        """Read a division's matches as a worker gave them, but without their moves."""
-        query = f"SELECT signature FROM matches WHERE {_counts(division)} ORDER BY block, id"
-        signatures = self._query(query)
-        for match, (signature,) in zip(self.matches(division), signatures, strict=True):
-            yield match.spec, PackedMatch(match.result, signature, b"")
+    def results(
+        self, division: StoredDivision
+    ) -> Iterator[tuple[list[StoredMatch], list[PackedMatch]]]:
+        """Read a division's deals in the order of their places, with results but no moves."""
+        query = f"SELECT id, signature FROM matches WHERE {_counts(division)}"
+        rows = self._query(f"{query} ORDER BY block, position, id").fetchall()
+        players = division.conditions.players
+        for first in range(0, len(rows), players):
+            deal = [
+                (self.match(number), signature)
+                for number, signature in rows[first : first + players]
+            ]
+            yield [m for m, _ in deal], [PackedMatch(m.result, each, b"") for m, each in deal]
+
+    def deals_to_repeat(self, division: StoredDivision) -> list[list[StoredMatch]]:
+        """Find the annulled deals that have not been played again yet."""
+        if not division.stage.annulled:
+            return []
+        rows = self._query(
+            f"SELECT max(id) FROM matches WHERE {_in_blocks_that_count(division)} GROUP BY block, "
+            f"position HAVING max(id) IN ({_listed(division.stage.annulled)}) ORDER BY 1"
+        )
+        turns = range(1 - division.conditions.players, 1)
+        return [[self.match(last + turn) for turn in turns] for (last,) in rows]
+
+    @cached_property
+    def careers(self) -> dict[tuple[str, str], tuple[int, bool]]:
+        """By bot and version: all its matches, and whether it got through any without a fault."""
+        own_fault = "SELECT 1 FROM json_each(faults) WHERE json_extract(value, '$.seat') = seat.key"
+        rows = self._query(
+            "SELECT division, seat.value, count(DISTINCT matches.id), "
+            f"max(NOT EXISTS ({own_fault})) "
+            "FROM matches, json_each(matches.entrants) AS seat GROUP BY 1, 2"
+        )
+        entrants = {division.id: division.entrants for division in self.divisions}
+        found: dict[tuple[str, str], tuple[int, bool]] = {}
+        with decoding("a match"):
+            for division, number, count, is_sound in rows:
+                key = entrants[division][number].bot, entrants[division][number].version
+                matches, was_sound = found.get(key, (0, False))
+                found[key] = matches + count, was_sound or bool(is_sound)
+        return found
 
     @decoding("a match")
-    def outcomes(self, division: StoredDivision) -> "Outcomes":
-        """The division's results for fitting. Matches with one seed are one deal."""
+    def outcomes(self, division: StoredDivision, among: Among = None) -> "Outcomes":
+        """Read the results among some entrants, who are numbered anew in their order.
+
+        Matches with one seed are one deal.
+        """
         import numpy as np
 
         from harness.match.outcomes import Outcomes
@@ -230,7 +295,7 @@ class Store:
         # One string a column is several times faster than one tuple a row.
         count, *columns, seeds = self._query(
             "SELECT count(*), group_concat(entrants), group_concat(ranks), group_concat(seed) FROM "
-            f"(SELECT * FROM matches WHERE {_counts(division)} ORDER BY block, id)"
+            f"(SELECT * FROM matches WHERE {_counts(division, among)} ORDER BY id)"
         ).fetchone()
         players = division.conditions.players
         seats, ranks = (
@@ -243,19 +308,21 @@ class Store:
         deals = (
             [numbers.setdefault(seed, len(numbers)) for seed in seeds.split(",")] if count else []
         )
+        kept = [entrant.number for entrant in (division.field if among is None else among)]
+        _require(np.isin(seats, kept).all())
         return Outcomes(
-            len(division.entrants),
-            seats.reshape(count, players),
+            len(kept),
+            np.searchsorted(kept, seats).reshape(count, players),
             ranks.reshape(count, players),
             np.array(deals, dtype=np.int64),
         )
 
-    def count_matches(self, division: StoredDivision) -> int:
-        query = f"SELECT count(*) FROM matches WHERE {_counts(division)}"
+    def count_matches(self, division: StoredDivision, among: Among = None) -> int:
+        query = f"SELECT count(*) FROM matches WHERE {_counts(division, among)}"
         return int(self._query(query).fetchone()[0])
 
     def count_void(self, division: StoredDivision) -> int:
-        query = f"SELECT count(*) FROM matches WHERE division = ? AND NOT ({_counts(division)})"
+        query = f"SELECT count(*) FROM matches WHERE division = ? AND NOT ({_is_valid(division)})"
         return int(self._query(query, [division.id]).fetchone()[0])
 
     def count_deals(self, division: StoredDivision) -> int:
@@ -263,12 +330,13 @@ class Store:
         query = "SELECT count(DISTINCT seed) FROM matches WHERE division = ?"
         return int(self._query(query, [division.id]).fetchone()[0])
 
-    def repeated_matches(self, division: StoredDivision) -> int:
+    def repeated_matches(self, division: StoredDivision, among: Among = None) -> int:
         """Count the matches that are the same, move for move, as one of an earlier deal."""
+        counts = _counts(division, among)
         query = self._query(
             "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
-            f"FROM matches WHERE {_counts(division)} GROUP BY signature HAVING count(*) > 1) "
-            f"USING (signature) WHERE {_counts(division)} AND id - rotation > first"
+            f"FROM matches WHERE {counts} GROUP BY signature HAVING count(*) > 1) "
+            f"USING (signature) WHERE {counts} AND id - rotation > first"
         )
         return int(query.fetchone()[0])
 
@@ -294,7 +362,7 @@ class Store:
         """The latest block that counts, with the position of its first table still to play."""
         row = self._query(
             f"SELECT block, position FROM matches WHERE {_in_blocks_that_count(division)} "
-            "ORDER BY block DESC, id DESC LIMIT 1"
+            "ORDER BY block DESC, position DESC LIMIT 1"
         ).fetchone()
         if row is None:
             return None
@@ -304,12 +372,21 @@ class Store:
         return block, row[1] + 1
 
     def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
-        """Read the rounds of the contest under way. One that was broken off is never resumed."""
-        return list(takewhile(lambda b: b.contest_key == contest_key, self.blocks(division)))[::-1]
+        """Read the rounds of the latest contest with that key, as far as another broke it off."""
+        since = dropwhile(lambda block: block.contest_key != contest_key, self.blocks(division))
+        return list(takewhile(lambda block: block.contest_key == contest_key, since))[::-1]
+
+    def block(self, division: StoredDivision, number: int) -> Block:
+        for block in self._blocks(division, f"division = {division.id:d} AND number = {number:d}"):
+            return block
+        raise Damage("a block is missing")
 
     def blocks(self, division: StoredDivision, void: bool = False) -> Iterator[Block]:
         """Read a division's blocks, the latest first. With `void`, those that do not count too."""
         test = f"division = {division.id:d}" if void else _in_blocks_that_count(division, "number")
+        return self._blocks(division, test)
+
+    def _blocks(self, division: StoredDivision, test: str) -> Iterator[Block]:
         for number, contest_key, groups, seatings, length in self._query(
             "SELECT number, contest_key, groups, tables, length FROM blocks "
             f"WHERE {test} ORDER BY number DESC"
@@ -318,7 +395,7 @@ class Store:
                 block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
                 seated = {bot for seating in block.seatings for bot in seating}
                 grouped = {bot for group in block.groups for bot in group}
-                _require(seated | grouped <= set(range(len(division.entrants))))
+                _require(all(0 <= bot < len(division.entrants) for bot in seated | grouped))
                 _require(
                     {len(seating) for seating in block.seatings} == {division.conditions.players}
                 )

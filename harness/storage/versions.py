@@ -3,7 +3,6 @@
 The database lists each version's files, and a folder beside it holds their contents.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -104,23 +103,20 @@ def with_stored_labels(roster: Roster, store: Store) -> Roster:
 
 
 def labels_by_merit(store: Store, bot: str) -> list[str]:
-    """List a bot's stored versions, the one that played last first, and last those that only
-    ever faulted."""
+    """List a bot's stored versions, the latest to play first, but those that only faulted last."""
     playing = [each.playing for each in store.contest.submissions if each.bot == bot]
     labels = [*filter(None, playing), *(each.label for each in store.versions(bot))]
-    entrants = [e for each in store.divisions for e in each.entrants if e.bot == bot]
-    hopeless = {each.version for each in entrants if each.matches}
-    hopeless -= {each.version for each in entrants if each.faults_in_a_row < each.matches}
-    return sorted(dict.fromkeys(labels), key=hopeless.__contains__)
+    careers = store.careers
+    return sorted(
+        dict.fromkeys(labels), key=lambda each: not careers.get((bot, each), (0, True))[1]
+    )
 
 
 def list_versions(database: Path) -> list[VersionInfo]:
     """Describe every stored version, by bot and then the latest first."""
     files, found = FileStore(bots_folder(database)), []
     with read_store(database) as store:
-        current, matches = _current(store), Counter[tuple[str, str]]()
-        for entrant in (each for division in store.divisions for each in division.entrants):
-            matches[entrant.bot, entrant.version] += entrant.matches
+        current = _current(store)
         for version in sorted(store.versions(), key=lambda each: each.bot):
             bot, key = store.snapshot(version) if version.stored_at else None, version[:2]
             sizes = [file.size for file in bot.files.values()] if bot else []
@@ -128,7 +124,7 @@ def list_versions(database: Path) -> list[VersionInfo]:
                 VersionInfo(
                     *key,
                     key in current,
-                    matches[key],
+                    store.careers.get(key, (0, False))[0],
                     _state(bot, files),
                     len(sizes),
                     sum(sizes),

@@ -11,7 +11,8 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
-from harness.storage.database import FileWatch, opened
+from harness.storage.database import FileWatch, empty_database, opened
+from harness.storage.ratings import Tally, is_on_the_curve
 from harness.storage.rows import (
     Block,
     Entrant,
@@ -32,18 +33,23 @@ def _text(value: Any) -> str:
 
 
 @contextmanager
-def write_store(path: Path) -> Iterator["Writer"]:
-    """Open the database for a run. What has not been committed when the block ends is dropped."""
-    with opened(path, writing=True) as connection:
+def write_store(path: Path | None) -> Iterator["Writer"]:
+    """Open the database for a run. What has not been committed when the block ends is dropped.
+
+    With no path, it is a scratch database, which keeps no moves and is gone at the end.
+    """
+    with opened(path, writing=True) if path else empty_database() as connection:
         yield Writer(connection, path)
 
 
 class Writer(Store):
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
         super().__init__(connection)
+        self.is_scratch = path is None
         self._last_id = self.last_match_id()
         self._changed: dict[tuple[int, int], Entrant] = {}
-        self._watch = FileWatch(path, connection)  # After a read, which makes SQLite's log.
+        # After a read, which makes SQLite's log.
+        self._watch = FileWatch(path, connection) if path else None
 
     def _write(self, statement: str, *rows: Sequence[Any]) -> None:
         if not self.connection.in_transaction:
@@ -59,7 +65,8 @@ class Writer(Store):
             )
             self._changed.clear()
         self.connection.commit()
-        self._watch.check()
+        if self._watch:
+            self._watch.check()
 
     def roll_back(self) -> None:
         self._changed.clear()
@@ -72,7 +79,7 @@ class Writer(Store):
         """Save a division, which becomes the current one of its name."""
         self._write("UPDATE divisions SET current = FALSE WHERE name = ?", [division.name])
         self._write(
-            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?)",
+            "REPLACE INTO divisions VALUES (?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)",
             (
                 division.id,
                 division.name,
@@ -83,6 +90,7 @@ class Writer(Store):
                 _text(division.stage),
                 _text(division.progress),
                 _text(division.experiment),
+                _text(division.limits),
             ),
         )
 
@@ -156,17 +164,30 @@ class Writer(Store):
             ),
         )
         plays = ((number, match.play) for number, (*_, match) in enumerate(rotations, first))
-        self._write("INSERT INTO plays VALUES (?, ?)", *plays)
+        if not self.is_scratch:
+            self._write("INSERT INTO plays VALUES (?, ?)", *plays)
         return first
 
-    def save_rating(self, division: StoredDivision, entrant: Entrant) -> None:
-        self._write(
-            "REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?)",
-            (division.id, entrant.number, entrant.matches, entrant.mu, entrant.sigma),
-        )
+    def save_ratings(self, division: StoredDivision, entrants: Sequence[Entrant]) -> None:
+        """Save the entrants of a match that has just been rated."""
+        for entrant in entrants:
+            self.save_entrant(division, entrant)
+            if is_on_the_curve(entrant):
+                self._write(
+                    "REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?)",
+                    (division.id, entrant.number, entrant.matches, entrant.mu, entrant.sigma),
+                )
 
-    def forget_ratings(self, division: StoredDivision) -> None:
+    def rate_again(self, division: StoredDivision) -> None:
+        """Work out the totals and ratings of a division's field anew, from its counted matches."""
+        tally = Tally(division.trueskill)
         self._write("DELETE FROM rating_history WHERE division = ?", [division.id])
+        for entrant in division.field:
+            tally.reset(entrant)
+            self.save_entrant(division, entrant)
+        for match in self.matches(division):
+            rated = tally.add(match.entrants, match.scores, match.ranks, match.faults)
+            self.save_ratings(division, rated)
 
     def waiting(self) -> dict[str, PackedMatch]:
         """Read the matches that finished ahead of their turn to be stored."""

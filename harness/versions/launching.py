@@ -32,8 +32,11 @@ def program_of(
     check_startable(manifest, root + bot.folder, True, bot.is_confined)
     if not sandbox:
         env = _environment(bot, root, root, os.environ, str(run / "sdk"), built_in)
-        argv, has_state = commands.launch_argv(manifest), bool(manifest.state)
-        return Program(name, argv, root + bot.folder, env, False, root, has_state)
+        argv, state = (
+            commands.launch_argv(manifest),
+            manifest.state and root + bot.path(manifest.state),
+        )
+        return Program(name, argv, root + bot.folder, env, False, root, state)
     mounts = {path: path for path in bot.local.packages.values()}
     if manifest.state:
         (run / "empty").mkdir(exist_ok=True)

@@ -38,6 +38,10 @@ class Fingerprint(Struct, frozen=True, omit_defaults=True):
     # Set by a migration, for a version that could read its ignored files when it played.
     saw_ignored: bool = False
 
+    def parts(self) -> dict[str, str]:
+        """Give all the digests by name, as labels and keys are made from them."""
+        return _settings(self) | self.files
+
 
 class Local(Struct, frozen=True, omit_defaults=True):
     """What goes with a snapshot on this machine. It is in no version, and is never stored."""
@@ -92,7 +96,7 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
             # A label of the user's own stands in for the files, but not for the settings.
             suffix = f"+{derive(*filter(None, [params, time]))[:6]}" if params or time else ""
             fingerprint = replace(fingerprint, pinned=manifest.version + suffix)
-        parts = sorted([*_settings(fingerprint).items(), *fingerprint.files.items()])
+        parts = sorted(fingerprint.parts().items())
         label = fingerprint.pinned or derive(*(word for part in parts for word in part))[:12]
         return replace(self, manifest=manifest, fingerprint=fingerprint, label=label)
 

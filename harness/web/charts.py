@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.analysis.leaderboard import Leaderboard, Standing
-from harness.authoring.tune import Tuning
+from harness.runs.tuning import Tuning
 
 _TICKS = 5
 
@@ -35,9 +35,11 @@ class Interval(NamedTuple):
 
 
 def rating_interval(board: Leaderboard, standing: Standing) -> Interval:
-    """The ends of a bot's bar. Under TrueSkill the left one is the rating."""
+    """Give the ends of a bot's bar, and its rating between them."""
     if board.rating == "trueskill":
-        return Interval(standing.rating, standing.mu, 2 * standing.mu - standing.rating)
+        return Interval(
+            standing.mu - 3 * standing.sigma, standing.mu, standing.mu + 3 * standing.sigma
+        )
     low, high = standing.strength_interval
     return Interval(low, standing.strength, high)
 

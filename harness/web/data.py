@@ -16,8 +16,8 @@ from harness.analysis.leaderboard import Leaderboard
 from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.api.results import Results
-from harness.authoring.compare import Comparison
-from harness.authoring.tune import Tuning, TuningRun
+from harness.runs.comparison import Comparison
+from harness.runs.tuning import Tuning, TuningRun
 from harness.storage.database import has_writer
 from harness.storage.masking import MaskedStore
 from harness.storage.rows import Progress, StoredDivision, StoredMatch
@@ -42,12 +42,12 @@ class Analysis(NamedTuple):
 def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analysis:
     outcomes = store.outcomes(division)
     entrants = division.entrants
-    current = [entrant for entrant in entrants if entrant.current]
+    current = [entrant.bot for entrant in division.field]
     head_to_head: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in statistics.head_to_head(outcomes, current, [entrant.bot for entrant in entrants]):
+    for row in statistics.head_to_head(outcomes, current):
         head_to_head[row["bot"]][row["opponent"]] = row
 
-    most = max(_TIMED_MATCHES, _TIMED_MATCHES_PER_BOT * len(entrants))
+    most = max(_TIMED_MATCHES, _TIMED_MATCHES_PER_BOT * len(current))
     numbers = [str(entrant.number) for entrant in entrants]
     sample = statistics.sample_records(store, division, most)
     times = {int(row["bot"]): row for row in statistics.move_times(sample, numbers)}
@@ -106,7 +106,7 @@ def highlights(
     upsets: list[tuple[float, int, StoredMatch]] = []  # A heap of the greatest so far.
     faulted: list[tuple[int, StoredMatch]] = []
     causes_seen: Counter[tuple[str, str]] = Counter()
-    for match in store.matches(division, latest_first=True):
+    for match in store.matches(division, among=division.entrants, latest_first=True):
         _add(found.latest, match, most)
         for bot in {entrant.bot for entrant in match.entrants}:
             own = found.by_bot[bot]
@@ -192,11 +192,10 @@ _MOST_ROWS_OF_A_BOT = 30
 def open_site_data(
     results: Results, shows_notes: bool | None, cache: Cache, highlighted: int = LISTED_MATCHES
 ) -> Iterator["SiteData"]:
-    """Read the results as they are now. Notes may hold real names, so aliases hide them."""
+    """Read the results as they are now."""
     is_running = has_writer(results.database)  # First, or a run that is ending would look stopped.
     with read_store(results.database) as store:
         contest = results.contest(store)
-        shows_notes = contest.aliases is None if shows_notes is None else shows_notes
         yield SiteData(
             results, MaskedStore(store, contest, shows_notes), cache, highlighted, is_running
         )
@@ -266,7 +265,10 @@ class SiteData:
         return convert(division.experiment.result, Comparison)
 
     def match_count(self) -> int:
-        return sum(self.board(division).matches for division in self.divisions.values())
+        """Count the matches that are not void, those of earlier versions included."""
+        return sum(
+            self.store.count_matches(each, each.entrants) for each in self.divisions.values()
+        )
 
     def _cached(self, kind: str, division: StoredDivision, work_out: Callable[[], T]) -> T:
         return self._cache.get(kind, division.name, self._stamps[division.name], work_out)

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 from harness.analysis.leaderboard import Leaderboard, Standing
 from harness.analysis.overall import Exclusion, OverallStanding
 from harness.analysis.statistics import Row
-from harness.authoring.compare import Comparison
-from harness.authoring.tune import Tuning
 from harness.match.records import Fault
+from harness.runs.comparison import Comparison
+from harness.runs.tuning import Tuning
 from harness.storage.rows import Entrant, StoredMatch
 from harness.web.data import LISTED_MATCHES, Analysis, OwnMatches, SiteData, Status
 

@@ -82,8 +82,7 @@ def _about_replays(included: int, matches: int) -> str:
         return f"This report has a replay of every match, {matches:,} in all."
     return (
         f"This report has replays of {included:,} of {counted(matches, 'match')}: each division's "
-        "latest, its greatest upsets, its faults and some losses of its bots. "
-        "The ratings count every match."
+        "latest, its greatest upsets, its faults and some losses of its bots."
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from harness.runs.formats.base import round_of
@@ -38,10 +38,15 @@ class RoundView(NamedTuple):
 
 def rounds_of(store: Store, division: StoredDivision) -> list[RoundView]:
     draw = division.progress and division.progress.draw
-    latest = draw or next(store.blocks(division), None)
+    field = {entrant.number for entrant in division.field}
+    # After an undone edit, the contest that stands is not the last that was held.
+    own = (block for block in store.blocks(division) if field.issuperset(chain(*block.seatings)))
+    latest = draw or next(own, None)
     if not (latest and latest.groups):
         return []
-    blocks = store.rounds(division, latest.contest_key)
+    last = store.last_block(division)
+    is_new = draw and not (last and last[0].contest_key == draw.contest_key)
+    blocks = [] if is_new else store.rounds(division, latest.contest_key)
     if all(block.number != latest.number for block in blocks):
         blocks.append(latest)
     judged = division.contest.rounds if division.contest else []

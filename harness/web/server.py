@@ -140,10 +140,12 @@ def _match_list(site: Site) -> str:
     faulted, before = "faults" in query, query.get("before", type=int)
     loser = bot if "lost" in query else None
     shown = {division.id for division in results.divisions.values()}
+    division = results.divisions[name] if name else None
+    among = division.entrants if division else None
     fitting = (
         match
         for match in results.store.matches(
-            results.divisions[name] if name else None, faulted=faulted, latest_first=True
+            division, among=among, faulted=faulted, latest_first=True
         )
         if (before is None or match.id < before)
         and match.division.id in shown

@@ -14,7 +14,8 @@ from tests.support.simulated import League, scored
 
 def test_repeated_matches_count_everywhere(tmp_path):
     bots = {"mostly": misbehaving("sometimes_random"), "fixed": misbehaving("plays_medium")}
-    division = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 120}
+    options = {"variant": "duo", "opening": 0}
+    division = {"game": "blokus", "options": options, "matches_per_bot": 120}
     config = write_config(tmp_path, bots, [division])
     assert "`opening`" in harness("tournament", config).stdout
     (board,) = leaderboards(config)
@@ -72,7 +73,7 @@ def test_a_cycle_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["knockout", "swiss"])
-def test_every_format_of_the_leaderboard_gives_the_final_place(tmp_path, name):
+def test_every_format_of_the_leaderboard_ranks_by_the_rounds(tmp_path, name):
     for seed in range(50):
         league = League(
             tmp_path / str(seed),
@@ -85,24 +86,27 @@ def test_every_format_of_the_leaderboard_gives_the_final_place(tmp_path, name):
         league.run()
         board = league.board()
         places = {placing.bot: placing.rank for placing in board.contest.standings}
-        if places[board.standings[0].bot] != 1:
+        if places[max(board.standings, key=lambda each: each.rating).bot] != 1:
             break
     else:
         pytest.fail("the best rating always won")
     config, winner = league.folder / "league.yaml", board.contest.standings[0].bot
-    assert {s["bot"]: s["final_place"] for s in leaderboards(config)[0]["standings"]} == places
+    assert {s["bot"]: s["rank"] for s in leaderboards(config)[0]["standings"]} == places
     rows = csv.DictReader(io.StringIO(harness("leaderboard", config, "--format", "csv").stdout))
-    assert {row["bot"]: int(row["final_place"]) for row in rows} == places
+    assert {row["bot"]: int(row["rank"]) for row in rows} == places
     for layout in ("table", "markdown"):
         text = harness("leaderboard", config, "--format", layout).stdout
         assert next(word for word in text.split() if word in places) == winner
-        assert "final place" in text
 
 
-def test_a_contest_under_way_has_no_final_places(tmp_path):
+def test_a_knockout_under_way_ranks_those_still_in_it_first(tmp_path):
     league = League(tmp_path, 8, 2, format="knockout", matches_per_bot=2)
     assert league.run(stop_after=10) is None
-    assert {standing.final_place for standing in league.board().standings} == {None}
+    board = league.board()
+    assert not board.contest.finished
+    assert {s.bot: s.rank for s in board.standings} == {
+        placing.bot: placing.rank for placing in board.contest.standings
+    }
 
 
 def test_each_figure_of_a_standing(tmp_path):

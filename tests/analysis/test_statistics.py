@@ -34,7 +34,7 @@ def stats_after_a_run(config):
 
 
 def test_head_to_head():
-    row, _ = statistics.head_to_head(OUTCOMES, [Entrant(n, "", "") for n in (0, 1)], "ab")
+    row, _ = statistics.head_to_head(OUTCOMES, "ab")
     assert row == {"bot": "a", "opponent": "b", "ahead": 3, "tied": 1, "behind": 0, "share": 0.875}
 
 

@@ -25,6 +25,7 @@ from tests.support.processes import misbehaving
 
 HOSTILE = "=1+1;@x|<b>*_\x1b[31m[link](u)\u202e"
 DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}}
+EMPTY_BOARD = DUO | {"options": {"variant": "duo", "opening": 0}}
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_the_machine_readable_fields(league):
     for standing in art["standings"]:
         own = [(m, m["bots"].index(standing["bot"])) for m in matches[12:]]
         assert standing["mean_score"] == pytest.approx(sum(m["scores"][s] for m, s in own) / 30)
-        assert standing["rating"] == standing["mu"] - 3 * standing["sigma"]
+        assert standing["rating"] == standing["mu"]
 
 
 @pytest.mark.parametrize(
@@ -279,7 +280,7 @@ def test_a_seed_repeats_a_match_and_without_one_it_is_too_long_to_search():
 
 def test_deterministic_bots_that_repeat_a_match_are_warned_of(tmp_path):
     bots = {"a": misbehaving("plain", "reuse"), "b": misbehaving("plain", "reuse")}
-    config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 40}])
+    config = write_config(tmp_path, bots, [EMPTY_BOARD | {"matches_per_bot": 40}])
     assert "38 of 40 matches repeat" in (output := harness("tournament", config).stdout)
     assert "`opening`" in output
     assert "cannot be told apart" in output
@@ -316,7 +317,7 @@ def test_ctrl_c_is_130_when_it_also_ends_the_reader(tmp_path):
 
 def test_a_stand_ins_play_is_marked_wherever_it_shows(tmp_path):
     bots = {"quitter": misbehaving("quits_late"), "weak": misbehaving("plays_small")}
-    config = write_config(tmp_path, bots, [DUO | {"matches_per_bot": 2}])
+    config = write_config(tmp_path, bots, [EMPTY_BOARD | {"matches_per_bot": 2}])
     assert "* includes what stand-ins played" in harness("tournament", config).stdout
     match = next(each for each in exported(config) if each["bots"][0] == "quitter")
     assert match["scores"][0] > match["scores"][1]

@@ -124,12 +124,10 @@ def test_a_password_is_explained(hand_ins):
     [
         ("Zoe\u0308", "utf-8"),
         ("müller", "cp437"),
-        ("игрок", "cp866"),
-        ("机器人", "gbk"),
-        ("表示", "cp932"),
+        ("机器人", "utf-8"),
     ],
 )
-def test_a_zips_names_are_read_in_any_encoding(hand_ins, name, encoding):
+def test_a_zips_names_are_read_as_utf_8_or_code_page_437(hand_ins, name, encoding):
     typed = name.replace("e\u0308", "ë")
     zipped(
         hand_ins / "t.zip",

@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.analysis.leaderboard import _even_out
 from harness.analysis.overall import overview, qualifiers
 from harness.storage.rows import StoredContest, Submission
 from tests.support.bots import write
@@ -38,7 +37,7 @@ run(Friend)
 
 
 def board(name, **ranks):
-    rows = [SimpleNamespace(bot=b, even_rank=r, current=True, matches=1) for b, r in ranks.items()]
+    rows = [SimpleNamespace(bot=b, rank=r, current=True, matches=1) for b, r in ranks.items()]
     return SimpleNamespace(name=name, standings=rows, contest=None, has_rounds=False)
 
 
@@ -64,26 +63,6 @@ def test_equal_sums_tie_however_they_are_made_up():
     boards = [board("x", a=1, b=2, c=3, d=4, e=5, f=6), board("y", a=6, b=5, c=4, d=3, e=2, f=1)]
     rows = overview(boards, StoredContest(overall={"x": 1, "y": 1}), is_final=True).overall
     assert {(row.rank, row.points) for row in rows} == {(1, 1.1667)}
-
-
-def rated(*rows):
-    return [
-        SimpleNamespace(label=name, rating=mu - 3 * sigma, sigma=sigma, matches=matches)
-        for name, mu, sigma, matches in rows
-    ]
-
-
-def test_playing_more_does_not_buy_a_place():
-    rows = rated(("anchor", 25, 0.3, 400), ("newcomer", 26, 0.8, 100), ("idle", 25, 8, 0))
-    (note,) = _even_out(rows, by_trueskill=True)
-    assert [row.even_rank for row in rows] == [2, 1, 3]
-    assert "newcomer (100 matches) is ahead of anchor (400 matches)" in note
-
-
-def test_equal_counts_keep_their_order_whatever_others_have_played():
-    rows = rated(("steady", 25, 0.5, 100), ("wild", 25.5, 0.8, 100), ("benched", 5, 3, 10))
-    assert _even_out(rows, by_trueskill=True) == []
-    assert [row.even_rank for row in rows] == [1, 2, 3]
 
 
 @pytest.mark.slow

@@ -180,7 +180,7 @@ def untidy_hand_ins_play_and_broken_ones_are_excluded(night):
     assert "unknown key `author`" in night.said
     assert league["alice"]["version"] != "1"
     assert league["erin"]["time"] == {}
-    best = sorted(league, key=lambda name: league[name]["even_rank"])[:4]
+    best = sorted(league, key=lambda name: league[name]["rank"])[:4]
     assert field(night, "final").keys() == {*best}
     first_table = next(match for match in night.matches if match["division"] == "final")
     assert {*first_table["bots"]} == {best[0], best[3]}
@@ -228,9 +228,9 @@ def every_submission_gets_a_grade(night):
     rows = by_bot(csv.DictReader(printed("--format", "csv", "--division", "overall").splitlines()))
     assert len(rows) == 20
     league, final = field(night, "league"), field(night, "final")
-    (winner,) = [name for name, row in final.items() if row["final_place"] == 1]
+    (winner,) = [name for name, row in final.items() if row["rank"] == 1]
     assert float(rows[winner]["points"]) == pytest.approx(
-        2 + (13 - league[winner]["even_rank"]) / 12, abs=1e-3
+        2 + (13 - league[winner]["rank"]) / 12, abs=1e-3
     )
     assert (rows["essay"]["points"], rows["essay"]["league place"]) == ("0.0", "")
     assert (rows["erin"]["final place"], rows["alice"]["alias"]) == ("", "Heron")

@@ -65,7 +65,7 @@ def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league
             "one",
             "two",
         }
-        builds = {p: p.stat().st_mtime_ns for p in tmp_path.rglob("built/bot.py")}
+        builds = {p: p.stat().st_mtime_ns for p in tmp_path.glob("**/builds/**/built/bot.py")}
         assert len(builds) == 2
 
         run = start_harness(*command, path)

@@ -12,6 +12,7 @@ import pytest
 
 from harness import machine as cores
 from harness.machine import claim_cores
+from harness.processes import tree
 from tests.support.cli import exported, harness, start_harness, wait_until, write_config
 from tests.support.processes import (
     is_running,
@@ -117,8 +118,9 @@ def test_two_workers_never_claim_one_core(monkeypatch):
 
 
 def test_off_linux_a_paused_bot_does_not_outlive_its_worker(tmp_path):
+    assert {"LINUX", "_libc"} <= vars(tree).keys()  # Or the next lines would change nothing.
     (tmp_path / "sitecustomize.py").write_text(
-        "from harness.processes import tree\ntree.LINUX, tree._prctl = False, None\n"
+        "from harness.processes import tree\ntree.LINUX, tree._libc = False, None\n"
     )
     bots, env = [misbehaving("hangs"), misbehaving("plain")], {"PYTHONPATH": str(tmp_path)}
     run = start_harness("match", "blokus", *bots, "--move-time", "60s", env=os.environ | env)

@@ -12,7 +12,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from harness.processes import tree
+from harness.processes.load import CpuUse
 from harness.processes.pipes import CappedLog
+from tests.support.bots import league, noting, write
 from tests.support.cli import (
     HARNESS,
     exported,
@@ -190,11 +193,34 @@ def test_a_stall_of_the_machine_is_not_charged_to_the_bot(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_timeout_during_a_stall_is_warned_of(tmp_path):
+def test_a_timeout_that_other_programs_caused_is_played_again(tmp_path):
+    core = str(max(os.sched_getaffinity(0)))
+    work = "[time.thread_time() for t in [time.thread_time()] for _ in iter(lambda: "
+    work += "time.thread_time() > t + 0.06, True)] and 1 if message['id'] == 2 else 1"
+    write(tmp_path, {"sound.py": noting(work, "import time")})
+    config = league(tmp_path, "sound.py", 2, time={"move": "250ms", "bank": "0s"})
+    hog = ["taskset", "-c", core, sys.executable, "-c", SPIN.format(seconds=8)]
+    hogs = [subprocess.Popen(hog, start_new_session=True) for _ in range(8)]
+    try:
+        command = ["taskset", "-c", core, *HARNESS, "tournament", config, "--fail-on-fault"]
+        run = subprocess.run(command, capture_output=True, text=True)
+    finally:
+        for process in hogs:
+            process.kill()
+            process.wait()
+    assert (run.returncode, len(exported(config))) == (0, 2), run.stderr
+    assert "mine timed out while the machine was busy" in run.stderr
+
+
+SPIN = "import time\nend = time.monotonic() + {seconds}\nwhile time.monotonic() < end: pass"
+
+
+@pytest.mark.slow
+def test_a_machine_that_stays_too_busy_stops_the_run_and_rates_nothing(tmp_path):
     ids = tmp_path / "ids.log"
-    bots = {"slow": misbehaving("leaves_daemons", ids, 50), "sound": misbehaving("plain")}
-    division = {"game": "blokus", "players": 2, "matches_per_bot": 2}
-    config = write_config(tmp_path, bots, [division], time={"move": "1s", "bank": "0s"})
+    config = league(
+        tmp_path, misbehaving("leaves_daemons", ids, 50), time={"move": "1s", "bank": "0s"}
+    )
     run = start_harness("tournament", config, "--jobs", 1)
     (worker,) = wait_until(lambda: noted_ids(ids) and workers_of(run.pid))
     with suppress(psutil.NoSuchProcess):
@@ -202,7 +228,40 @@ def test_a_timeout_during_a_stall_is_warned_of(tmp_path):
             for step, seconds in ((worker.suspend, 0.2), (worker.resume, 0.3)):
                 step()
                 time.sleep(seconds)
-    assert "slow timed out while the machine was overloaded or stalled" in run.communicate()[1]
+    assert "the machine is too busy" in run.communicate()[1]
+    assert (run.returncode, exported(config)) == (1, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("crowd", ["threads", "children", "brief children"])
+def test_a_bots_own_threads_and_children_are_no_excuse(crowd):
+    """On a test machine that is itself busy the bot is starved too, but by far less than this."""
+    bot = subprocess.Popen([sys.executable, "-c", CROWDS[crowd]], stdin=subprocess.PIPE)
+    try:
+        os.sched_setaffinity(bot.pid, [max(os.sched_getaffinity(0))])
+        before = CpuUse.of(bot.pid)
+        bot.stdin.close()
+        time.sleep(1)
+        now = CpuUse.of(bot.pid)
+    finally:
+        tree.kill(bot.pid)
+        bot.wait()
+    others = (now.at - before.at) - (now.running - before.running)
+    assert now.running - before.running > 0.15e9
+    assert now.starved_since(before) <= others + 0.03e9
+
+
+CROWDS = {
+    name: "import hashlib, os, sys, threading, time\nsys.stdin.read()\n"
+    f"end = time.time() + 3\n{text}"
+    for name, text in {
+        "threads": "def spin():\n  while time.time() < end: hashlib.sha256(bytes(10**7))\n"
+        "for _ in range(8): threading.Thread(target=spin).start()",
+        "children": "for _ in range(3): os.fork()\nwhile time.time() < end: pass",
+        "brief children": "while time.time() < end:\n  if not os.fork():\n"
+        "    sum(range(10**6)); os._exit(0)\n  sum(range(10**6)); os.wait()",
+    }.items()
+}
 
 
 def test_more_jobs_than_cores_is_warned_of(tmp_path):
@@ -237,6 +296,7 @@ def test_what_earlier_matches_left_costs_no_later_one(tmp_path, what):
 @pytest.mark.slow
 def test_raising_the_memory_limit_lifts_the_bench_that_it_caused(tmp_path):
     def run(memory):
+        (tmp_path / "held").unlink(missing_ok=True)
         bots = {"big": misbehaving("holds", tmp_path, 60, "mapped"), "crash": misbehaving("raises")}
         bots["greedy"] = "builtin:greedy"
         division = ONE_DUO_DIVISION | {"matches_per_bot": 6}
@@ -246,9 +306,11 @@ def test_raising_the_memory_limit_lifts_the_bench_that_it_caused(tmp_path):
     assert "big is benched" in run("40MB")
     assert "big stays benched" in run("40MB")
     said = run("200MB")
-    assert re.search("big is no longer benched.* 2 of its forfeits .* limit of 40 MB", said)
+    assert "1 deal will be played again" in said
     assert "crash stays benched" in said
-    assert sum("big" in match["bots"] for match in exported(tmp_path / "league.yaml")) == 6
+    own = [m for m in exported(tmp_path / "league.yaml") if "big" in m["bots"] and not m["void"]]
+    assert len(own) >= 6
+    assert not [fault for match in own for fault in match["faults"] if fault["bot"] == "big"]
 
 
 @pytest.mark.parametrize("flags", [[], ["reuse"]])
@@ -261,17 +323,16 @@ def test_a_bot_that_is_killed_after_its_match_is_warned_of_once(tmp_path, flags)
 
 
 @needs("bwrap")
-@pytest.mark.parametrize("log", ["log.txt", "../elsewhere/log.txt"])
+@pytest.mark.parametrize("log", ["kept/log.txt 2>/dev/null", "{}/elsewhere/log.txt"])
 @pytest.mark.slow
 def test_a_bot_that_fails_on_a_full_disk_is_not_charged(tmp_path, log):
-    for name in ("own", "elsewhere"):
-        (tmp_path / name).mkdir()
+    for name in ("own/kept", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+    log = log.replace("{}", str(tmp_path))
     command = f"head -c 200000 /dev/zero >> {log} && exec python3 {misbehaving('plain')}"
-    bots = {"logger": {"command": command, "dir": "own", "version": 1}, "greedy": "builtin:greedy"}
-    config = write_config(tmp_path, bots, [ONE_DUO_DIVISION])
-    small_disk = ["--size", "1000000", "--tmpfs", (tmp_path / "own" / log).resolve().parent]
-    # The log exists before the run, so the bot writes straight to it.
-    script = ["sh", "-c", f'touch {tmp_path}/own/{log}; exec "$@"', "-", *HARNESS]
+    config = league(tmp_path, {"command": command, "dir": "own", "state": "kept"}, 8)
+    place = tmp_path / ("own/kept" if "kept/" in log else "elsewhere")
+    small_disk, script = ["--size", "1000000", "--tmpfs", place], HARNESS
     run = subprocess.run(
         ["bwrap", "--dev-bind", "/", "/", *small_disk, *script, "tournament", config, "-j", "1"],
         capture_output=True,

@@ -123,7 +123,7 @@ def test_a_bot_yaml_cannot_name_its_way_out_and_its_build_is_confined(tmp_path, 
 def test_a_bot_keeps_what_it_needs_to_run(tmp_path):
     plain = (ROOT / "tests/misbehaving/plain.py").read_text()
     for name, text in {
-        "own/bot.py": f"import os; open('node_modules/x/y'); assert not os.path.exists('.env')\n{plain}",
+        "own/bot.py": noting("1 / (not os.path.exists('.env'))", "open('node_modules/x/y')"),
         "own/node_modules/x/y": "",
         "own/.env": "",
         "loose.py": f"open('book.bin')\n{plain}",
@@ -143,7 +143,7 @@ def test_a_bot_keeps_what_it_needs_to_run(tmp_path):
     (tmp_path / "tool").write_text("#!/bin/sh\n")
     (tmp_path / "tool").chmod(0o755)
     refusal = harness("match", "blokus", "apart", "apart", "--sandbox", cwd=tmp_path, status=2)
-    assert "out of its reach" in refusal.stderr
+    assert "there is no file ../tool" in refusal.stderr
 
 
 def test_faults_are_told_as_without_it():

@@ -60,6 +60,8 @@ def round_robin_deals(folder):
         {"game": "modern_art", "players": 3, "bots": names[:4], "matches_per_bot": 10},
         {"game": "modern_art", "players": 5, "bots": names[:3], "options": {"deck": "boxed"}},
     ]
+    for division in divisions[1:3]:
+        division["options"] = {"opening": 0}
     divisions = [{"matches_per_bot": 2} | division for division in divisions]
     config = write_config(folder, dict.fromkeys(names, "builtin:random"), divisions, seed="pin")
     harness("tournament", config)

@@ -11,7 +11,15 @@ from harness.sdk import Responder
 from harness.sdk.blokus import BlokusState
 from harness.sdk.modern_art import ModernArtBot
 from tests.release import observe
-from tests.support.cli import ROOT, assert_holds, exported, harness, leaderboards, match_result
+from tests.support.cli import (
+    ROOT,
+    assert_holds,
+    assert_same_results,
+    exported,
+    harness,
+    leaderboards,
+    match_result,
+)
 
 RELEASE = ROOT / "tests/data/release-a37148a"
 
@@ -102,7 +110,7 @@ def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
     assert len({board["format"] for board in then["leaderboards"]}) == 5
     for _ in ("as released", "after a run"):
         assert_holds(then["records"], exported(config, "--format", "records"))
-        assert_holds(then["leaderboards"], leaderboards(config, "--all"))
+        assert_same_results(then["leaderboards"], leaderboards(config, "--all"))
         said = harness("tournament", config).stderr
         assert "Nothing left to play" in said
         assert "is now version" not in said
@@ -114,10 +122,14 @@ def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
 @pytest.mark.slow
 def test_a_killed_run_goes_on_as_the_release_would_have(league, name):
     config, then = league / f"{name}.yaml", pinned(name)
+    # The changelog's step for a Blokus division that was stored without an opening.
+    config.write_text(
+        config.read_text().replace("players: 3,", "players: 3, options: {opening: 0},")
+    )
     assert 0 < len(exported(config)) == then["stored"] < len(then["matches"])
     assert "Resuming" in harness("tournament", config).stderr
     assert_holds(then["matches"], exported(config))
-    assert_holds(then["leaderboards"], leaderboards(config))
+    assert_same_results(then["leaderboards"], leaderboards(config))
 
 
 @pytest.mark.parametrize("name", ["blokus", "modern_art"])
@@ -134,6 +146,8 @@ def test_the_stored_versions_of_the_second_release_open_whole_and_keep_their_lab
     records = gzip.decompress((release / "records.jsonl.gz").read_bytes()).splitlines()
     versions = json.loads((release / "versions.json").read_text())
     assert_holds(list(map(json.loads, records)), exported(config, "--format", "records"))
+    boards = json.loads(gzip.decompress((release / "leaderboards.json.gz").read_bytes()))
+    assert_same_results(boards["divisions"], leaderboards(config, "--all"))
     assert json.loads(harness("versions", config, "--format", "json").stdout) == versions
     for each in versions["versions"]:
         bot = f"{each['bot']}@{each['version']}"

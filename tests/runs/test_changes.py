@@ -48,12 +48,12 @@ def test_a_removed_bot_leaves_the_leaderboard_and_its_matches_stay(league):
     before = league.history()
     del league.bots["b0"]
     assert "b0 was removed" in league.run()
-    assert league.history() == before
-    assert "b0" not in league.counts()
+    assert league.history()[: len(before)] == before
+    assert league.counts() == {"b1": 18, "b2": 18, "b3": 18}
 
 
 @pytest.mark.parametrize(
-    "change, word", [({"options": {"opening": 1}}, "options"), ({"time": {"bank": "1s"}}, "clocks")]
+    "change, word", [({"options": {"opening": 2}}, "options"), ({"time": {"bank": "1s"}}, "clocks")]
 )
 def test_other_conditions_are_never_mixed(league, change, word):
     before, original = league.board(), dict(league.division)
@@ -183,9 +183,17 @@ def test_a_bot_is_promised_matches_only_if_it_gets_them(tmp_path):
     league = League(tmp_path, ["b1", "crash"], 2, matches_per_bot=20)
     league.run()
     league.bots["b2"] = (left := league.bots.pop("b1"))
-    assert "b2 is new, but has nobody to play" in league.run()
+    assert "b2 is new, and is given its matches" in league.run()
+    assert league.counts()["b2"] > 0
     league.bots["b1"] = left
     assert "b1 is back" in league.run()
+
+
+def test_a_newcomer_among_the_benched_is_told_that_it_has_nobody_to_play(tmp_path):
+    league = League(tmp_path, ["crash", "crash2"], 2, matches_per_bot=20)
+    league.run()
+    league.bots["b2"] = league.bots["crash"]
+    assert "b2 is new, but has nobody to play" in league.run()
 
 
 def test_an_edit_behind_a_version_label_is_warned_of(tmp_path):

@@ -22,6 +22,7 @@ from harness.storage.store import read_store
 from harness.storage.writer import write_store
 from tests.support.cli import (
     assert_holds,
+    assert_same_results,
     exported,
     harness,
     house_bots,
@@ -180,7 +181,7 @@ def test_the_fixture_of_each_schema_version_opens_whole_and_plays_on(tmp_path, v
     shutil.copy(fixture.with_suffix(".db"), tmp_path)
     expected = json.loads(fixture.with_suffix(".json").read_text())
     assert_holds(expected["records"], exported(config, "--format", "records"))
-    assert_holds(expected["ratings"], leaderboards(config, "--all"))
+    assert_same_results(expected["ratings"], leaderboards(config, "--all"))
     for record in expected["records"][::4]:
         harness("replay", config, record["id"], "--verify")
     more = fixture.with_suffix(".yaml").read_text().replace("per_bot: 2", "per_bot: 8")

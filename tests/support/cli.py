@@ -76,6 +76,18 @@ def assert_holds(old, new):
         assert new == old
 
 
+def assert_same_results(old_boards, new_boards):
+    """Like `assert_holds`, for the leaderboards of a release that ranked by mu - 3 sigma."""
+    of_the_order = {"rating", "rank", "even_rank", "final_place", "chance_better_than_next"}
+    for old, new in zip(old_boards, new_boards, strict=True):
+        assert_holds({key: old[key] for key in old.keys() - {"standings", "notes"}}, new)
+        rows = {(row["bot"], row["version"]): row for row in new["standings"]}
+        assert len(rows) == len(old["standings"])
+        for row in old["standings"]:
+            kept = {key: row[key] for key in row.keys() - of_the_order}
+            assert_holds(kept, rows[row["bot"], row["version"]])
+
+
 def wait_until(condition, seconds=60):
     """The limit only keeps a broken test from hanging."""
     deadline = monotonic() + seconds

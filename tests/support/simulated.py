@@ -13,7 +13,7 @@ from harness.execution.frames import BatchResult
 from harness.match.records import Fault, MoveLog, PackedMatch, Result
 from harness.match.referee import rank_seats
 from harness.reporter import Reporter
-from harness.runs.run import TournamentRun
+from harness.runs.tournament import TournamentRun
 from harness.storage.store import read_store
 from tests.support.cli import write_config
 

@@ -106,7 +106,7 @@ def test_a_swiss_shows_who_filled_its_short_table_and_home_counts_no_removed_bot
 @pytest.fixture(scope="module")
 def mended(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mended")
-    duo = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 40}
+    duo = {"game": "blokus", "options": {"variant": "duo", "opening": 0}, "matches_per_bot": 40}
     bots = house_bots("greedy") | {"mine": "mine.py"}
     config = write_config(folder, bots, [duo | {"name": name} for name in "ab"], bench_after=4)
     for source in (

@@ -9,15 +9,15 @@ import click
 
 from harness.api.experiments import Prepared
 from harness.authoring.checklist import Finding
-from harness.authoring.compare import Comparison
 from harness.authoring.debug import RerunDecision
-from harness.authoring.experiment import ResultT
-from harness.authoring.tune import Tuning
 from harness.cli.output.progress import Console, fault_report, fault_summary
-from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
+from harness.cli.output.terminal import figure, heading, path_argument, show, text_table
 from harness.contest.screening import Screening
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
+from harness.runs.comparison import Comparison
+from harness.runs.experiment import ResultT
+from harness.runs.tuning import Tuning
 from harness.storage.record_files import to_json
 from harness.text import counted, printable_lines
 
@@ -88,16 +88,16 @@ def play_and_show(
         with Console(estimated=True) as console:
             result = prepared.play(console)
     except KeyboardInterrupt as interrupt:
-        show(lines(prepared.run.result()), err=True)
+        show(lines(prepared.experiment.result()), err=True)
         if database:
             interrupt.add_note("Run the same command to go on.")
         raise
     show([to_json(result)] if as_json else lines(result))
     if database:
-        where = f"{path_argument(database)} --division {prepared.run.division}"
+        where = f"{path_argument(database)} --division {prepared.experiment.stored_as}"
         show([f"To look at the matches: harness matches {where}"], err=True)
-    if prepared.run.failure:
-        raise HarnessError(prepared.run.failure)
+    if prepared.experiment.failure:
+        raise HarnessError(prepared.experiment.failure)
     return result
 
 
@@ -119,7 +119,10 @@ def tuning_lines(result: Tuning) -> list[Line]:
     rows = [
         [
             name,
-            *(Figure(number) for number in (each.start, result.params[name], each.min, each.max)),
+            *(
+                figure(number, "g")
+                for number in (each.start, result.params[name], each.min, each.max)
+            ),
             figure(each.influence, ".3f"),
         ]
         for name, each in result.details.items()

@@ -9,7 +9,7 @@ from harness.cli.output.progress import fault_report
 from harness.cli.output.terminal import Figure, heading, show, text_table
 from harness.games.presenter import Line, Presenter, Span, seat_names, whole_number
 from harness.match.players import Answer, ExitInfo
-from harness.match.protocol import AnyAct, AnyEnd, AnyStart, Reply, Start
+from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Reply, Start
 from harness.match.records import MatchRecord, MatchSpec, with_odds
 from harness.match.replay import presenter_of
 from harness.match.scenes import Scene, scenes
@@ -123,14 +123,20 @@ class TerminalDialog:
 class Person:
     """A person at the terminal. They get a bot's messages and no more, and are not on the clock."""
 
-    def __init__(self, presenter: Presenter, seat: int) -> None:
-        self._presenter, self._seat = presenter, seat
+    def __init__(self, presenter: Presenter, seat: int, is_saved: bool) -> None:
+        """If the match `is_saved`, a person who leaves forfeits, so that it still has an end."""
+        self._presenter, self._seat, self._is_saved = presenter, seat, is_saved
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         if isinstance(message, Start):
             return Answer(Reply(message.id))
         self._narrate(message)
-        action = self._presenter.choose(asdict(message), self._seat, TerminalDialog())
+        try:
+            action = self._presenter.choose(asdict(message), self._seat, TerminalDialog())
+        except click.Abort:
+            if not self._is_saved:
+                raise
+            raise BotFault("crash", "left the match") from None
         return Answer(Reply(message.id, action))
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:

@@ -58,7 +58,6 @@ class Console(Reporter):
         self._next_line = 0.0
         self._reported: set[tuple[str, str]] = set()
         self._warnings: set[str] = set()
-        self._warned_of_stall = False
 
     def __enter__(self) -> Self:
         return self
@@ -82,12 +81,6 @@ class Console(Reporter):
         if (fault.bot, fault.kind) not in self._reported:
             self._reported.add((fault.bot, fault.kind))
             self._show(fault_report(fault, match))
-        if fault.stalled and not self._warned_of_stall:
-            self._warned_of_stall = True
-            self.warn(
-                f"{fault.bot} timed out while the machine was overloaded or stalled; "
-                "close other programs, use fewer --jobs, or give a larger bank"
-            )
 
     def begin_stage(self, message: str) -> None:
         self.tell(message)

@@ -26,7 +26,7 @@ from harness.storage.versions import VersionInfo
 from harness.text import counted, listed
 
 _CSV_FIELDS = (
-    *("division", "rank", "even_rank", "final_place", "bot", "version", "time"),
+    *("division", "rank", "bot", "version", "time"),
     *("rating", "mu", "sigma", "strength", "best_rank", "worst_rank", "chance_better_than_next"),
     *("matches", "win_rate", "mean_place", "mean_score", "faults", "benched", "current"),
     *("points", "excluded"),
@@ -110,18 +110,15 @@ def _title(board: Leaderboard) -> str:
         parts.append("by Plackett-Luce")
     if not board.current:
         parts.append(f"earlier conditions: {board.clocks.move_ms} + {board.clocks.bank_ms} ms")
+    if board.limits and not board.current:
+        memory = f"{board.limits.memory >> 20:,} MB" if board.limits.memory else "any memory"
+        parts += [memory, counted(board.limits.cores, "core")]
     return f"{board.name}: {', '.join(parts)}"
 
 
 def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
-    rating = "mu-3σ" if board.rating == "trueskill" else "rating"
-    header = ["#", "bot", rating, "mu", "sigma", "matches", "wins", "place", "score", "faults"]
-    header, rows = [*header, "ranks", "> next"], list(map(_row, board.standings))
-    if board.contest and board.contest.finished:
-        header.append("final place")
-        for row, standing in zip(rows, board.standings, strict=True):
-            row.append(standing.final_place)
-    return header, rows
+    header = ["#", "bot", "rating", "sigma", "matches", "wins", "place", "score", "faults"]
+    return [*header, "ranks", "> next"], list(map(_row, board.standings))
 
 
 def _row(standing: Standing) -> list[Any]:
@@ -131,7 +128,7 @@ def _row(standing: Standing) -> list[Any]:
     return [
         standing.rank if standing.matches else None,
         f"{name} (benched)" if standing.benched else name,
-        *(standing.rating, standing.mu, standing.sigma, standing.matches),
+        *(standing.rating, standing.sigma, standing.matches),
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
         Figure(figure(standing.mean_score, ".1f") + ("*" if standing.faults else "")),

@@ -26,6 +26,8 @@ class Blokus(Game):
         "opening": Option(range(len(PIECES) + 1), "pieces of each color placed at random first"),
     }
 
+    series_options: ClassVar[Mapping[str, int | str]] = {"opening": 1}
+
     def table_sizes(self, options: Options) -> range:
         return range(2, 3) if options.get("variant") == "duo" else self.players
 

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from harness.analysis.ratings import places
 from harness.config.settings import Division
+from harness.runs.planner import Plan
 from harness.runs.seating import balanced_block
+from harness.storage.ratings import places
 from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
 
@@ -21,7 +22,7 @@ class PlanningContext(NamedTuple):
     store: Store
     seed: str
     block: int  # The number of the block to plan.
-    contest_key: str  # Changes with the field and the format's settings.
+    rounds: list[Block]  # Those of the Swiss or knockout so far.
     entered: list[Entrant]  # In the config's order.
     matches: Counter[int]  # By entrant, those already planned included.
 
@@ -33,13 +34,6 @@ class PlanningContext(NamedTuple):
     def active(self) -> list[int]:
         """Those who are not benched, by name, so that the config's order does not matter."""
         return [e.number for e in sorted(self.entered, key=lambda e: e.bot) if not e.benched]
-
-
-class Plan(NamedTuple):
-    seatings: list[Seating]
-    deals_to_go: int  # An estimate, these included.
-    groups: tuple[Seating, ...] = ()
-    length: int | None = None  # In deals, if the tables are played more than once.
 
 
 class Estimate(NamedTuple):
@@ -55,6 +49,7 @@ class Format(ABC):
     """A way of choosing who plays whom."""
 
     adaptive = False  # Whether a block can be planned only once all earlier results are in.
+    has_rounds = False  # Whether its own standings decide it, and not the ratings.
     seeded = False  # Whether the config's order of bots matters.
 
     @abstractmethod
@@ -109,7 +104,7 @@ def group_seatings(
 
 def rounds_played(context: PlanningContext) -> list[Round]:
     store, stored = context.store, context.stored
-    return [round_of(store, stored, block) for block in store.rounds(stored, context.contest_key)]
+    return [round_of(store, stored, block) for block in context.rounds]
 
 
 def round_of(store: Store, division: StoredDivision, block: Block) -> Round:

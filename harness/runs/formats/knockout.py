@@ -6,17 +6,17 @@ from harness.config.settings import Division
 from harness.runs.formats.base import (
     Estimate,
     Format,
-    Plan,
     PlanningContext,
     Round,
     group_seatings,
     rounds_played,
 )
+from harness.runs.planner import Plan
 from harness.storage.rows import FormatStandings, GroupLine, Placing, Seating
 
 
 class Knockout(Format):
-    adaptive = seeded = True
+    adaptive = has_rounds = seeded = True
 
     def estimate(self, division: Division, matches: int) -> Estimate:
         return Estimate("about")

@@ -3,7 +3,8 @@
 import math
 
 from harness.config.settings import Division
-from harness.runs.formats.base import Estimate, Format, Plan, PlanningContext
+from harness.runs.formats.base import Estimate, Format, PlanningContext
+from harness.runs.planner import Plan
 from harness.seeds import Stream, derive
 
 
@@ -19,9 +20,11 @@ class Ladder(Format):
 
         from harness.analysis.inference.ladder import FIRST_DEALS, next_seatings
 
-        active, seats, division = context.active, context.seats, context.division
+        seats, division = context.seats, context.division
+        numbers = [entrant.number for entrant in context.stored.field]
+        playing = set(context.active)
+        active = [index for index, number in enumerate(numbers) if number in playing]
         outcomes = context.store.outcomes(context.stored)
-        # The matches of a version that has left do not count, so its successor has a budget.
         spent = int(np.isin(outcomes.seats, active).all(axis=1).sum())
         budget = len(active) * division.matches_per_bot / min(seats, len(active))
         # A newcomer gets its first deals even if the others have spent the whole budget.
@@ -33,7 +36,9 @@ class Ladder(Format):
         seed = derive(context.seed, "ladder", context.block)
         stream = Stream(seed)
         seatings = [
-            tuple(stream.shuffled((stream.shuffled(company) * seats)[:seats]))
+            tuple(
+                numbers[bot] for bot in stream.shuffled((stream.shuffled(company) * seats)[:seats])
+            )
             for company in next_seatings(outcomes, active, seats, most, seed, division.top)
         ]
         return Plan(seatings, most) if seatings else None

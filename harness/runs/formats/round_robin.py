@@ -4,7 +4,8 @@ import math
 from collections import Counter
 
 from harness.config.settings import Division
-from harness.runs.formats.base import Estimate, Format, Plan, PlanningContext
+from harness.runs.formats.base import Estimate, Format, PlanningContext
+from harness.runs.planner import Plan
 from harness.runs.seating import balanced_block, rotated
 from harness.seeds import Stream
 from harness.storage.rows import Seating
@@ -73,11 +74,19 @@ def _for_each(division: Division, matches: int, who: str) -> Estimate:
 def _for_those_short(
     context: PlanningContext, wanted: dict[int, int], block: list[Seating]
 ) -> Plan | None:
-    """Plan the block's tables that have a bot which lacks matches, such as a new or edited one."""
+    """Plan the block's tables of the bots that are furthest behind, such as an edited one.
+
+    Its matches are most of what the others lack too, so few need be played among them.
+    """
     lacking = Counter(wanted) - context.matches
     if not lacking:
         return None
-    seatings = [seating for seating in block if not lacking.keys().isdisjoint(seating)]
-    gained = Counter(bot for seating in seatings for bot in set(seating))
-    blocks = max(math.ceil(lack / (gained[bot] * context.seats)) for bot, lack in lacking.items())
-    return Plan(seatings, blocks * len(seatings))
+    tables = Counter(bot for seating in block for bot in set(seating))
+    blocks = {bot: lack / (tables[bot] * context.seats) for bot, lack in lacking.items()}
+    most = max(blocks.values())
+    # A bench leaves the others short alike, and they play on together.
+    has_bench = any(entrant.benched for entrant in context.entered)
+    behind = {bot for bot in blocks if has_bench or blocks[bot] == most}
+    seatings = [seating for seating in block if not behind.isdisjoint(seating)]
+    at_least = lacking.total() // context.seats**2
+    return Plan(seatings, max(math.ceil(most) * len(seatings), at_least))

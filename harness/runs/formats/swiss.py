@@ -4,24 +4,24 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from harness.analysis.ratings import place_score
 from harness.config.settings import Division
 from harness.runs.formats.base import (
     Estimate,
     Format,
-    Plan,
     PlanningContext,
     Round,
     group_seatings,
     rounds_played,
 )
 from harness.runs.formats.swiss_draw import Meetings, draw
+from harness.runs.planner import Plan
 from harness.seeds import Stream
+from harness.storage.ratings import place_score
 from harness.storage.rows import FormatStandings, GroupLine, Placing
 
 
 class Swiss(Format):
-    adaptive = True
+    adaptive = has_rounds = True
 
     def estimate(self, division: Division, matches: int) -> Estimate:
         bots = len(division.bots)

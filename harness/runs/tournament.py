@@ -1,17 +1,14 @@
 """A tournament, from its config to the last stored match."""
 
 import secrets
-import sqlite3
-from contextlib import suppress
-from time import monotonic
 
 from harness.config.settings import Config, Division
-from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor, warn_if_guessable
 from harness.paths import bots_folder
 from harness.reporter import Reporter
-from harness.runs.division import DivisionPlan, DivisionRun
+from harness.runs.enrolment import DivisionPlan, Enrolment
 from harness.runs.formats.base import Estimate
+from harness.runs.loop import Run
 from harness.runs.roster import describe_version
 from harness.seeds import commitment_to, derive
 from harness.storage.contents import FileStore
@@ -22,11 +19,9 @@ from harness.storage.writer import Writer, write_store
 from harness.text import counted
 from harness.versions.snapshot import Roster
 
-_SAVE_WAITING_SECONDS = 2.0
-
 
 class TournamentRun:
-    """Plays what a config has left to play: deals go out, and results are stored and reported."""
+    """Plays what a config has left to play: it enrols each division, and has the loop play it."""
 
     def __init__(
         self,
@@ -39,8 +34,6 @@ class TournamentRun:
     ) -> None:
         self._config, self._roster, self._reporter = config, roster, reporter
         self._fresh, self._benching = fresh, benching
-        self._done = 0
-        self._next_save = 0.0
         self._said: set[str] = set()
 
     def plan(self) -> list[DivisionPlan]:
@@ -63,43 +56,45 @@ class TournamentRun:
                 reporter.tell(f"The earlier results are now in {aside}")
             with write_store(config.database) as writer:
                 self._writer = writer
-                self._dispatcher = Dispatcher(pool, roster, reporter, writer.waiting())
-                self._play_all(self._begin())
-        return self._done
+                run = Run(pool, roster, config.resources, writer, reporter)
+                self._play_all(run, self._begin())
+        return run.done
 
-    def _enrol(self, store: Store) -> list[DivisionRun]:
+    def _enrol(self, store: Store) -> list[Enrolment]:
         self._roster = with_stored_labels(self._roster, store)
         for name, bot in self._roster.bots.items():
             if bot.fingerprint.files and not any(store.versions(name)):
                 self._reporter.tell(describe_version(name, bot, None))
-        runs: dict[str, DivisionRun] = {}
+        runs: dict[str, Enrolment] = {}
         for division in self._config.divisions:
             sources = division.qualify.sources if division.qualify else ()
             if all(runs[name].is_settled for name in sources):
-                runs[division.name] = self._run_of(with_field(division, self._config, store), store)
+                runs[division.name] = self._enrolment(
+                    with_field(division, self._config, store), store
+                )
             else:
                 no_field, plan = division._replace(bots=()), self._likely_plan(division)
-                runs[division.name] = self._run_of(no_field, store, plan)
+                runs[division.name] = self._enrolment(no_field, store, plan)
             self._announce(runs[division.name])
         return list(runs.values())
 
-    def _run_of(
+    def _enrolment(
         self, division: Division, store: Store, waiting: DivisionPlan | None = None
-    ) -> DivisionRun:
+    ) -> Enrolment:
         settings = (self._roster, self._seed, self._benching, waiting)
-        return DivisionRun(division, self._config, store, *settings)
+        return Enrolment(division, self._config, store, *settings)
 
     def _likely_plan(self, division: Division) -> DivisionPlan:
         """Plan a division whose bots have yet to qualify, as if any of them had."""
         assert division.qualify
         sources, top = division.qualify
         with read_store(None) as empty:
-            plan = self._run_of(
+            plan = self._enrolment(
                 division._replace(bots=division.bots[: top * len(sources)]), empty
             ).plan
         return plan._replace(estimate=Estimate("about"), after=sources)
 
-    def _announce(self, division: DivisionRun) -> None:
+    def _announce(self, division: Enrolment) -> None:
         """Pass on a division's news, less what another has said already."""
         reporter = self._reporter
         for say, lines in ((reporter.tell, division.news), (reporter.warn, division.warnings)):
@@ -108,7 +103,7 @@ class TournamentRun:
                     self._said.add(line)
                     say(line)
 
-    def _begin(self) -> list[DivisionRun]:
+    def _begin(self) -> list[Enrolment]:
         config, writer, tell = self._config, self._writer, self._reporter.tell
         self._seed = settle_seed(config, writer, self._reporter)
         divisions = self._enrol(writer)
@@ -125,68 +120,21 @@ class TournamentRun:
             tell(f"Resuming after {stored}")
         return divisions
 
-    def _begin_division(self, division: DivisionRun) -> None:
-        division.begin(self._writer)
+    def _begin_division(self, division: Enrolment) -> None:
+        division.save(self._writer)
         if division.plan.matches:
             self._reporter.tell(str(division.plan))
 
-    def _play_all(self, divisions: list[DivisionRun]) -> None:
-        writer = self._writer
-        self._next_save = monotonic() + _SAVE_WAITING_SECONDS
-        try:
-            for index, division in enumerate(divisions):
-                if division.plan.after:
-                    entered = with_field(self._config.divisions[index], self._config, writer)
-                    self._announce(division := self._run_of(entered, writer))
-                    self._begin_division(division)
-                later = sum(each.plan.matches for each in divisions[index + 1 :])
-                while self._play_upcoming(division, later):
-                    pass
-        except KeyboardInterrupt:
-            # The interruption may have come halfway through entering a deal.
-            writer.roll_back()
-            with suppress(sqlite3.Error):
-                writer.save_waiting(self._dispatcher.waiting())
-                writer.commit()
-            raise
-        writer.save_waiting({})
-        writer.commit()
-        if self._done:
-            self._reporter.progress(self._config.name, self._done, self._done)
-
-    def _play_upcoming(self, division: DivisionRun, later: int) -> bool:
-        """Play until the plan runs out or a bot is benched. Returns whether anything was played."""
-        before = self._done
-        for result in self._dispatcher.play(division.upcoming()):
-            if result is None:
-                self._catch_up(division.name, total=before + division.expected_matches() + later)
-                continue
-            deal, matches = result
-            first_id, benched = division.enter(deal, matches)
-            self._done += len(matches)
-            for number, match in enumerate(matches, first_id):
-                for fault in match.result.faults:
-                    self._reporter.fault(fault, f"match {number} ({division.name})")
-            for entrant in benched:
-                self._reporter.warn(
-                    f"{entrant.bot} is benched in {division.name} after faults in "
-                    f"{counted(entrant.faults_in_a_row, 'match')} in a row; "
-                    "mend it, or pass --no-bench"
-                )
-            if benched:
-                break
-        else:
-            division.save_standings()
-        self._writer.commit()
-        return self._done > before
-
-    def _catch_up(self, label: str, total: int) -> None:
-        waiting = self._dispatcher.waiting()
-        if monotonic() > self._next_save:
-            self._next_save = monotonic() + _SAVE_WAITING_SECONDS
-            self._writer.save_waiting(waiting)
-        self._writer.commit()
-        self._reporter.progress(label, self._done + len(waiting), total)
+    def _play_all(self, run: Run, divisions: list[Enrolment]) -> None:
+        for index, division in enumerate(divisions):
+            if division.plan.after:
+                entered = with_field(self._config.divisions[index], self._config, run.writer)
+                division = self._enrolment(entered, run.writer)
+                self._announce(division)
+                self._begin_division(division)
+            run.play(division.planner, sum(each.plan.matches for each in divisions[index + 1 :]))
+        if run.done:
+            self._reporter.progress(self._config.name, run.done, run.done)
 
 
 def with_field(division: Division, config: Config, store: Store) -> Division:

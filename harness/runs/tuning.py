@@ -4,19 +4,24 @@ The search's own results are biased in favor of what it chose, so only the check
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.authoring.compare import Comparison, ComparisonRun, summary
-from harness.authoring.experiment import Dealer, Experiment, FaultWatch, Runner, Subject
 from harness.config.params import format_values, with_values
 from harness.errors import UsageError
 from harness.match.records import Params
+from harness.runs.comparison import Comparison, ComparisonRun, summary
+from harness.runs.experiment import Dealer, Experiment, Seated, Subject
+from harness.runs.loop import Run
 from harness.seeds import derive
+from harness.storage.rows import Entrant
 from harness.text import counted
 from harness.versions.manifest import Manifest, Param
+
+if TYPE_CHECKING:  # It loads NumPy, which single matches do without.
+    from harness.analysis.inference.spsa import Trial
 
 SEARCH_SHARE = 0.8  # Of the budget. The check may take the rest.
 _NEAR_A_BOUND = 0.03  # As a share of the range.
@@ -130,7 +135,7 @@ class TuningRun(Experiment[Tuning]):
             raise UsageError(f"--max-matches: a tuning takes at least {least}")
         self._pairs = int(max_matches * SEARCH_SHARE) // self._matches_a_pair
         budget = self._pairs * self._matches_a_pair
-        super().__init__(dealer, [self._trial], budget, FaultWatch(excused=self._trial))
+        super().__init__(dealer, [self._trial], budget)
         self._margin, self._check_budget = margin, max_matches - budget
         self._bot = dealer.lineup.roster.bots[self._start].manifest
         self._ranges = {
@@ -143,60 +148,81 @@ class TuningRun(Experiment[Tuning]):
 
     @property
     def failure(self) -> str | None:
-        return self.watch.failure or (self._check.failure if self._check else None)
+        return self.broken or (self._check.failure if self._check else None)
 
-    def play(self, runner: Runner, seed_is_drawn: bool) -> None:
+    @property
+    def is_over(self) -> bool:
+        return bool(self.broken) or self._search.pairs >= self._pairs
+
+    @property
+    def is_waiting(self) -> bool:
+        return not (self.failure or (self._check and self._check.is_over))
+
+    def may_bench(self, entrant: Entrant) -> bool:
+        """Some values are expected to make the trial fault. It fails only if all have."""
+        return entrant.bot != self._trial and super().may_bench(entrant)
+
+    def status(self, to_go: int) -> tuple[str, int | None]:
+        return "Searching", self.budget - self.matches
+
+    def play(self, run: Run, seed_is_drawn: bool) -> None:
         """Search until that part of the budget is spent, and then check what was found."""
-        self._begin(runner, seed_is_drawn, self._ranges)
+        self.enrol(run, seed_is_drawn, self._ranges)
         self._new_search()  # The seed may now be a stored one.
-        while self._search.pairs < self._pairs and not self.failure:
-            self._play_batch()
-            if self._search.pairs >= min(_PAIRS_TO_GIVE_UP, self._pairs):
-                self.watch.give_up_on_the_never_sound()
-        if not self.failure:
-            self._save(finished=False)
-            bots, values = self.dealer.lineup.roster.bots, self._values(self._search.best())
-            bots[self._tuned] = bots[self._tuned].with_manifest(
-                with_values(self._bot, values, self._start)
-            )
-            dealer = self.dealer._replace(seed=derive(self.dealer.seed, "check"))
-            runner.reporter.begin_stage(f"Checking {format_values(values)} on fresh deals")
-            self._check = ComparisonRun(
-                self._tuned, self._start, dealer, self._margin, self._check_budget
-            )
-            self._check.play(runner, seed_is_drawn=False)
-        self._save(finished=True)
+        run.play(self)
+        if self.failure:
+            return
+        bots, values = self.dealer.lineup.roster.bots, self._values(self._search.best())
+        tuned = with_values(self._bot, values, self._start)
+        bots[self._tuned] = bots[self._tuned].with_manifest(tuned)
+        dealer = self.dealer._replace(seed=derive(self.dealer.seed, "check"))
+        run.reporter.begin_stage(f"Checking {format_values(values)} on fresh deals")
+        run.done = 0
+        self._check = ComparisonRun(
+            self._tuned, self._start, dealer, self._margin, self._check_budget
+        )
+        self._check.play(run, seed_is_drawn=False)
+        run.play(self)  # Nothing is left, so this only saves the result.
 
     def _new_search(self) -> None:
         from harness.analysis.inference.spsa import Search
 
         self._search = Search([*self._ranges.values()], self.dealer.seed)
+        self._next_batch()
 
-    def _play_batch(self) -> None:
+    def _next_batch(self) -> None:
+        left = self._pairs - self._search.pairs
+        self._batch = self._search.next_batch()[:left] if left else []
+        self._tried: list[tuple[Trial, Trial]] = []
+
+    def subjects(self, block: int) -> list[Subject]:
+        index = block - self._search.pairs
+        # Whole numbers may round to one setting, which is then played only once.
+        settings = dict.fromkeys(self._batch[index]) if index < len(self._batch) else ()
+        return list(map(self._subject, settings))
+
+    def deals_from(self, block: int) -> int:
+        return 2 * (self._pairs - block)
+
+    def add(self, tables: list[Seated]) -> None:
         from harness.analysis.inference.spsa import Trial
 
-        search, tried = self._search, []
-        pairs = search.next_batch()[: self._pairs - search.pairs]
-        deals = (
-            # Whole numbers may round to one setting, which is then played only once.
-            self.dealer.deal(number, map(self._subject, dict.fromkeys(pair)), seeds_by_seat=True)
-            for number, pair in enumerate(pairs, search.pairs)
-        )
-        played = self._play(deals, lambda: ("Searching", self.budget))
-        for (deal, matches), pair in zip(played, pairs, strict=True):
-            trials = [
-                Trial(
-                    setting,
-                    summary(seated).place_score,
-                    any(f.seat == seat for seat, match in seated for f in match.result.faults),
-                )
-                for setting, seated in zip(pair, deal.by_subject(matches), strict=False)
-            ]
-            tried.append((trials[0], trials[-1]))
-            if self.failure:
-                return
-        search.learn(tried)
-        self._path.append((self.matches, self._values(search.position())))
+        trials = [
+            Trial(
+                setting,
+                summary(seated).place_score,
+                any(f.seat == seat for seat, match in seated for f in match.result.faults),
+            )
+            for setting, seated in zip(self._batch[len(self._tried)], tables, strict=False)
+        ]
+        self._tried.append((trials[0], trials[-1]))
+        if len(self._tried) < len(self._batch):
+            return
+        self._search.learn(self._tried)
+        self._path.append((self.matches, self._values(self._search.position())))
+        self._next_batch()
+        if self._search.pairs >= min(_PAIRS_TO_GIVE_UP, self._pairs):
+            self.give_up_on_the_never_sound()
 
     def _values(self, setting: Sequence[float]) -> Params:
         return dict(zip(self._ranges, setting, strict=True))
@@ -228,8 +254,8 @@ class TuningRun(Experiment[Tuning]):
             matches=self.matches + (check.matches if check else 0),
             details=details,
             path=self._path,
-            faults=self.watch.counts,
+            faults=self.faults,
             seed=self.dealer.seed,
             check=check,
-            division=self.division,
+            division=self.stored_as,
         )

@@ -4,8 +4,8 @@ import math
 import pytest
 import trueskill
 
-from harness.analysis.ratings import Tally
 from harness.match.records import Fault, TrueSkillSettings
+from harness.storage.ratings import Tally
 from harness.storage.rows import Entrant
 
 

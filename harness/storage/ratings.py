@@ -1,15 +1,16 @@
 """Running totals and TrueSkill ratings, made safe for copies, ties and extreme ratings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from statistics import fmean
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from harness.match.records import Fault, TrueSkillSettings
-from harness.storage.rows import Entrant
+from harness.storage.rows import Entrant, StoredMatch
 
+_STEPS_PER_DOUBLING = 16
 _Prior = tuple[float, float, float, int]  # Place, mu, sigma, and which entrant it is.
 
 
@@ -87,6 +88,12 @@ def seats_by_entrant(entrants: Sequence[Entrant]) -> dict[int, list[int]]:
     return seats
 
 
+def is_on_the_curve(entrant: Entrant) -> bool:
+    """Whether to keep a rating in its history. Ratings settle, so the steps grow ever wider."""
+    step = 1 << (entrant.matches // (2 * _STEPS_PER_DOUBLING)).bit_length()
+    return entrant.sigma > 0 and entrant.matches % step == 0
+
+
 class Tally:
     def __init__(self, settings: TrueSkillSettings | None) -> None:
         self._settings = settings
@@ -123,3 +130,13 @@ class Tally:
         if self._rater:
             self._rater.update(placed)
         return [entrant for entrant, _ in placed]
+
+    def afresh(self, entrants: Sequence[Entrant], matches: Iterable[StoredMatch]) -> list[Entrant]:
+        """Give copies of these entrants, with the totals and ratings of just those matches."""
+        copies = {entrant.number: replace(entrant) for entrant in entrants}
+        for copy in copies.values():
+            self.reset(copy)
+        for match in matches:
+            seated = [copies[entrant.number] for entrant in match.entrants]
+            self.add(seated, match.scores, match.ranks, match.faults)
+        return list(copies.values())

@@ -7,14 +7,17 @@ alike get exactly that half on every deal, which is all that pairing would have 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
-from harness.analysis.ratings import place_score, places, win_shares
-from harness.authoring.experiment import Deal, Dealer, Experiment, FaultWatch, Runner, Subject
-from harness.match.records import PackedMatch
+from harness.match.records import Clocks, describe_odds
+from harness.runs.experiment import Dealer, Experiment, Seated, Subject
+from harness.runs.loop import Run
+from harness.storage.ratings import place_score, places, win_shares
 from harness.text import counted, listed
 
 _ALPHA = 0.05
@@ -23,7 +26,8 @@ _LEAST_SHARE = 0.001  # Elo has no value for a bot that always or never wins.
 _VERDICTS = {
     "better": "Better: {new} beats {old}.",
     "worse": "Worse: {new} is weaker than {old}.",
-    "equal": "Equal: {new} and {old} differ by less than the margin of {margin:g}.",
+    "equal": "Equal: {new} and {old} differ by less than the margin of {margin:.3g} "
+    "({in_elo:.0f} Elo).",
     "undecided": "Undecided: these matches cannot tell how {new} compares with {old}.",
 }
 
@@ -59,10 +63,21 @@ class Comparison(Struct):
     faults: dict[str, dict[str, int]]
     seed: str
     division: str | None = None  # Where its matches are, if they were stored.
+    new_version: str = ""
+    old_version: str = ""
+    changed: list[str] = []  # The files and settings that differ between the two.
+    options: dict[str, int | str] = {}
+    clocks: Clocks | None = None
+    # How often NEW finished above, with and below OLD: at one table, or else in the same seat.
+    ahead: int = 0
+    level: int = 0
+    behind: int = 0
 
     def sentences(self) -> list[str]:
         """Put the result into words, the verdict first."""
-        said = [_VERDICTS[self.verdict].format(new=self.new, old=self.old, margin=self.margin)]
+        margin = {"margin": self.margin, "in_elo": elo(0.5 + self.margin)}
+        said = [_VERDICTS[self.verdict].format(new=self.new, old=self.old, **margin)]
+        said += self._what_was_compared()
         if not self.deals:
             return said
         new, old, is_mirror = self.new_results, self.old_results, {*self.against} == {self.old}
@@ -81,9 +96,23 @@ class Comparison(Struct):
             "(95% interval {:+z.4f} to {:+z.4f}).".format(*self.interval),
             self._elo_in_words(),
         ]
+        if self.ahead + self.level + self.behind:
+            said.append(
+                f"It finished ahead of {self.old} {counted(self.ahead, 'time')}, level "
+                f"{counted(self.level, 'time')} and behind {counted(self.behind, 'time')}."
+            )
         if self.faults:
             said.append("Where a bot forfeited, its score includes what a stand-in played.")
         return said
+
+    def _what_was_compared(self) -> list[str]:
+        if not self.clocks:
+            return []
+        options = [f"{key} {value}" for key, value in self.options.items()]
+        conditions = [f"{self.players} players", *options, describe_odds(asdict(self.clocks))]
+        versions = f"{self.new} is version {self.new_version}, and {self.old} is {self.old_version}"
+        changed = f"; they differ in {listed(self.changed, most=12)}" if self.changed else ""
+        return [f"The game is {self.game}, with {', '.join(conditions)}.", f"{versions}{changed}."]
 
     def _elo_in_words(self) -> str:
         (low, high), share = self.elo_interval, self.new_results.place_score
@@ -103,7 +132,12 @@ def elo(share: float) -> float:
     return 400 * math.log10(share / (1 - share))
 
 
-def summary(seated: Sequence[tuple[int, PackedMatch]]) -> BotSummary:
+def gap_of(lead: float) -> float:
+    """Turn a lead in Elo into the gap in place score that it makes between equals."""
+    return 1 / (1 + math.pow(10, -lead / 400)) - 0.5
+
+
+def summary(seated: Seated) -> BotSummary:
     """Sum up some matches, each for one of its seats."""
     results = [(seat, match.result) for seat, match in seated]
     return BotSummary(
@@ -129,50 +163,76 @@ class ComparisonRun(Experiment[Comparison]):
         # NumPy is slow to load, and single matches do without it.
         from harness.analysis.inference.sequential import FixedTest, SequentialTest
 
-        super().__init__(dealer, (new, old), budget, FaultWatch())
+        super().__init__(dealer, (new, old), budget)
         self._new, self._old, self._margin, self._is_fixed = new, old, margin, is_fixed
         self._matches_a_deal = matches_a_deal(dealer, old)
         self._is_mirror = self._matches_a_deal == dealer.conditions.players
+        self.seeds_by_seat = self._is_mirror
         bound = 0.5 if self._is_mirror else 1.0
         self._test = (FixedTest if is_fixed else SequentialTest)(margin, _ALPHA, bound)
         self._repeated = 0
         self._summaries = BotSummary(), BotSummary()
         self._seen: set[int] = set()
+        self._finishes: Counter[int] = Counter()  # 1 for ahead, 0 for level and -1 for behind.
+        bots = dealer.lineup.roster.bots
+        are_files = new in bots and old in bots
+        self._changed = bots[new].changes_since(bots[old].fingerprint) if are_files else []
+        self._is_one_version = are_files and not self._changed
 
-    def _deals(self) -> Iterator[Deal]:
-        subjects = [Subject(self._new), Subject(self._old)][: 1 if self._is_mirror else 2]
-        for number in range(self.budget // self._matches_a_deal):
-            yield self.dealer.deal(number, subjects, seeds_by_seat=self._is_mirror)
+    @property
+    def is_over(self) -> bool:
+        is_spent = self.matches + self._matches_a_deal > self.budget
+        return bool(is_spent or self.failure or self._verdict())
 
-    def play(self, runner: Runner, seed_is_drawn: bool) -> None:
+    def subjects(self, block: int) -> list[Subject]:
+        if self.deals_from(block) <= 0:
+            return []
+        return [Subject(self._new), Subject(self._old)][: 1 if self._is_mirror else 2]
+
+    def deals_from(self, block: int) -> int:
+        return (self.budget // self._matches_a_deal - block) * (1 if self._is_mirror else 2)
+
+    def play(self, run: Run, seed_is_drawn: bool) -> None:
         """Play until there is a verdict, a bot proves broken, or the budget is spent."""
         from harness.analysis.leaderboard import repeats_warning
 
-        self._begin(runner, seed_is_drawn)
-        for deal, matches in self._play(self._deals(), self._status):
-            self._add(deal, matches)
-            if self._verdict() or self.failure:
-                break
-        self.watch.give_up_on_the_never_sound()
-        self._save(finished=True)
+        if self._is_one_version:
+            version = self.dealer.lineup.version(self._new)
+            run.reporter.warn(
+                f"{self._new} and {self._old} are the same version, {version}, "
+                "so any gap between them is chance"
+            )
+        self.enrol(run, seed_is_drawn)
+        run.play(self)
+        self.give_up_on_the_never_sound()
+        self.save(run.writer, is_between_plans=True)
+        run.writer.commit()
         warning = repeats_warning(self._repeated, self.matches, self.dealer.conditions)
         if warning and not self.failure:
-            runner.reporter.warn(warning)
+            run.reporter.warn(warning)
 
-    def _sides(self, deal: Deal, matches: Sequence[PackedMatch]) -> tuple[BotSummary, BotSummary]:
+    def _sides(self, tables: list[Seated]) -> tuple[BotSummary, BotSummary]:
         """Say how NEW and OLD did on a deal."""
-        new, *old = deal.by_subject(matches)
+        new, *old = tables
         if old:
             return summary(new), summary(old[0])
         players = len(new)
         copies = [(other, match) for seat, match in new for other in {*range(players)} - {seat}]
         return summary(new), BotSummary(0.5, 1 / players, summary(copies).mean_score)
 
-    def _add(self, deal: Deal, matches: list[PackedMatch]) -> None:
-        signature = hash(tuple(match.signature for match in matches))
-        self._repeated += len(matches) * (signature in self._seen)
+    def _count_finishes(self, tables: list[Seated]) -> None:
+        for (seat, match), (_, rivals) in zip(tables[0], tables[-1], strict=True):
+            own, theirs = places(match.result.ranks)[seat], list(places(rivals.result.ranks))
+            in_its_seat = theirs.pop(seat)
+            for place in theirs if self._is_mirror else [in_its_seat]:
+                self._finishes[(own < place) - (own > place)] += 1
+
+    def add(self, tables: list[Seated]) -> None:
+        signature = hash(tuple(match.signature for table in tables for _, match in table))
+        self._repeated += self._matches_a_deal * (signature in self._seen)
         self._seen.add(signature)
-        new, old = sides = self._sides(deal, matches)
+        self._count_finishes(tables)
+        new, old = sides = self._sides(tables)
         self._test.add(round(new.place_score - old.place_score, 12))
         for mean, side in zip(self._summaries, sides, strict=True):
             for field in BotSummary.__struct_fields__:
@@ -184,11 +244,11 @@ class ComparisonRun(Experiment[Comparison]):
         is_early = self._is_fixed and self.matches + self._matches_a_deal <= self.budget
         return None if is_early or self.failure else self._test.verdict
 
-    def _status(self) -> tuple[str, int | None]:
+    def status(self, to_go: int) -> tuple[str, int | None]:
         low, high = self._test.interval
         label = f"gap {self._test.effect:+z.3f} ({low:+z.3f} to {high:+z.3f})"
         total = self.budget if self._is_fixed else self._matches_to_decide()
-        return label, total and min(total, self.budget)
+        return label, total and max(0, min(total, self.budget) - self.matches)
 
     def _matches_to_decide(self) -> int | None:
         from harness.analysis.inference.sequential import FixedTest
@@ -221,7 +281,15 @@ class ComparisonRun(Experiment[Comparison]):
             old_results=self._summaries[1],
             matches_to_decide=self._matches_to_decide(),
             repeated_matches=self._repeated,
-            faults=self.watch.counts,
+            faults=self.faults,
             seed=dealer.seed,
-            division=self.division,
+            division=self.stored_as,
+            new_version=dealer.lineup.version(self._new),
+            old_version=dealer.lineup.version(self._old),
+            changed=self._changed,
+            options=dealer.conditions.options,
+            clocks=dealer.conditions.clocks,
+            ahead=self._finishes[1],
+            level=self._finishes[0],
+            behind=self._finishes[-1],
         )

@@ -167,13 +167,14 @@ def test_a_wide_gap_is_expected_to_be_decided_soon():
 
 def test_repeated_deals_count_and_are_warned_of():
     plain = misbehaving("plain", "reuse")
-    result, warning = compare(plain, f"{plain} too", *DUO)
+    result, warning = compare(plain, f"{plain} too", *DUO, "--option", "opening=0")
     assert (result["verdict"], result["deals"], result["repeated_matches"]) == ("equal", 87, 172)
     assert "`opening`" in warning
 
 
 def test_a_bot_that_mostly_wins_in_one_fixed_way_is_better():
-    result, _ = compare(misbehaving("sometimes_random"), misbehaving("plays_medium"), *DUO)
+    bots = misbehaving("sometimes_random"), misbehaving("plays_medium")
+    result, _ = compare(*bots, *DUO, "--option", "opening=0")
     assert result["verdict"] == "better"
     assert result["repeated_matches"] > 0
 

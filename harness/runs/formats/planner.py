@@ -1,0 +1,156 @@
+"""The planner of a tournament's division: it gives the format's tables their seeds and openings."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import json
+
+from harness.config.formats import least_bots
+from harness.config.settings import Division
+from harness.match.game_files import Opening
+from harness.match.records import MatchSetup, MatchSpec
+from harness.reporter import Reporter
+from harness.runs.formats import FORMATS
+from harness.runs.formats.base import Format, PlanningContext
+from harness.runs.planner import Deal, Plan, Planner
+from harness.runs.seating import rotated
+from harness.seeds import derive
+from harness.storage.rows import Block, Entrant, FormatStandings, StoredDivision
+from harness.storage.store import Store
+from harness.storage.writer import Writer
+from harness.text import counted
+
+
+class FormatPlanner(Planner):
+    def __init__(
+        self,
+        settings: Division,
+        division: StoredDivision,
+        store: Store,
+        seed: str,
+        bench_after: int | None,
+    ) -> None:
+        self.division, self.bench_after = division, bench_after
+        self._settings, self._store = settings, store
+        self._format, self._seed = FORMATS[settings.format], division_seed(seed, division)
+        self.adaptive = self._format.adaptive
+        current = {entrant.bot: entrant for entrant in division.entrants if entrant.current}
+        self.entered: list[Entrant] = [current[name] for name in settings.bots]
+        field = [entrant.number for entrant in self.entered]
+        self.key = derive(
+            settings.format,
+            *(field if self._format.seeded else sorted(field)),
+            repr((settings.matches_per_bot, settings.rounds, settings.advance)),
+        )
+        self._openings: dict[str, Opening] = {}  # By the deal's seed.
+        self._openings_drawn: int | None = None
+
+    @property
+    def is_over(self) -> bool:
+        needed = max(least_bots(self._settings.format), min(2, len(self.entered)))
+        active = (entrant for entrant in self.entered if not entrant.benched)
+        return len(list(islice(active, needed))) < needed
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.division.stage.is_waiting
+
+    def plan(self, block: int, matches: Counter[int]) -> Plan | None:
+        return self._format.plan(self._context(block, matches))
+
+    def standings(self) -> FormatStandings | None:
+        return self._format.standings(self._context(0, Counter())) if self.entered else None
+
+    def continues_contest(self) -> bool:
+        """Whether the last block was planned for this very field and format."""
+        last = self._store.last_block(self.division)
+        return last is not None and last[0].contest_key == self.key
+
+    def _context(self, block: int, matches: Counter[int]) -> PlanningContext:
+        settings = (self._settings, self.division, self._store, self._seed)
+        context = PlanningContext(*settings, block, [], self.entered, matches)
+        if not self._format.has_rounds:
+            return context
+        held = context._replace(rounds=self._store.rounds(self.division, self.key))
+        if not held.rounds or self.continues_contest():
+            return held
+        # The field is back to what it once was. That contest stands if it was played to its end.
+        last = held.rounds[-1]
+        matches_in_last = sum(1 for _ in self._store.matches(self.division, block=last.number))
+        is_whole = matches_in_last == last.length * context.seats
+        return held if is_whole and self._format.plan(held) is None else context
+
+    def note_bench(self, entrant: Entrant, reporter: Reporter) -> None:
+        self._openings_drawn = None  # Those of deals that are now skipped are drawn again.
+        reporter.warn(
+            f"{entrant.bot} is benched in {self.division.name} after faults in "
+            f"{counted(entrant.faults_in_a_row, 'match')} in a row; mend it, or pass --no-bench"
+        )
+
+    def save(self, writer: Writer, is_between_plans: bool) -> None:
+        if is_between_plans:  # So that no round is half played.
+            self.division.contest = self.standings()
+            writer.save_division(self.division)
+
+    def deals(self, block: Block, positions: Iterable[int]) -> Iterator[Deal]:
+        division = self.division
+        shared_seeds = shared_seeds_of(self._format, self._seed, division, block)
+        for position in positions:
+            seating = block.seatings[position % len(block.seatings)]
+            seed = shared_seeds.get(position) or deal_seed(
+                self._seed, division, block, position, seating
+            )
+            opening, specs = self._opening(seed, block), []
+            for rotation in range(len(seating)):
+                seats = [division.entrants[number] for number in rotated(seating, rotation)]
+                params, time = [each.params for each in seats], [each.time for each in seats]
+                bots, versions = (tuple(e.bot for e in seats), tuple(e.version for e in seats))
+                setup = MatchSetup.of_seats(params, time, opening=opening)
+                specs.append(MatchSpec(division.conditions, bots, versions, seed, rotation, setup))
+            yield Deal(block, position, specs)
+
+    def _opening(self, seed: str, block: Block) -> Opening:
+        """Draw the next opening from the book, unless an earlier table had this deal."""
+        book = self._settings.book
+        if not book:
+            return ()
+        if self._openings_drawn is None:
+            self._openings_drawn = self._store.count_deals(self.division)
+            stored = self._store.matches(self.division, block=block.number, void=True)
+            self._openings = {match.seed: match.setup.opening for match in stored}
+        if seed not in self._openings:
+            self._openings[seed] = book.draw(self._seed, self._openings_drawn)
+            self._openings_drawn += 1
+        return self._openings[seed]
+
+
+def division_seed(seed: str, division: StoredDivision) -> str:
+    """Derive a division's seed from the tournament's. docs/appeals.md gives every step."""
+    # Field by field, so that adding a field to the conditions changes nobody's deals.
+    conditions, clocks = division.conditions, division.conditions.clocks
+    fields = {
+        key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
+    }
+    fields["clocks"] = {key: getattr(clocks, key) for key in ("move_ms", "bank_ms", "startup_ms")}
+    return derive(seed, division.name, json.encode(fields, order="sorted").decode())
+
+
+def deal_seed(
+    seed: str, division: StoredDivision, block: Block, position: int, numbers: Sequence[int]
+) -> str:
+    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
+    entrants = [division.entrants[number] for number in numbers]
+    bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
+    return derive(seed, block.number, position, *bots, *versions)
+
+
+def shared_seeds_of(
+    format_: Format, seed: str, division: StoredDivision, block: Block
+) -> dict[int, str]:
+    """By position: the seeds of a block's tables that share their deal with others."""
+    seeds: dict[int, str] = {}
+    for positions in format_.shared_deals(block.seatings):
+        everyone = [bot for position in positions for bot in block.seatings[position]]
+        seeds |= dict.fromkeys(positions, deal_seed(seed, division, block, positions[0], everyone))
+    return seeds
