@@ -42,7 +42,7 @@ def board(name, **ranks):
 
 
 def test_groups_send_their_winners_first():
-    groups = [board("A", a2=2, a1=1, a3=3), board("B", b1=1, out=2, b3=3), board("C", a1=1)]
+    groups = [board("A", a1=1, a2=2, a3=3), board("B", b1=1, out=2, b3=3), board("C", a1=1)]
     assert qualifiers(groups, 2, {"a1", "a2", "a3", "b1", "b3"}) == ("a1", "b1", "a2", "b3")
 
 

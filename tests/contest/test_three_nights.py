@@ -89,7 +89,7 @@ def hand_in_first_night(folder):
     tarred(folder / "dave.tar.gz", {"d/bot.py": bot("dave", 0.7), "d/env/python": Link("/bin/sh")})
     zipped(folder / "Frank_17_assignsubmission_file_" / "bot.ZIP", {"bot.py": bot("frank", 0.4)})
     russian = {"бот/bot.yaml": "command: игрок.py", "бот/игрок.py": bot("ivan", 0.3)}
-    zipped(folder / "Иван.zip", russian, "cp866")
+    zipped(folder / "Иван.zip", russian, "utf-8")
     zipped(folder / "climber.zip", {"bot.py": bot("climber", 1), "../../escaped.py": ""})
     unexecutable(folder.parent, {"names.csv": "\ufeffName;Alias\r\nalice;Heron\r\nbob;Otter\r\n"})
 

@@ -15,7 +15,7 @@ import pytest
 from harness.processes import tree
 from harness.processes.load import CpuUse
 from harness.processes.pipes import CappedLog
-from tests.support.bots import league, noting, write
+from tests.support.bots import league, write
 from tests.support.cli import (
     HARNESS,
     exported,
@@ -195,11 +195,10 @@ def test_a_stall_of_the_machine_is_not_charged_to_the_bot(tmp_path):
 @pytest.mark.slow
 def test_a_timeout_that_other_programs_caused_is_played_again(tmp_path):
     core = str(max(os.sched_getaffinity(0)))
-    work = "[time.thread_time() for t in [time.thread_time()] for _ in iter(lambda: "
-    work += "time.thread_time() > t + 0.06, True)] and 1 if message['id'] == 2 else 1"
-    write(tmp_path, {"sound.py": noting(work, "import time")})
+    begun = tmp_path / "begun.log"
+    write(tmp_path, {"sound.py": NEEDS_60_MS.format(begun=begun)})
     config = league(tmp_path, "sound.py", 2, time={"move": "250ms", "bank": "0s"})
-    hog = ["taskset", "-c", core, sys.executable, "-c", SPIN.format(seconds=8)]
+    hog = ["taskset", "-c", core, sys.executable, "-c", SPINS_ONCE_BEGUN.format(begun=begun)]
     hogs = [subprocess.Popen(hog, start_new_session=True) for _ in range(8)]
     try:
         command = ["taskset", "-c", core, *HARNESS, "tournament", config, "--fail-on-fault"]
@@ -212,7 +211,27 @@ def test_a_timeout_that_other_programs_caused_is_played_again(tmp_path):
     assert "mine timed out while the machine was busy" in run.stderr
 
 
-SPIN = "import time\nend = time.monotonic() + {seconds}\nwhile time.monotonic() < end: pass"
+NEEDS_60_MS = """
+import json, sys, time
+open("{begun}", "w").close()
+time.sleep(0.1)
+for line in sys.stdin:
+    message, until = json.loads(line), time.thread_time() + 0.06
+    while message.get("id") == 2 and time.thread_time() < until:
+        pass
+    if "id" in message:
+        print(json.dumps(dict(id=message["id"], action=message.get("legal", [0])[0])), flush=True)
+"""
+SPINS_ONCE_BEGUN = """
+import os, time
+for _ in range(3000):
+    if os.path.exists("{begun}"):
+        break
+    time.sleep(0.02)
+end = time.monotonic() + 4
+while time.monotonic() < end:
+    pass
+"""
 
 
 @pytest.mark.slow
@@ -281,7 +300,11 @@ def test_a_js_file_runs_under_a_memory_limit(tmp_path):
     assert against_a_sound_bot("my bot.js", "--memory", "512MB", cwd=tmp_path)["faults"] == []
 
 
-ONE_DUO_DIVISION = {"game": "blokus", "options": {"variant": "duo"}, "matches_per_bot": 8}
+ONE_DUO_DIVISION = {
+    "game": "blokus",
+    "options": {"variant": "duo", "opening": 0},
+    "matches_per_bot": 8,
+}
 
 
 @pytest.mark.parametrize("what", ["memory", "files"])

@@ -123,9 +123,7 @@ def test_a_database_of_all_five_formats_opens_whole_and_is_finished(league):
 def test_a_killed_run_goes_on_as_the_release_would_have(league, name):
     config, then = league / f"{name}.yaml", pinned(name)
     # The changelog's step for a Blokus division that was stored without an opening.
-    config.write_text(
-        config.read_text().replace("players: 3,", "players: 3, options: {opening: 0},")
-    )
+    config.write_text(config.read_text().replace("knockout,", "knockout, options: {opening: 0},"))
     assert 0 < len(exported(config)) == then["stored"] < len(then["matches"])
     assert "Resuming" in harness("tournament", config).stderr
     assert_holds(then["matches"], exported(config))

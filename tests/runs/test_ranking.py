@@ -1,18 +1,19 @@
 """One ranking, from the matches among the versions that are on the leaderboard."""
 
-import json
 import shutil
 import tracemalloc
 
 import pytest
 
 from benchmarks.simulated import nights
-from harness import open_results
+from harness import open_results, run_tournament
 from harness.analysis.overall import places_in
+from harness.contest.verification import Verifier
 from harness.match.records import Fault
 from harness.runs.formats import FORMATS
-from tests.support.cli import ROOT, harness, leaderboards
-from tests.support.simulated import League, result_of, scored
+from harness.storage.store import read_store
+from tests.support.cli import ROOT, harness, leaderboards, write_config
+from tests.support.simulated import League, Listener, result_of, scored
 
 
 def test_a_bot_that_never_changes_keeps_nothing_that_it_won_from_versions_that_are_gone(tmp_path):
@@ -42,8 +43,8 @@ def test_after_an_edit_only_the_new_versions_matches_are_played(tmp_path):
     league.run()
     assert ["b2" in match.bots for match in league.matches()[count:]] == [True] * 30
     assert set(league.counts().values()) == {30}
-    review = open_results(tmp_path / "league.yaml").review("b2@1", sample=0)
-    assert sum(row["matches"] for row in review["d"]["by_seat"]) == 30
+    everyone = {each.label: each.matches for each in league.board(old_versions=True).standings}
+    assert (everyone["b2@1"], everyone["b2"]) == (30, 30)
     league.bots["b2"]["version"] = 1
     assert "Nothing left to play" in league.run()
     assert league.board() == before
@@ -167,10 +168,24 @@ def test_more_memory_plays_only_the_deals_with_a_memory_forfeit_again(tmp_path, 
     first = league.board().standings[0]
     assert (first.bot, first.faults) == ("b9", 0)
     assert "Nothing left to play" in league.run()
-    problems = json.loads(
-        harness("verify", league.folder / "league.yaml", "--json", status=None).stdout
-    )
-    assert [each for each in problems["problems"] if "deal" in each or "rated" in each] == []
+    with read_store(league.folder / "league.db") as store:
+        problems = Verifier(store, "1", [], Listener()).run(None).problems
+    # Simulated matches have no moves, which is all that may be wrong with them.
+    assert [each for each in problems if "do not fit together" not in each] == []
+
+
+def test_an_earlier_version_can_still_be_reviewed(tmp_path):
+    for version in (1, 2):
+        bots = {
+            "mine": {"command": "builtin:random", "version": version},
+            "other": "builtin:random",
+        }
+        config = write_config(
+            tmp_path, bots, [{"game": "blokus", "players": 2, "matches_per_bot": 2 * version}]
+        )
+        results = run_tournament(config, jobs=1)
+    for bot, matches in (("mine@1", 2), ("mine", 4), ("other", 4)):
+        assert sum(row["matches"] for row in results.review(bot)["blokus-2p"]["by_seat"]) == matches
 
 
 def test_a_stored_timeout_from_a_busy_machine_is_played_again(tmp_path):

@@ -97,4 +97,4 @@ def test_serve_updates_an_open_page_during_a_run_and_keeps_its_order(page, tmp_p
         assert bots_listed(page) == ["random", "greedy"]
         assert page.locator("[aria-sort=descending]").all_text_contents() == ["Bot"]
         page.goto(f"{address}matches/1.html#decision=5")
-        assert page.locator(".piece").count() == 5
+        assert page.locator(".piece").count() == 4 + 5  # With those of the opening.
