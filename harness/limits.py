@@ -33,3 +33,6 @@ SUBMISSION_FILES = 20_000
 SUBMISSION_BYTES = 500 * MIB  # Unpacked.
 PACKAGES = 200  # That one submission lists.
 PACKAGES_BYTES = 1024 * MIB
+PEOPLE = 10_000  # On a class list.
+SPREADSHEET_BYTES = 8 * MIB  # A class list, or a file of aliases.
+DOWNLOAD_LIST_BYTES = 256 * MIB  # Gradescope's, which holds every autograder's output.

@@ -2,9 +2,12 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from itertools import chain, zip_longest
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.analysis.inference.contradictions import Contradiction, contradictions
 from harness.analysis.inference.uncertainty import Assessment, assess
@@ -22,7 +25,7 @@ _PAIRS_NAMED = 3
 
 
 class Standing(Struct, kw_only=True):
-    rank: int = 0
+    rank: int | None = None  # None for a yardstick, like its range.
     bot: str
     version: str
     rating: float  # Mu under TrueSkill, and the strength under Plackett-Luce.
@@ -38,10 +41,11 @@ class Standing(Struct, kw_only=True):
     current: bool
     strength: float
     strength_interval: tuple[float, float]
-    rank_range: tuple[int, int]
+    rank_range: tuple[int, int] | None
     chance_better_than_next: float | None = None
     params: Params = {}
     time: TimeOdds = {}
+    yardstick: bool = False
 
     @property
     def label(self) -> str:
@@ -65,6 +69,7 @@ class Leaderboard(Struct, kw_only=True):
     void_matches: int = 0
     limits: Limits | None = None
     after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
+    closing: bool = False  # Whether it is a closing run's.
 
     @property
     def has_rounds(self) -> bool:
@@ -85,9 +90,10 @@ def leaderboard_of(
     never_finished = [
         n for n, e in enumerate(shown) if e.benched and e.faults_in_a_row >= e.matches
     ]
-    assessment = assess(outcomes, last=never_finished)
+    ranked = [index for index, entrant in enumerate(shown) if not entrant.yardstick]
+    assessment = assess(outcomes, ranked, never_finished)
     unranked = [_standing(e, index, assessment, by_trueskill) for index, e in enumerate(shown)]
-    order = _rank(unranked, division.contest)
+    order = _rank(unranked, shown, division.contest)
     standings = [unranked[index] for index in order]
     chances = assessment.chances_better(order[:-1], order[1:])
     for standing, chance in zip(standings[:-1], chances, strict=True):
@@ -120,31 +126,56 @@ def leaderboard_of(
         repeated_matches=repeats,
         notes=notes,
         standings=standings,
-        contest=division.contest,
+        contest=division.contest and _with_ranks(division.contest, standings),
         void_matches=void,
         limits=division.limits,
         after=division.stage.after,
+        closing=bool(division.stage.closing),
     )
 
 
-def _rank(standings: list[Standing], contest: FormatStandings | None) -> list[int]:
+def places_in(board: Leaderboard) -> dict[str, int]:
+    """Give the rank of each graded bot that has played in a division, the best first."""
+    if board.has_rounds and not board.contest:
+        return {}  # The first round is not over.
+    return {s.bot: s.rank for s in board.standings if s.rank and s.current and s.matches}
+
+
+def qualifiers(boards: Sequence[Leaderboard], top: int, among: Collection[str]) -> tuple[str, ...]:
+    """The best of each division. All the winners come first, then all the runners-up, and so on."""
+    allowed = set(among)
+    groups = [[bot for bot in places_in(board) if bot in allowed][:top] for board in boards]
+    return tuple(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*groups)))))
+
+
+def _rank(
+    standings: list[Standing], entrants: list[Entrant], contest: FormatStandings | None
+) -> list[int]:
     """Give each standing its rank, and return their indexes in that order.
 
     A Swiss or knockout has its own result. Otherwise the rating decides, but the benched come below
-    the rest, and those with no match last.
+    the rest, and those with no match last. A yardstick is put in order, but takes no rank.
     """
-    places = {placing.bot: placing.rank for placing in contest.standings} if contest else {}
+    places = {each.bot: each.rank or 0 for each in contest.standings} if contest else {}
 
     def key(each: Standing) -> tuple[float, bool, bool, float]:
         if each.current and each.bot in places:
             return places[each.bot], False, False, 0
         return math.inf, not each.matches, each.benched, -each.rating
 
-    keys = sorted(map(key, standings))
-    for each in standings:
+    graded = [each for each in standings if not each.yardstick]
+    keys = sorted(map(key, graded))
+    for each in graded:
         each.rank = bisect_left(keys, key(each)) + 1
-    tie_breaks = [(each.rank, -each.rating, each.bot) for each in standings]
-    return sorted(range(len(standings)), key=tie_breaks.__getitem__)
+    order = [(key(s), -s.rating, e.order) for s, e in zip(standings, entrants, strict=True)]
+    return sorted(range(len(standings)), key=order.__getitem__)
+
+
+def _with_ranks(contest: FormatStandings, standings: list[Standing]) -> FormatStandings:
+    """Give a Swiss's or knockout's standings the ranks that are left without the yardsticks."""
+    ranks = {each.bot: each.rank for each in standings if each.current}
+    placings = [replace(each, rank=ranks.get(each.bot, each.rank)) for each in contest.standings]
+    return replace(contest, standings=placings)
 
 
 def repeats_warning(repeats: int, matches: int, conditions: Conditions) -> str | None:
@@ -184,15 +215,16 @@ def _standing(entrant: Entrant, index: int, assessment: Assessment, by_trueskill
         current=entrant.current,
         strength=strength,
         strength_interval=(low, high),
-        rank_range=assessment.rank_range(index),
+        rank_range=None if entrant.yardstick else assessment.rank_range(index),
         params=entrant.params,
         time=entrant.time,
+        yardstick=entrant.yardstick,
     )
 
 
 def _leaders(standings: list[Standing]) -> str:
     """The bots whose range of ranks includes first place, if there are several."""
-    names = [each.label for each in standings if each.rank_range[0] == 1]
+    names = [each.label for each in standings if each.rank_range and each.rank_range[0] == 1]
     return listed(names, most=6) if len(names) > 1 else ""
 
 

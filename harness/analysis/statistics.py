@@ -81,6 +81,32 @@ def win_rates(outcomes: Outcomes, unwon: Flags, names: Sequence[str]) -> list[Ro
     return rows
 
 
+class Record(NamedTuple):
+    """How often one bot finished ahead of another, with a 95% interval. A tie counts half."""
+
+    matches: int
+    share: float
+    low: float
+    high: float
+
+
+def records_against(outcomes: Outcomes, opponent: int) -> dict[int, Record]:
+    """Give the record of each bot that has met the opponent."""
+    met = (outcomes.seats == opponent).any(axis=1)
+    seats, ranks, deals = outcomes.seats[met], outcomes.ranks[met], outcomes.deals[met]
+    # [match, seat, other seat]: 1 if the seat finished ahead of the other.
+    ahead = (np.sign(ranks[:, None, :] - ranks[:, :, None].astype(np.int64)) + 1) / 2
+    theirs = (seats == opponent)[:, None, :]
+    by_seat = (ahead * theirs).sum(axis=2) / theirs.sum(axis=2)
+    records = {}
+    for bot in set(np.unique(seats).tolist()) - {opponent}:
+        own = seats == bot
+        played = own.any(axis=1)
+        shares = (by_seat[played] * own[played]).sum(axis=1) / own[played].sum(axis=1)
+        records[bot] = Record(len(shares), *_mean_over_deals(shares, deals[played], 0, 1))
+    return records
+
+
 def seat_advantage(outcomes: Outcomes) -> list[Row]:
     """How many places better than average each seat finishes, with a 95% interval over deals."""
     if not outcomes.matches:

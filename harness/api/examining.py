@@ -14,6 +14,10 @@ from harness.authoring.checklist import Check, Finding
 from harness.authoring.debug import Rerun, RerunDecision, RerunJob, choose_seat
 from harness.authoring.trials import Scenario, scenarios_of
 from harness.config.bots import BotSpec
+from harness.contest.downloads import plain_hand_in
+from harness.contest.file_names import is_archive
+from harness.contest.hand_ins import HandedIn
+from harness.contest.screening import what_ran
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor
 from harness.execution.jobs import Job, WorkerDied
@@ -21,6 +25,7 @@ from harness.execution.pool import LocalPool
 from harness.games import find_game, game_names
 from harness.match.records import MatchRecord
 from harness.reporter import Reporter
+from harness.storage.rows import Submission
 from harness.storage.store import read_store
 from harness.storage.versions import Stored
 from harness.versions.files import Claims
@@ -36,12 +41,30 @@ def checking(
     settings = MatchSettings(given)
     if given.get("options") and not (game or settings.config):
         raise UsageError("--option needs --game")
-    lineup = settings.lineup([bot], reporter, private=private)
+    lineup = settings.lineup([_to_check(bot, settings, reporter)], reporter, private=private)
     ((name, snapshot),) = lineup.roster.bots.items()
     scenarios = _scenarios(settings, name, snapshot.manifest, game and find_game(game).name)
     resources = replace(settings.resources, reuse=False)
     with Executor(jobs=1).workers(lineup.roster, resources, reporter) as pool:
         yield name, _reports(pool, Check(name, snapshot, settings.seed, scenarios))
+
+
+def _to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyBot:
+    """Take an archive, or any path under a contest's config, as that contest takes a hand-in."""
+    config, path = settings.config, Path(bot)
+    rules = config and config.submissions
+    if settings.knows(bot) or not os.path.exists(bot) or not (rules or is_archive(path.name)):
+        return bot
+
+    def tell(submission: Submission) -> None:
+        for text in filter(
+            None, [what_ran(submission.main, submission.left_out), *submission.remarks]
+        ):
+            reporter.tell(text)
+
+    settings.sandbox |= not rules
+    hand_in = plain_hand_in(Path(os.path.abspath(path)))
+    return HandedIn(hand_in.name, [hand_in], bool(rules and rules.dependencies), tell)
 
 
 def _scenarios(
@@ -128,7 +151,7 @@ def _bot_to_rerun(
         spec = present or BotSpec(name, "", Path.cwd())
         # Nothing says that a stranger's program may run unconfined, unless the config does.
         stored = Stored(results.database, name, label).snapshot(Claims())
-        settings.sandbox |= stored.needs_sandbox and not settings.config
+        settings.sandbox |= stored.is_handed_in and not settings.config
         settings.database = results.database
         return spec._replace(version=label, stored_as=name, later_settings=())
     if bot is None and not is_known:

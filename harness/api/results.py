@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from harness.config.load import load_config
 from harness.config.settings import Config
+from harness.contest.masking import MaskedStore, without_notes
 from harness.errors import HarnessError, UsageError, suggest
 from harness.games import Action
 from harness.games.presenter import Outcome
@@ -19,7 +20,6 @@ from harness.match import replay
 from harness.match.protocol import Act, as_plain
 from harness.match.records import Fault, MatchRecord, MatchSpec, Result, stand_in_from
 from harness.paths import is_sqlite_file
-from harness.storage.masking import MaskedStore, without_notes
 from harness.storage.ratings import places, win_shares
 from harness.storage.record_files import RecordFile, is_record_file, to_json, whole_record
 from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
@@ -27,7 +27,7 @@ from harness.storage.store import Store, read_store
 
 if TYPE_CHECKING:  # These load NumPy, which playing a match does without.
     from harness.analysis.leaderboard import Leaderboard
-    from harness.analysis.overall import Overview
+    from harness.contest.standings import Overview
 
 StrPath = str | os.PathLike[str]
 Row = dict[str, Any]
@@ -270,7 +270,8 @@ class Results:
         """The config's divisions as they were last run, or without a config all current ones."""
         current = {each.name: each for each in source.divisions if each.current}
         names = [each.name for each in self.config.divisions] if self.config else current
-        shown = [current[each] for each in names if each in current]
+        added = source.contest.gauntlets if self.config and isinstance(source, Store) else []
+        shown = [current[each] for each in (*names, *added) if each in current]
         shown += [each for each in source.divisions if earlier and each not in shown]
         return named_divisions(shown, name)
 
@@ -283,28 +284,51 @@ class Results:
         return leaderboard_of(store, division, by_trueskill=by_trueskill, old_versions=earlier)
 
     def contest(self, store: Store) -> StoredContest:
-        """The contest as last run, with the config's weights and aliases, which need no run."""
+        """The contest as last run, but with the config's present points, aliases and reasons."""
         if not self.config:
             return store.contest
-        own = self.config.contest
-        return replace(store.contest, overall=own.overall, aliases=own.aliases)
+        now = self._as_configured(store)
+        reasons = store.contest.disqualified
+        return replace(
+            now, disqualified={bot: now.disqualified.get(bot, reasons[bot]) for bot in reasons}
+        )
 
     def overview_of(
         self, store: Store, contest: StoredContest, board: Callable[[StoredDivision], "Leaderboard"]
     ) -> "Overview":
-        from harness.analysis.overall import overview
+        from harness.contest.standings import division_of, overview, records_in
 
-        counted = [each for each in self.shown_divisions(store) if each.name in contest.overall]
+        shown = {each.name: each for each in self.shown_divisions(store)}
+        judged = [division_of(each, contest) for each in contest.thresholds]
+        names = dict.fromkeys([*contest.overall, *judged])
+        counted = [shown[name] for name in names if name in shown]
         finished = [each for each in counted if not each.progress or each.progress.finished]
-        return overview(list(map(board, counted)), contest, len(finished) == len(contest.overall))
+        records = [
+            records_in(store, shown.get(name), threshold.beats)
+            for name, threshold in zip(judged, contest.thresholds, strict=True)
+        ]
+        return overview(list(map(board, counted)), contest, len(finished) == len(names), records)
 
-    def is_out_of_date(self) -> bool:
-        """Whether the config's disqualifications differ from those of the last run."""
+    def unapplied_key(self) -> str | None:
+        """Name a key of the config that has changed, and needs a run to take effect."""
         if not self.config:
-            return False
+            return None
         with self._store() as store:
-            now, then = self.config.contest, store.contest
-            return bool(store.divisions and now.disqualified.keys() != then.disqualified.keys())
+            then = store.contest
+            if not store.divisions:
+                return None
+            if self.config.contest.rematch.keys() != then.rematch.keys():
+                return "rematch"
+            if not (self.config.contest.disqualified or then.disqualified):
+                return None
+            now = self._as_configured(store)
+            return "disqualified" if now.disqualified.keys() != then.disqualified.keys() else None
+
+    def _as_configured(self, store: Store) -> StoredContest:
+        from harness.contest.entrants import as_configured
+
+        assert self.config
+        return as_configured(store.contest, self.config)
 
     def review_titles(self) -> dict[str, str]:
         """Collect the titles that the divisions' games give their tables in `review`."""

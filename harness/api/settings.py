@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import TypedDict, TypeVar
@@ -17,7 +17,8 @@ from harness.config import values
 from harness.config.bots import BotSpec, parse_bot
 from harness.config.load import load_config
 from harness.config.settings import Config, Division
-from harness.contest.hand_ins import HandIn
+from harness.contest.entrants import Roll, read_roll
+from harness.contest.hand_ins import HandedIn
 from harness.errors import UsageError, suggest
 from harness.execution.executor import Executor, Guest, Lineup, warn_if_guessable
 from harness.execution.pool import Pool
@@ -40,7 +41,7 @@ T = TypeVar("T")
 Bots = Mapping[str, Manifest]
 
 
-AnyBot = StrPath | Callable[[], Bot] | Guest | BotSpec
+AnyBot = StrPath | Callable[[], Bot] | Guest | BotSpec | HandedIn
 
 
 class MatchOptions(TypedDict, total=False):
@@ -199,11 +200,19 @@ class MatchSettings:
 
     def knows(self, name: str) -> bool:
         """Whether the config has a bot or a submission of that name."""
-        config = self.config
-        return bool(
-            config
-            and (name in config.bots or (config.hand_ins and name in config.hand_ins.by_name))
-        )
+        return bool(self.config and name in self.config.bots) or self._submission(name) is not None
+
+    @cached_property
+    def _roll(self) -> Roll:
+        given = self.config and self.config.submissions
+        has_folder = given and given.folder and given.folder.exists()
+        return read_roll(self.config) if self.config and has_folder else Roll({})
+
+    def _submission(self, name: str) -> HandedIn | None:
+        contestant = self._roll.contestants.get(name)
+        if not (contestant and contestant.hand_ins and self.config and self.config.submissions):
+            return None
+        return HandedIn(name, contestant.hand_ins, self.config.submissions.dependencies)
 
     def lineup(
         self,
@@ -268,8 +277,10 @@ class MatchSettings:
         if callable(bot):
             name = getattr(getattr(bot, "func", bot), "__name__", "bot")
             return name, Guest(name, "in-process", partial(InProcessPlayer, bot))
-        if isinstance(bot, str) and config and config.hand_ins and bot in config.hand_ins.by_name:
-            return bot, HandIn(config.hand_ins, bot)
+        if isinstance(bot, str):
+            bot = self._submission(bot) or bot
+        if isinstance(bot, HandedIn):
+            return bot.name, bot
         if isinstance(bot, str):
             known = config.bots if config else None
             bot = known[bot] if known and bot in known else parse_bot(bot, Path.cwd(), known)

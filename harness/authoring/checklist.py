@@ -12,18 +12,20 @@ from harness.text import counted, quote
 from harness.versions.snapshot import Snapshot
 
 _FOR_FAULT = {
-    "timeout": "Flush stdout after each reply, and answer within `move_ms`. If the bot is meant "
-    "to think for longer, give --move-time.",
+    "timeout": "Flush stdout after each reply, and answer within `move_ms`.",
     "crash": "Mend the error that the end of its stderr shows.",
     "malformed": 'Answer each message that has an "id" with one line of JSON that has the same '
     '"id", and an "action" for an `act`. Print everything else to stderr.',
     "illegal": "Choose from `legal`: any entry can be sent back as it is.",
-    "memory": "Hold less, or cap the runtime's heap. If the bot may have more, give --memory.",
+    "memory": "Hold less, or cap the runtime's heap.",
 }
 _FOR_FAULT_AT_START = _FOR_FAULT | {
-    "timeout": 'Answer `start` with its "id" as soon as that line comes, and flush stdout. If the '
-    "bot needs longer to load, give --startup-time.",
+    "timeout": 'Answer `start` with its "id" as soon as that line comes, and flush stdout.',
 }
+# An entrant cannot change the limits, and so is not told of these.
+_LOOSER_MOVE = "If the bot is meant to think for longer, give --move-time."
+_LOOSER_START = "If the bot needs longer to load, give --startup-time."
+_LOOSER_MEMORY = "If the bot may have more, give --memory."
 # For a crash: by what the end of its stderr says, or else by how it ended.
 _FOR_COMPLAINT = {
     r"\b(Syntax|Indentation|Tab)Error\b|(?i:syntax error)": "Mend the syntax error at the line "
@@ -74,18 +76,23 @@ FOR_CHANCE = (
     "search that stops by the clock also varies; that is allowed, but its matches cannot be "
     "repeated."
 )
-FOR_LINGERING = (
-    "Leave the loop when stdin ends, stop any threads, and exit within a second. A bot that needs "
-    "longer to save must have a `state`."
-)
+FOR_LINGERING = "Leave the loop when stdin ends, stop any threads, and exit within a second."
+_LOOSER_EXIT = " A bot that needs longer to save must have a `state`."
 FOR_BAD_EXIT = "Treat the end of stdin as the normal way to finish, and exit with status 0."
 FOR_OVERRUN = "Aim to answer well within `move_ms`: a busier machine could use up the bank."
 FOR_SLOW_START = "Load less before answering `start`: a busier machine could run out of time."
 FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --seed."
 
 
-def for_fault(fault: Fault, first_of_game: bool) -> str:
+def for_fault(fault: Fault, is_handed_in: bool, first_of_game: bool = False) -> str:
+    """Say what a bot's author can do about a fault."""
     advice = (_FOR_FAULT if fault.decision else _FOR_FAULT_AT_START)[fault.kind]
+    looser = {
+        "timeout": _LOOSER_MOVE if fault.decision else _LOOSER_START,
+        "memory": _LOOSER_MEMORY,
+    }
+    if fault.kind in looser and not is_handed_in:
+        advice = f"{advice} {looser[fault.kind]}"
     if fault.kind == "crash":
         for complaint, fix in _FOR_COMPLAINT.items():
             if re.search(complaint, fault.stderr):
@@ -166,7 +173,9 @@ class Checklist:
                 self._passed.append(trial)
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
                 continue
-            fix = self._runner.advice(trial.fault) or for_fault(trial.fault, len(trials) == 1)
+            fix = self._runner.advice(trial.fault) or for_fault(
+                trial.fault, self._runner.is_handed_in, len(trials) == 1
+            )
             yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
             if len(trials) == 1:  # The rest would only say the same.
                 break
@@ -185,7 +194,7 @@ class Checklist:
     def _check_determinism(self, game: str, first: Trial) -> Finding:
         title, again = f"{game}: deterministic", self._runner.play(first.scenario, first.deal)
         if again.fault:
-            fix = for_fault(again.fault, first_of_game=False)
+            fix = for_fault(again.fault, self._runner.is_handed_in)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
         if difference := _difference(first, again):
             self._varying_games.add(game)
@@ -232,7 +241,8 @@ class Checklist:
         title = "exit at the end of input"
         exits = [exit_info for exit_info in self._runner.exits if exit_info is not None]
         if not exits:
-            return Finding("FAIL", title, "still running a second later", FOR_LINGERING)
+            fix = FOR_LINGERING + ("" if self._runner.is_handed_in else _LOOSER_EXIT)
+            return Finding("FAIL", title, "still running a second later", fix)
         status, signal, stderr = exits[0]
         if status or signal:
             cause = f"ended by {signal}" if signal else f"status {status}"

@@ -208,6 +208,10 @@ class TrialRunner:
         with self.new_process() as process:
             return self.play_in(process, scenario, deal, surprises)
 
+    @property
+    def is_handed_in(self) -> bool:
+        return self._bot.is_handed_in
+
     def advice(self, fault: Fault) -> str:
         """Say how to give the bot a file that it lacks, if that is why it crashed."""
         return advise(self._bot, fault.stderr) if fault.kind == "crash" else ""

@@ -21,7 +21,7 @@ _TOUR = {
     "Write a bot": ["games", "new-bot", "check-bot", "match", "play"],
     "Make it better": ["replay", "debug", "compare", "tune"],
     "Run a tournament": ["init", "tournament", "versions", "schema"],
-    "Run a contest": ["screen", "seed", "feedback", "verify"],
+    "Run a contest": ["handout", "seed", "screen", "feedback", "grade", "verify"],
     "Read the results": ["leaderboard", "stats", "matches", "export", "report", "serve"],
 }
 _COMMANDS = [name for group in _TOUR.values() for name in group]

@@ -22,6 +22,8 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     It plays every game that it claims, at each table size and with each option, and is sent
     fields, events and messages that it cannot know. Exits with 1 if a check fails. A warning,
     such as for play that cannot be repeated, is no failure.
+
+    With a contest's --config, BOT may be the very zip, folder or file that is to be handed in.
     """
     from harness.api.examining import checking
     from harness.api.results import Match

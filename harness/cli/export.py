@@ -44,8 +44,8 @@ def export(
     """
     from harness.api.exports import SEAT_COLUMNS, match_text, seat_rows
     from harness.api.results import select
-    from harness.cli.output.terminal import csv_table
     from harness.errors import UsageError
+    from harness.spreadsheets import csv_table
 
     written = skipped = 0
     with options.results(config_path, database).reading() as source:

@@ -25,26 +25,32 @@ def leaderboard(
     """
     from msgspec.structs import asdict
 
-    from harness.cli.output.results import gradebook_csv, leaderboard_csv, leaderboard_lines
+    from harness.cli.output.results import (
+        PROVISIONAL,
+        leaderboard_csv,
+        leaderboard_lines,
+        overall_csv,
+    )
     from harness.cli.output.terminal import show
     from harness.storage.record_files import to_json
     from harness.storage.rows import OVERALL
 
     results = options.results(config_path, database)
     overview = results.overview()
-    is_gradebook = division == OVERALL and bool(overview.overall_weights)
-    boards = [] if is_gradebook else results.leaderboards(division, earlier=everything)
-    if division and not is_gradebook:
+    is_overall = division == OVERALL and bool(overview.overall_weights or overview.thresholds)
+    boards = [] if is_overall else results.leaderboards(division, earlier=everything)
+    if division and not is_overall:
         overview.overall = []
-    if not (boards or is_gradebook) and results.database.exists():
+    if not (boards or is_overall) and results.database.exists():
         show(["None of this config's divisions has been run; see `leaderboard --all`"], err=True)
-    if is_gradebook and not overview.overall_is_final:
+    if is_overall and not overview.overall_is_final:
         show([f"These points are not final: run `harness tournament {config_path}`"], err=True)
     if output_format == "json":
         click.echo(to_json({"divisions": boards, **asdict(overview)}, indent=2))
     elif output_format == "csv":
+        show([PROVISIONAL] if overview.provisional else [], err=True)
         click.echo(
-            gradebook_csv(overview) if is_gradebook else leaderboard_csv(boards, overview), nl=False
+            overall_csv(overview) if is_overall else leaderboard_csv(boards, overview), nl=False
         )
     else:
         show(leaderboard_lines(boards, overview, markdown=output_format == "markdown"))

@@ -180,8 +180,8 @@ def results(path: Path, database: Path | None) -> "Results":
     opened = open_results(path, database=database)
     if not opened.database.exists():
         show([f"There are no results yet: run `harness tournament {path}`"], err=True)
-    elif opened.is_out_of_date():
-        show([f"`disqualified` has changed: run `harness tournament {path}` to apply it"], err=True)
+    elif key := opened.unapplied_key():
+        show([f"`{key}` has changed: run `harness tournament {path}` to apply it"], err=True)
     return opened
 
 

@@ -33,9 +33,9 @@ def replay(
     """
     from harness.cli.output.matches import Narration, log_lines, result_lines, step_through
     from harness.cli.output.terminal import show
+    from harness.contest.masking import without_notes
     from harness.errors import UsageError
     from harness.match import replay as replays
-    from harness.storage.masking import without_notes
 
     results = options.results(source, database)
     record = results.match(match_id).record

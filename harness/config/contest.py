@@ -1,72 +1,99 @@
-"""Reads the keys that make a contest of a config: `submissions`, `disqualified` and `overall`."""
+"""Reads the keys that make a contest of a config. The files that they name are not opened here."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
-from harness import limits
-from harness.config.aliases import read_aliases
 from harness.config.document import Problems
-from harness.config.hand_ins import list_hand_ins
-from harness.config.settings import HandIns
+from harness.config.settings import Division, Submissions
 from harness.config.shapes import Entries
-from harness.errors import UsageError, suggest
-from harness.storage.rows import OVERALL, StoredContest
+from harness.errors import suggest
+from harness.storage.rows import OVERALL, StoredContest, Threshold
+from harness.versions.manifest import Manifest
 
 
-class ContestReader:
-    """Lists the hand-ins at once, since divisions may name them."""
+def read_submissions(top: Entries, folder: Path, problems: Problems) -> Submissions | None:
+    """Read the key `submissions`, whose paths are from the config's `folder`."""
+    if "submissions" not in top:
+        return None
+    given = top["submissions"]
+    settings = {"folder": given} if isinstance(given, str) else given
+    paths = {
+        key: Path(os.path.realpath(folder / os.path.expanduser(settings[key].replace("\\", "/"))))
+        for key in ("folder", "entrants", "aliases")
+        if key in settings
+    }
+    place = top.where("submissions")
+    if "folder" in paths and folder.is_relative_to(paths["folder"]):
+        problems.add(place, "submissions: give the hand-ins a folder that does not hold the config")
+    # A handout says only whether packages are installed.
+    if "folder" not in paths and settings.keys() != {"dependencies"}:
+        problems.add(place, "folder is missing; add it, with the folder of hand-ins")
+    return Submissions(**paths, dependencies=bool(settings.get("dependencies")))
 
-    def __init__(
-        self,
-        top: Entries,
-        folder: Path,
-        private: Sequence[Path],
-        problems: Problems,
-        need_bots: bool,
-    ) -> None:
-        self._top, self._problems = top, problems
-        given = top.get("submissions", {})
-        self._settings: Any = {"folder": given} if isinstance(given, str) else given
-        self._paths = {
-            key: Path(
-                os.path.realpath(
-                    folder / os.path.expanduser(self._settings[key].replace("\\", "/"))
-                )
-            )
-            for key in ("folder", "aliases")
-            if key in self._settings
-        }
-        self.paths = tuple(self._paths.values())
-        self.names: dict[str, list[Path]] = {}
-        if hand_ins := self._paths.get("folder"):
-            taken = top.get("bots", Entries(top.place)).places
-            with (problems if need_bots else Problems()).at(
-                top.where("submissions"), "submissions"
-            ):
-                if folder.is_relative_to(hand_ins):
-                    raise UsageError("give the hand-ins a folder that does not hold the config")
-                self.names = list_hand_ins(hand_ins, {*private, *self.paths}, taken)
-                if len(self.names) + len(taken) > limits.BOTS:
-                    raise UsageError(f"there are more than the limit of {limits.BOTS:,} bots")
 
-    def rules(self, bots: Collection[str], divisions: Collection[str]) -> StoredContest:
-        top, problems, aliases = self._top, self._problems, None
-        overall, disqualified = top.get("overall", {}), top.get("disqualified", {})
-        for name in overall.keys() - divisions if not problems else ():
-            message = f"overall: there is no division called {name}; {suggest(name, divisions)}"
-            problems.add(overall.where(name), message)
-        if overall and OVERALL in divisions:
-            problems.add(top.where("overall"), f"overall: rename the division called {OVERALL}")
-        if "aliases" in self._paths:
-            with problems.at(self._settings.where("aliases"), "aliases"):
-                aliases = read_aliases(self._paths["aliases"], {*bots})
-        reasons = {name: reason or "no reason was given" for name, reason in disqualified.items()}
-        return StoredContest([], reasons, dict(overall), aliases)
+def read_yardsticks(top: Entries) -> frozenset[str]:
+    """Name the config's own bots that are not graded. Beside submissions, that is the default."""
+    default = "submissions" not in top
+    return frozenset(
+        name
+        for name, entry in top.get("bots", {}).items()
+        if not (entry.pop("graded", default) if isinstance(entry, Entries) else default)
+    )
 
-    def hand_ins(self) -> HandIns | None:
-        if "folder" not in self._paths:
-            return None
-        dependencies = self._settings.get("dependencies", False)
-        return HandIns(self._paths["folder"], self.paths, self.names, dependencies)
+
+def read_rules(
+    top: Entries,
+    bots: Mapping[str, Manifest | None],
+    divisions: Mapping[str, Division],
+    problems: Problems,
+) -> StoredContest:
+    """Read `overall`, `thresholds`, `disqualified` and `rematch`. Names stay as they were typed."""
+    overall = top.get("overall", {})
+    thresholds = []
+    if not problems:  # A division with an error of its own would seem to be missing.
+        for name in overall.keys() - divisions.keys():
+            problems.add(overall.where(name), f"overall: {_no_division(name, divisions)}")
+        thresholds = _read_thresholds(top, bots, divisions, problems)
+    if (overall or thresholds) and OVERALL in divisions:
+        problems.add(top.where("overall"), f"overall: rename the division called {OVERALL}")
+    return StoredContest(
+        disqualified=_with_reasons(top.get("disqualified", {})),
+        overall=dict(overall),
+        thresholds=thresholds,
+        rematch={int(id): why for id, why in _with_reasons(top.get("rematch", {})).items()},
+    )
+
+
+def _read_thresholds(
+    top: Entries,
+    bots: Mapping[str, Manifest | None],
+    divisions: Mapping[str, Division],
+    problems: Problems,
+) -> list[Threshold]:
+    thresholds: list[Threshold] = []
+    for entry in top.get("thresholds", ()):
+        threshold = Threshold(**entry)
+        name, beats = threshold.division, threshold.beats
+        division, manifest = divisions.get(name), bots.get(beats)
+        if not division:
+            problems.add(entry.where("division"), f"division: {_no_division(name, divisions)}")
+        elif division.qualify:
+            problems.add(entry.where("division"), "division: give one that needs no qualifying")
+        elif beats not in bots:
+            message = f"beats: the config has no bot called {beats}; {suggest(beats, bots)}"
+            problems.add(entry.where("beats"), message)
+        elif manifest and not manifest.plays(division.conditions):
+            problems.add(entry.where("beats"), f"beats: {beats} does not play the game of {name}")
+        elif threshold.title in (each.title for each in thresholds):
+            problems.add(entry.place, f"the threshold {threshold.title} is given twice")
+        thresholds.append(threshold)
+    return thresholds
+
+
+def _no_division(name: str, divisions: Collection[str]) -> str:
+    return f"there is no division called {name}; {suggest(name, divisions)}"
+
+
+def _with_reasons(given: Mapping[str, str]) -> dict[str, str]:
+    return {key: reason or "no reason was given" for key, reason in given.items()}

@@ -105,6 +105,7 @@ _BOT = Fields(
     {
         **_BOT_KEYS,
         "dir": Key(TEXT, "the bot's own folder, where its commands run"),
+        "graded": Key(FLAG, "true or false: whether it takes a rank and points"),
         "time": Key(_CLOCKS, "time odds: clocks of its own, in place of each division's"),
     },
 )
@@ -125,10 +126,31 @@ _SUBMISSIONS = Fields(
     {
         "folder": Key(TEXT, "the folder of hand-ins"),
         "dependencies": Key(FLAG, "true or false: whether their packages are installed"),
+        "entrants": Key(TEXT, "a CSV file of the people who take part"),
         "aliases": Key(TEXT, "a CSV file of the names to show on web pages"),
     },
-    required=["folder"],
 )
+
+_THRESHOLD = Fields(
+    "a mapping such as {division: practice, beats: greedy, share: 60%, points: 40}",
+    {
+        "division": Key(NAME, "the division whose matches count"),
+        "beats": Key(NAME, "the config's bot to beat"),
+        "share": Key(
+            Value(values.parse_share, type=["string", "number"]), "how often, such as 60%"
+        ),
+        "points": Key(real(0, 1e6), "the points for that"),
+    },
+    required=["division", "beats", "share", "points"],
+)
+
+
+class _ByMatch(MapOf):
+    """A mapping whose keys are matches' ids."""
+
+    def _key(self, text: str) -> str:
+        return str(values.parse_whole(text, 1, 2**62))
+
 
 _DIVISION = Fields(
     "a division such as {game: blokus, players: 4}",
@@ -187,6 +209,12 @@ CONFIG = Fields(
         "overall": Key(
             MapOf(real(0, 1e6), "a mapping such as {league: 1, final: 2}"),
             "each division's weight in the overall standings",
+        ),
+        "thresholds": Key(
+            ListOf(_THRESHOLD, "a list of thresholds"), "points for beating a bot often enough"
+        ),
+        "rematch": Key(
+            _ByMatch(TEXT, "lines such as `12: the reason`"), "the matches to play again"
         ),
         "divisions": Key(
             ListOf(_DIVISION, "a list with items such as `- game: blokus`"),

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from harness import limits
 from harness.config.bots import BotSpec, bot_from_entry
-from harness.config.contest import ContestReader
+from harness.config.contest import read_rules, read_submissions, read_yardsticks
 from harness.config.document import Pairs, Problems, as_document, read_document
 from harness.config.formats import FORMAT_KEYS, least_bots
 from harness.config.keys import CONFIG
-from harness.config.settings import Config, Division, Qualify
+from harness.config.settings import SUBMISSIONS, Config, Division, Qualify
 from harness.config.shapes import Entries
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.match.game_files import read_book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
-from harness.paths import bots_folder, database_files, is_sqlite_file
+from harness.paths import is_sqlite_file
 from harness.processes.bot_process import ResourceLimits
 from harness.versions.manifest import Manifest
 from harness.versions.startable import check_startable
@@ -64,18 +64,18 @@ def load_config(
         raise UsageError(f"the database cannot be the config itself, {path}; name another file")
     database = Path(os.path.realpath(database))
 
+    submissions, yardsticks = read_submissions(top, folder, problems), read_yardsticks(top)
     bots, manifests = _read_bots(
         entries, folder, problems if need_bots else Problems(), run_here and need_bots
     )
     # What an earlier version or a submission plays is known only once it has been frozen.
     games = {name: manifests.get(name) for name in entries.places}
-    own_files = [Path(os.path.realpath(path)), *database_files(database), bots_folder(database)]
-    contest = ContestReader(top, folder, own_files, problems, need_bots)
-    games |= dict.fromkeys(contest.names)
     clocks = _clocks(top, Clocks())
     divisions: dict[str, Division] = {}
     for entry in top.get("divisions", ()):
-        if division := _read_division(entry, games, clocks, problems, contest):
+        division = _read_division(entry, games, clocks, problems, bool(submissions))
+        if division:
+            division = _without_yardsticks(division, entry, yardsticks)
             division = _with_qualify(division, entry, divisions, problems)
             if need_bots:
                 division = _with_book(division, entry, folder, problems)
@@ -83,7 +83,7 @@ def load_config(
                 message = f"two divisions are called {division.name}; give this one another name"
                 problems.add(entry.where("name"), message)
             divisions[division.name] = division
-    rules = contest.rules([*games], [*divisions])
+    rules = read_rules(top, games, divisions, problems)
     problems.raise_if_any()
 
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
@@ -98,7 +98,8 @@ def load_config(
         trueskill=TrueSkillSettings(**top.get("trueskill", {})) if by_trueskill else None,
         sandbox=top.get("sandbox", "submissions" in top),
         contest=rules,
-        hand_ins=contest.hand_ins(),
+        submissions=submissions,
+        yardsticks=yardsticks,
         stored_versions=tuple((bot.stored_as, bot.version) for bot in bots.values() if bot.version),
         **{key: top[key] for key in ("seed", "bench_after") if key in top},
     )
@@ -134,7 +135,7 @@ def _read_division(
     games: dict[str, Manifest | None],
     clocks: Clocks,
     problems: Problems,
-    contest: ContestReader,
+    has_submissions: bool,
 ) -> Division | None:
     if "game" not in entry:
         return None
@@ -146,36 +147,42 @@ def _read_division(
 
     conditions = Conditions(game.name, players, options, game.rules_version, _clocks(entry, clocks))
     bots = [name for name, bot in games.items() if not bot or bot.plays(conditions)]
-    if games and not (bots or contest.paths):
+    if games and not (bots or has_submissions):
         problems.add(
             entry.where("game"),
             f"no bot plays {game.name} as it is here; add one, or check `games`",
         )
     # A name may be that of someone who has not handed in. The run warns of it.
-    unknown = Problems() if contest.paths else problems
-    bots = _chosen(entry, "bots", bots, unknown)
-    challengers = _chosen(entry, "challengers", bots, unknown)
-    first = [] if "qualify" in entry else bots[:1]
+    unknown = Problems() if has_submissions else problems
+    bots = _chosen(entry, "bots", [*bots, *[SUBMISSIONS] * has_submissions], unknown)
+    challengers = _chosen(entry, "challengers", bots, unknown) if "challengers" in entry else []
     chosen_format = entry.get("format", "round_robin")
     division = Division(
         name=entry.get("name", f"{game.name}-{players}p"),
         conditions=conditions,
         bots=tuple(bots),
         format=chosen_format,
-        challengers=tuple(challengers if "challengers" in entry else first),
+        challengers=tuple(challengers),
         **{k: entry[k] for k in ("matches_per_bot", "rounds", "advance", "top") if k in entry},
     )
     for name, own_keys in FORMAT_KEYS.items():
         for key in own_keys:
             if key in entry and name != chosen_format and not entry.is_wrong("format"):
                 problems.add(entry.where(key), f"{key}: this goes with `format: {name}`")
-    if 0 < len(bots) < least_bots(chosen_format) and not contest.paths:
+    if 0 < len(bots) < least_bots(chosen_format) and not has_submissions:
         problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
     if chosen_format == "gauntlet" and 1 < len(bots) == len(division.challengers):
         problems.add(entry.where("challengers"), "challengers: leave some bot out, to be faced")
     if chosen_format == "knockout" and (division.advance or 0) >= players:
         problems.add(entry.where("advance"), f"advance: use fewer than the {players} seats")
     return division
+
+
+def _without_yardsticks(division: Division, entry: Entries, yardsticks: frozenset[str]) -> Division:
+    """Keep them from knocking entrants out, unless the division lists them."""
+    if division.format != "knockout" or "bots" in entry:
+        return division
+    return division._replace(bots=tuple(bot for bot in division.bots if bot not in yardsticks))
 
 
 def _with_qualify(

@@ -10,6 +10,8 @@ from harness.paths import bots_folder, database_files
 from harness.processes.bot_process import ResourceLimits
 from harness.storage.rows import StoredContest
 
+SUBMISSIONS = "submissions"  # Among a division's bots, it stands for every hand-in.
+
 
 class Qualify(NamedTuple):
     """Fills a division with the best of earlier ones."""
@@ -21,24 +23,25 @@ class Qualify(NamedTuple):
 class Division(NamedTuple):
     name: str
     conditions: Conditions
-    bots: tuple[str, ...]  # In the config's order, and then the submissions by name.
+    bots: tuple[str, ...]  # In the config's order.
     format: str = "round_robin"
     matches_per_bot: int = 100
-    challengers: tuple[str, ...] = ()
+    challengers: tuple[str, ...] = ()  # If there are none, the first bot is a gauntlet's.
     rounds: int | None = None
     advance: int | None = None
     top: int | None = None
     book: Book | None = None
     qualify: Qualify | None = None  # If given, `bots` are those that may qualify.
+    unseeded: frozenset[str] = frozenset()  # The bots whose order among themselves is drawn by lot.
 
 
-class HandIns(NamedTuple):
-    """A folder of submissions, which has been listed but not unpacked."""
+class Submissions(NamedTuple):
+    """Where a contest's hand-ins and its lists are, and whether packages are installed."""
 
-    folder: Path
-    paths: tuple[Path, ...]  # That folder, and any file of aliases.
-    by_name: dict[str, list[Path]]
-    dependencies: bool
+    folder: Path | None = None  # None in a handout.
+    entrants: Path | None = None
+    aliases: Path | None = None
+    dependencies: bool = False
 
 
 class Config(NamedTuple):
@@ -55,16 +58,18 @@ class Config(NamedTuple):
     # None when ranking by Plackett-Luce, so that TrueSkill is not used at all.
     trueskill: TrueSkillSettings | None = TrueSkillSettings()
     contest: StoredContest = StoredContest()
-    hand_ins: HandIns | None = None
+    submissions: Submissions | None = None
+    yardsticks: frozenset[str] = frozenset()  # The bots that take no rank.
     # The bots and the beginnings of labels that it may name stored versions by.
     stored_versions: tuple[tuple[str, str], ...] = ()
 
     @property
     def private_files(self) -> list[Path]:
         """What belongs to no bot, and is kept from them in the sandbox."""
+        given = self.submissions or Submissions()
         return [
             self.path,
             *database_files(self.database),
             bots_folder(self.database),
-            *(self.hand_ins.paths if self.hand_ins else ()),
+            *filter(None, [given.folder, given.entrants, given.aliases]),
         ]

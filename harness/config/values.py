@@ -90,6 +90,16 @@ def parse_real(text: str, least: float, most: float) -> float:
     raise UsageError(f"{shorten(text)} will not do; use a number from {least:g} to {most:g}")
 
 
+def parse_share(text: str) -> float:
+    """Read a share, written as 60% or as 0.6."""
+    number = _plain(text).replace(",", ".")
+    with suppress(ArithmeticError):
+        share = Decimal(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+        if 0 < share <= 1:
+            return float(share)
+    raise UsageError(f"{shorten(text)} is not a share; write one like 60% or 0.6")
+
+
 def parse_number(text: str) -> float:
     """Read any number. It is an `int` if it is written as one."""
     with suppress(ValueError):

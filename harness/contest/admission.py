@@ -4,18 +4,22 @@ A version is admitted if it can be built, and answers `start` in its games. That
 so is a failed build. A failure to start is not, since its cause may have been the machine's.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from harness.config.settings import Config
+from harness.contest.entrants import Roll, read_roll, with_contestants
 from harness.contest.examination import Examination, examine, problem_of, settings_digest, tables_of
+from harness.contest.grading import as_closing_run, field_digest, with_gauntlets
 from harness.contest.hand_ins import read_hand_ins
+from harness.contest.names import BotNames
 from harness.errors import UsageError, suggest
 from harness.reporter import Reporter
 from harness.runs.roster import freeze_config
-from harness.storage.rows import Problem, StoredContest, Submission
+from harness.storage.rows import Problem, StoredContest
 from harness.storage.store import Store
 from harness.storage.versions import labels_by_merit, stored_snapshot
 from harness.text import listed
@@ -29,16 +33,37 @@ NO_GAME = Problem("it plays none of the contest's games", fix="Check `games` in 
 class Admission:
     """Turns a config as it was read into the one that is played, and freezes its bots."""
 
-    def __init__(self, config: Config, store: Store, reporter: Reporter) -> None:
-        self._config, self._store, self._reporter = config, store, reporter
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        reporter: Reporter,
+        roll: Roll | None = None,
+        closing: bool | None = None,
+    ) -> None:
+        """Read the hand-ins of the `roll`, or else of the config.
+
+        Unless `closing` says, a closing run goes on for as long as nothing new is handed in.
+        """
+        roll = roll or read_roll(config)
+        self._store, self._reporter = store, reporter
+        self._config = config = with_contestants(config, roll.as_contest(store.contest, config))
         self._check_disqualified()
         self._roster = freeze_config(config, reporter)
-        hand_ins = config.hand_ins
-        self._latest, lines = read_hand_ins(hand_ins, hand_ins.by_name) if hand_ins else ({}, [])
+        self._latest, lines = read_hand_ins(roll, config)
+        digest = field_digest(lines, self._roster.bots)
+        if closing or (closing is None and digest == store.contest.closing):
+            self._config = as_closing_run(config, digest)
         self._before = {each.bot: each for each in store.contest.submissions}
         self._submissions = {each.bot: each for each in lines}
         self._playing: dict[str, Snapshot] = {}
         self._settings = settings_digest(config)
+        self._former_names = defaultdict(list)
+        names = BotNames(config.contest, config.bots)
+        for former in config.contest.withdrawn:
+            now = names.fitting(former)
+            if len(now) == 1:
+                self._former_names[now.pop()].append(former)
 
     def assume(self) -> tuple[Config, Roster]:
         """Assume that every submission works if it can be read. Nothing is built or started."""
@@ -65,10 +90,9 @@ class Admission:
 
     def _check_disqualified(self) -> None:
         config, store = self._config, self._store
-        present = [*config.bots, *(config.hand_ins.by_name if config.hand_ins else ())]
+        present = [*config.bots, *(each.bot for each in config.contest.submissions)]
         # Its hand-in may have been taken away too.
-        past = {*store.contest.withdrawn, *(each.bot for each in store.contest.submissions)}
-        for name in config.contest.disqualified.keys() - {*present, *past}:
+        for name in config.contest.disqualified.keys() - {*present, *config.contest.withdrawn}:
             if not any(store.versions(name)):
                 advice = suggest(name, present)
                 raise UsageError(
@@ -117,16 +141,21 @@ class Admission:
 
     def _earlier(self, name: str) -> Snapshot | None:
         """The version that played last, or if that only ever faulted, the last that did better."""
-        version = self._submissions[name].version
-        labels = (label for label in labels_by_merit(self._store, name) if label != version)
-        return next(filter(None, (self._stored(name, label) for label in labels)), None)
+        submission = self._submissions[name]
+        stored = (
+            self._stored(owner, label)
+            for owner in (name, *self._former_names[name])
+            for label in labels_by_merit(self._store, owner)
+            if label != submission.version
+        )
+        return None if submission.is_absent else next(filter(None, stored), None)
 
     def _stored(self, name: str, label: str) -> Snapshot | None:
         with suppress(UsageError):
             version = self._store.version(name, label)
             bot = version and stored_snapshot(self._config.database, self._store, version)
             # A bot of the config's own may once have had this name.
-            return bot if bot and bot.needs_sandbox else None
+            return bot if bot and bot.is_handed_in else None
         return None
 
     def _admitted(self) -> tuple[Config, Roster]:
@@ -146,49 +175,63 @@ class Admission:
             )
             for division in config.divisions
         )
-        withdrawn = {*self._store.contest.withdrawn, *self._before}
         contest = replace(
-            contest,
-            submissions=list(self._submissions.values()),
-            withdrawn=sorted(withdrawn - {*self._submissions, *config.bots}),
-            admitted_under=self._settings,
+            contest, submissions=list(self._submissions.values()), admitted_under=self._settings
         )
         self._report(contest)
-        entered = {name: bots[name] for division in divisions for name in division.bots}
-        return config._replace(divisions=divisions, contest=contest), self._roster._replace(
-            bots=entered
-        )
+        config = with_gauntlets(config._replace(divisions=divisions, contest=contest))
+        entered = {name: bots[name] for division in config.divisions for name in division.bots}
+        return config, self._roster._replace(bots=entered)
 
     def _report(self, contest: StoredContest) -> None:
         """Warn of every problem, on every run. A remark is made once for each version."""
-        reporter = self._reporter
+        reporter, earlier = self._reporter, self._store.contest
+        if contest.closing not in ("", earlier.closing):
+            reporter.tell("The closing run begins, on deals of its own")
+        elif earlier.closing and not contest.closing:
+            reporter.warn(
+                "the bots have changed since the closing run; `harness grade` plays a new one"
+            )
         for name, submission in self._submissions.items():
             before, problem = self._before.get(name), submission.problem
             if not before or before.version != submission.version:
                 for remark in submission.remarks:
                     reporter.tell(f"{name}: {remark}")
-            if problem and name not in contest.disqualified:
-                reporter.warn(f"{name} {fate_of(submission)}, since {problem}")
-        known = {*self._submissions, *self._config.bots}
-        for division in self._config.divisions:
-            for name in (name for name in division.bots if name not in known):
-                advice = suggest(name, sorted(known))
-                reporter.warn(f"{division.name} lists {name}, who has handed nothing in; {advice}")
-        if contest.aliases is not None and (
-            bare := sorted(self._submissions.keys() - contest.aliases)
-        ):
+            if problem and not (submission.is_absent or name in contest.disqualified):
+                reporter.warn(f"{name} {submission.fate}, since {problem}")
+        absent = [name for name, each in self._submissions.items() if each.is_absent]
+        if absent:
+            reporter.warn(f"nothing was handed in by {listed(absent, most=10)}")
+        for hand_in in contest.unmatched:
+            reporter.warn(
+                f"{hand_in} does not play, since it fits nobody on the class list, or several"
+            )
+        self._report_on_lists()
+        bare = sorted(self._submissions.keys() - {*absent, *(contest.aliases or ())})
+        if contest.aliases is not None and bare:
             reporter.warn(f"no alias is listed for {listed(bare, most=10)}; the pages make one up")
         for group in contest.identical():
             reporter.warn(f"{listed(group, most=10)} have handed in the same program")
 
-
-def fate_of(submission: Submission) -> str:
-    """Say what a submission's problem has led to."""
-    if not submission.playing:
-        return "is excluded"
-    if submission.playing == submission.version:
-        return "plays only some of the games"
-    return f"plays on as its earlier version {submission.playing}"
+    def _report_on_lists(self) -> None:
+        """Warn of the divisions that list entrants by name, and get one wrong or miss one."""
+        known, named = {*self._submissions, *self._config.bots}, set()
+        for division in self._config.divisions:
+            for name in (name for name in division.bots if name not in known):
+                advice = suggest(name, sorted(known))
+                self._reporter.warn(
+                    f"{division.name} lists {name}, who has handed nothing in; {advice}"
+                )
+            if not (division.unseeded or division.qualify):
+                named |= self._submissions.keys() & division.bots
+        entered = {name for division in self._config.divisions for name in division.bots}
+        readable = self._latest.keys() - self._config.contest.disqualified.keys()
+        missed = sorted(readable - (named or entered))
+        if missed:
+            self._reporter.warn(
+                f"the divisions that list their `bots` leave out {listed(missed, most=10)}; "
+                "the word `submissions` there stands for every hand-in"
+            )
 
 
 def _verdict(found: Examination) -> tuple[Snapshot | None, Problem | None]:

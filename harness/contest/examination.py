@@ -2,7 +2,7 @@
 
 import errno
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from harness.authoring.checklist import Finding, check_all, for_fault
 from harness.authoring.trials import Scenario, TrialRunner
 from harness.config.settings import Config
 from harness.contest.packages import with_packages
+from harness.contest.recipes import advice_on_build_files
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor
 from harness.execution.jobs import Workplace
@@ -29,6 +30,17 @@ from harness.storage.rows import Problem
 from harness.text import counted, shorten
 from harness.versions.snapshot import Roster, Snapshot
 from harness.versions.workspace import install
+
+_NO_PACKAGES = "its packages could not be installed"
+_FOR_PACKAGES = (
+    "List only what the bot imports, by name, and in versions that the index has for Linux. "
+    "A Python package must have a wheel."
+)
+_FOR_BUILD = (
+    "Mend the first error in the build's output. A build runs on Linux with no network, and has "
+    "only the files that were handed in."
+)
+_FOR_LARGE_BUILD = "Make the build smaller, or do the heavy work beforehand and hand in its result."
 
 
 class Examination(Struct):
@@ -103,7 +115,6 @@ class _FailedBuilds:
             FileStore(bots_folder(config.database)),
             settings_digest(config),
         )
-        self._names: Collection[str] = config.hand_ins.by_name if config.hand_ins else ()
 
     def _path(self, name: str, bot: Snapshot) -> Path:
         return self._store.folder / "failed-builds" / derive(name, bot.label, self._settings)
@@ -114,7 +125,7 @@ class _FailedBuilds:
         return None
 
     def note(self, name: str, bot: Snapshot, found: Examination) -> None:
-        if found.build_failed and name in self._names:
+        if found.build_failed and bot.is_handed_in:
             self._store.create()
             with replacing(self._path(name, bot)) as draft:
                 draft.write_bytes(json.encode(found.problem))
@@ -129,7 +140,7 @@ class _Examine(NamedTuple):
     is_thorough: bool
 
     def run(self, workplace: Workplace) -> None:
-        name, summary = self.name, "its packages could not be installed"
+        name, summary = self.name, _NO_PACKAGES
         try:
             bot = with_packages(self.roster.bots[name])
             summary = "it could not be built" if bot.manifest.build else "it could not be started"
@@ -145,8 +156,22 @@ class _Examine(NamedTuple):
             first, _, output = str(error).removeprefix(f"bot {name}: ").partition("\n")
             cause = first if isinstance(error, BuildOverLimit) else _complaint(output) or first
             problem = Problem(summary, cause, f"{first}\n{output}" if output else "")
+            if isinstance(error, BuildError):
+                problem = _with_advice(problem, self.roster.bots[name], error)
+            elif summary == _NO_PACKAGES:
+                problem = replace(problem, fix=_FOR_PACKAGES)
             found = Examination(problem, build_failed=isinstance(error, BuildError))
         workplace.report(found)
+
+
+def _with_advice(problem: Problem, bot: Snapshot, error: BuildError) -> Problem:
+    if isinstance(error, BuildOverLimit):
+        return replace(problem, fix=_FOR_LARGE_BUILD)
+    # In the cause, which every listing shows, since the error alone would mislead.
+    own = advice_on_build_files(bot)
+    return replace(
+        problem, cause=f"{problem.cause}. {own}" if own else problem.cause, fix=_FOR_BUILD
+    )
 
 
 def problem_of(summary: str, finding: Finding) -> Problem:
@@ -174,7 +199,13 @@ def _starts(runner: TrialRunner, tables: Mapping[str, Conditions]) -> Iterator[F
     for game, conditions in {each.game: each for each in by_patience}.items():
         fault = runner.greet(conditions)
         yield (
-            Finding("FAIL", game, "", runner.advice(fault) or for_fault(fault, False), fault)
+            Finding(
+                "FAIL",
+                game,
+                "",
+                runner.advice(fault) or for_fault(fault, runner.is_handed_in),
+                fault,
+            )
             if fault
             else Finding("ok", game)
         )

@@ -1,176 +1,249 @@
-"""Finds the program in an unpacked submission, and mends what another system did to its scripts."""
+"""Finds the program in an unpacked hand-in. docs/submissions.md states the rule."""
 
-import codecs
 import os
 import re
-import shlex
-import tomllib
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from harness import limits
-from harness.config.hand_ins import is_source
-from harness.contest.unpacking import TEXT
+from harness.contest.file_names import (
+    ARCHIVE_KINDS,
+    MANIFEST,
+    is_archive,
+    is_code,
+    is_source,
+)
+from harness.contest.layout import PACKAGE_FOLDERS, files_below, text_of
+from harness.contest.recipes import CARGO, recipe_for
+from harness.contest.unpacking import names_in
 from harness.errors import UsageError
-from harness.paths import first_bytes
 from harness.text import listed, shorten
-from harness.versions.commands import is_binary_program
 
-_MANIFEST = re.compile(r"bot\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad may add the last part.
-_CPP = (".cpp", ".cc", ".cxx")
-# By suffix: what marks a source file as one that can be run.
-_ENTRY_POINTS = {
-    ".py": r"__main__|\bstdin\b|\binput\(|(?s:harness\.sdk.*\brun\()",
-    **dict.fromkeys((".js", ".mjs", ".cjs"), r"\bstdin\b|readFileSync\(0"),
-    **dict.fromkeys((".c", *_CPP, ".rs", ".java"), r"\b(int|fn|void|auto)\s+main\s*\("),
-    **dict.fromkeys((".sh", ".rb", ".pl"), r""),
+
+class _Language(NamedTuple):
+    """Patterns for what a source file does."""
+
+    reads: str  # It reads standard input.
+    main: str  # It has a part that runs only if it is the program.
+    imports: str = r"(?!)"  # The words of each match may name other files.
+    is_compiled: bool = False
+
+
+_MAIN_FUNCTION = r"\b(int|fn|void|auto)\s+main\s*\("
+_PYTHON = _Language(
+    r"\.stdin\b(?!\.(write|flush|close))|import .*\bstdin\b|/dev/stdin|\b(file)?input\("
+    r"|\b(open|read|fdopen)\(0\b|(?s:\bharness\b.*\bsdk\b.*\brun\()",
+    r"__main__",
+    r"(?m)^\s*(?:from|import)\s.*",
+)
+_JAVASCRIPT = _Language(
+    r"\bstdin\b(?!\.(write|end))|(read\w*Sync|createReadStream)\(0",
+    r"require\.main|import\.meta",
+    r"""(?:require\(|import\(?|from)\s*["'][^"']*""",
+)
+_C = _Language(
+    r"\b(w?cin|stdin|scanf|getchar|STDIN_FILENO)\b|\bread\(0",
+    _MAIN_FUNCTION,
+    r'#\s*include\s*".*',
+    True,
+)
+_LANGUAGES = {
+    ".py": _PYTHON,
+    **dict.fromkeys((".js", ".mjs", ".cjs"), _JAVASCRIPT),
+    **dict.fromkeys((".c", ".cpp", ".cc", ".cxx", ".h", ".hh", ".hpp", ".hxx"), _C),
+    ".rs": _Language(r"\bstdin\b", _MAIN_FUNCTION, r"\bmod\s+\w+", True),
+    ".java": _Language(
+        r"System\s*\.\s*in\b|FileDescriptor\.in\b", _MAIN_FUNCTION, r"\b[A-Z]\w*", True
+    ),
+    ".sh": _Language(r"(?m)^[^#\n]*\bread\b", r""),
+    ".rb": _Language(r"(?i)\bstdin\b|\bgets\b|\bARGF\b", r"__FILE__", r"\brequire_relative\b.*"),
+    ".pl": _Language(r"\bSTDIN\b|<>", r"\bcaller\b", r"\brequire\b.*"),
 }
-_RUN_WITH = {".mjs": "node", ".cjs": "node", ".sh": "bash", ".rb": "ruby", ".pl": "perl"}
 _USUAL_NAMES = ("bot", "main", "__main__")
-_IMPORT = r"(?m)^\s*(?:from|import)\s+(\w+)"
-_NO_PROGRAM = re.compile(r"(test_.*|.*_test|conftest|setup)\.py|.*\.test\.js")
-_NOT_ITS_OWN = {"node_modules", "vendor", "test", "tests"}
+_TEST_NAME = re.compile(r"(test_.*|.*_tests?|tests?|conftest|setup|.*\.(test|spec)|.*[a-z]Tests?)")
+_TEST_LIBRARY = re.compile(
+    r"(?m)^\s*(import\s+(static\s+)?(org\.junit|junit|org\.testng)\b"
+    r'|#\s*include\s*[<"](gtest|gmock|catch2?|doctest)\b)'
+)
+_OTHERS_FOLDERS = {*PACKAGE_FOLDERS, "test", "tests"}
 
 
-class Recipe(NamedTuple):
-    """What a bot.yaml would have said."""
-
-    command: list[str]
-    build: str = ""
-
-
-def files_below(folder: Path) -> list[Path]:
-    """List a folder's files, the shallowest first. Links are not followed."""
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sorted((p for p in paths if not p.is_symlink()), key=lambda p: (len(p.parts), p))
+class Program(NamedTuple):
+    folder: Path  # Where it runs.
+    manifest: Path | None
+    main: Path | None  # None if the manifest has the command.
 
 
-def find_manifest(top: Path) -> Path | None:
-    """Find the shallowest bot.yaml, in any spelling."""
-    found = _shallowest([path for path in _own_files(top) if _MANIFEST.fullmatch(path.name)])
-    if len(found) > 1 and len({path.read_bytes() for path in found}) > 1:
-        raise UsageError(f"it has several manifests, {_names(found, top)}; keep one")
-    # One that lies below all the code is a file of the bot's own settings.
-    code = [path for path in _own_files(top) if is_source(path)]
-    if found and code and not any(path.is_relative_to(found[0].parent) for path in code):
-        return found[0] if re.search(r"(?im)^\W*command\b", _text(found[0])) else None
-    return found[0] if found else None
-
-
-def bots_own_folder(top: Path) -> Path:
-    """Go down through the folders that only wrap another, perhaps with a text beside it."""
-    while True:
-        inside = [path for path in top.iterdir() if not TEXT.fullmatch(path.name)]
-        if len(inside) != 1 or not inside[0].is_dir():
-            return top
-        top = inside[0]
-
-
-def mend(path: Path) -> None:
-    """Give a script Unix line ends, and make whatever can be run executable."""
-    start = first_bytes(path, 5).removeprefix(codecs.BOM_UTF8)
-    is_script = start.startswith(b"#!") or path.suffix == ".sh"
-    is_text = is_script or path.name.lower() == "makefile"
-    if is_text and "vendor" not in path.parts and b"\0" not in (data := path.read_bytes()):
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        needs_shell = is_script and not data.startswith(b"#!")
-        path.write_bytes(b"#!/bin/sh\n" + data if needs_shell else data)
-    path.chmod(0o755 if is_script or is_binary_program(path) else 0o644)
-
-
-def obvious_program(folder: Path) -> Recipe:
-    """Find the one program of a folder that names no command, or raise UsageError."""
-    if (folder / "Cargo.toml").is_file():
-        return _cargo_recipe(folder)
-    files = _own_files(folder)
-    sources = [path for path in files if is_source(path) and not _NO_PROGRAM.fullmatch(path.name)]
-    runnable = [p for p in sources if re.search(_ENTRY_POINTS[p.suffix.lower()], _text(p))]
-    # A shell script beside a program usually builds or tests it.
-    found = [path for path in runnable if path.suffix != ".sh"] or runnable or sources
-    found = _shallowest(found or [path for path in files if os.access(path, os.X_OK)])
-    if len(found) > 1:
-        usual = [path for path in found if path.stem.lower() in _USUAL_NAMES]
-        imported = {name for path in found for name in re.findall(_IMPORT, _text(path))}
-        found = usual or [path for path in found if path.stem not in imported] or found
+def find_program(top: Path) -> Program:
+    """Find a hand-in's one program, or raise UsageError with the candidates."""
+    files = _own_files(top)
+    manifests = _manifests(files, top)
+    deciding = [
+        path for path in manifests.values() if re.search(r"(?i)\bcommand\W*:", text_of(path))
+    ]
+    if manifests.get(top) in deciding:
+        return Program(top, manifests[top], None)
+    projects = _outermost([*deciding, *(path for path in files if path.name == CARGO)])
+    loose = [path for path in files if not any(_is_part_of(path, each) for each in projects)]
+    sources = _Sources(loose)
+    archives = [path for path in loose if is_archive(path.name) and _may_hold_code(path)]
+    found = [*projects, *sources.players()] or sources.fallbacks() or _other_programs(loose)
     if not found:
-        lack = "no program" if files else "no files"
-        raise UsageError(f"it holds {lack}; hand in a source file, a folder, a zip or a tar.gz")
-    if len(found) > 1:
-        raise UsageError(
-            f"its program could be {_names(found, folder)}; add a bot.yaml with the `command`"
-        )
-    others = [path for path in sources if path not in runnable and path != found[0]]
-    main = found[0].rename(found[0].with_suffix(found[0].suffix.lower()))
-    return _recipe(folder, main, others)
+        raise _no_program(files, archives, top)
+    if len(found) + len(archives) > 1:
+        raise _several(sorted([*found, *archives]), top)
+    if found[0] in deciding:
+        return Program(found[0].parent, found[0], None)
+    main = found[0]
+    folder = next((each for each in main.parents if each in manifests), top)
+    return Program(main.parent if main.name == CARGO else folder, manifests.get(folder), main)
 
 
-def _recipe(folder: Path, main: Path, others: list[Path]) -> Recipe:
-    name = f"./{main.relative_to(folder)}"
-
-    def with_others(*suffixes: str) -> str:
-        parts = [main, *(path for path in others if path.suffix in suffixes)]
-        return shlex.join(f"./{path.relative_to(folder)}" for path in parts)
-
-    if main.suffix in _CPP:
-        return Recipe(["./.program"], f"g++ -std=c++20 -O2 -o .program {with_others(*_CPP)}")
-    if main.suffix == ".c":
-        return Recipe(["./.program"], f"gcc -O2 -o .program {with_others('.c')} -lm")
-    if main.suffix == ".rs":
-        return Recipe(
-            ["./.program"], f"rustc --edition 2021 -O --crate-name bot -o .program {with_others()}"
-        )
-    if main.suffix == ".java":
-        return _java_recipe(folder, main, [path for path in others if path.suffix == ".java"])
-    has_own_line = first_bytes(main, 2) == b"#!" and main.suffix == ".sh"
-    return Recipe(
-        [_RUN_WITH[main.suffix], name] if main.suffix in _RUN_WITH and not has_own_line else [name]
-    )
-
-
-def _java_recipe(folder: Path, main: Path, others: list[Path]) -> Recipe:
-    source = _text(main)
-    # A lone file has the student's name, and javac insists on that of its class.
-    declared = (rf"^\s*{kind}(?:final\s+)?class\s+(\w+)" for kind in (r"public\s+", ""))
-    if not others and (
-        found := next(filter(None, (re.search(p, source, re.M) for p in declared)), None)
-    ):
-        main = main.rename(main.with_name(f"{found[1]}.java"))
-    package = re.search(r"^\s*package\s+([\w.]+)\s*;", source, re.MULTILINE)
-    paths = shlex.join(f"./{path.relative_to(folder)}" for path in [main, *others])
-    jars = [f"./{jar.relative_to(folder)}" for jar in sorted(folder.glob("lib/*.jar"))]
-    class_path = ":".join([".classes", *jars])
-    # Java would size its heap by the machine, and not by the memory limit.
-    java = ["java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", class_path]
-    return Recipe(
-        [*java, f"{package[1]}.{main.stem}" if package else main.stem],
-        f"javac -encoding UTF-8 -cp {shlex.quote(class_path)} -d .classes {paths}",
-    )
-
-
-def _cargo_recipe(folder: Path) -> Recipe:
-    try:
-        manifest = tomllib.loads(_text(folder / "Cargo.toml"))
-        name = manifest.get("bin", [manifest["package"]])[0]["name"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise UsageError("its Cargo.toml names no program that can be built") from None
-    return Recipe(
-        [f"./target/release/{name}"], "cargo build --release --offline --target-dir target"
-    )
-
-
-def _own_files(folder: Path) -> list[Path]:
+def parts_of(main: Path, folder: Path) -> list[Path]:
+    """List the source files to compile with a program: not other programs, and not tests."""
+    language = _LANGUAGES.get(main.suffix.lower())
+    if not (language and language.is_compiled):
+        return []
+    texts = {
+        path: text_of(path)
+        for path in _own_files(folder)
+        if is_source(path) and _LANGUAGES[path.suffix.lower()] is language
+    }
     return [
-        p for p in files_below(folder) if _NOT_ITS_OWN.isdisjoint(p.relative_to(folder).parts[:-1])
+        path
+        for path, text in texts.items()
+        if not (path == main or re.search(language.main, text) or _TEST_LIBRARY.search(text))
     ]
 
 
-def _shallowest(paths: list[Path]) -> list[Path]:
-    return [path for path in paths if len(path.parts) == len(paths[0].parts)]
+class _Sources:
+    """The source files of a hand-in that are not tests, and which of them import which."""
+
+    def __init__(self, files: Collection[Path]) -> None:
+        texts = {path: text_of(path) for path in files if is_code(path)}
+        own = {path: text for path, text in texts.items() if not _is_test(path, text)}
+        self._texts = own or texts
+        by_name = defaultdict(list)
+        for path in self._texts:
+            name = path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem
+            by_name[name, _language(path)].append(path)
+        self._importers: dict[Path, set[Path]] = defaultdict(set)
+        for path, text in self._texts.items():
+            imports = " ".join(re.findall(_language(path).imports, text))
+            for word in set(re.findall(r"[\w-]+", imports)):
+                for other in by_name.get((word, _language(path)), ()):
+                    self._importers[other] |= {path} - {other}
+
+    def players(self) -> list[Path]:
+        """List those that can be run and read standard input, themselves or through an import."""
+        readers = {p for p, text in self._texts.items() if re.search(_language(p).reads, text)}
+        found = self._with_importers(readers)
+        # A trainer that only imports the bot is not a second bot.
+        for path in readers:
+            if path.stem.lower() in _USUAL_NAMES and self._has_main(path):
+                found -= (
+                    self._with_importers({path}) - self._with_importers(readers - {path}) - {path}
+                )
+        return sorted(filter(self._can_be_run, found))
+
+    def fallbacks(self) -> list[Path]:
+        """List those that can be run, for when none is seen to read its input."""
+        found = list(filter(self._can_be_run, self._texts))
+        # A shell script beside a program usually builds or tests it.
+        found = [path for path in found if path.suffix != ".sh"] or found
+        return list(filter(self._has_main, found)) or found or list(filter(is_source, self._texts))
+
+    def _with_importers(self, paths: set[Path]) -> set[Path]:
+        found, queue = set(paths), list(paths)
+        while queue:
+            new = self._importers[queue.pop()] - found
+            found |= new
+            queue += new
+        return found
+
+    def _has_main(self, path: Path) -> bool:
+        return bool(re.search(_language(path).main, self._texts[path]))
+
+    def _can_be_run(self, path: Path) -> bool:
+        is_script = not (_language(path).is_compiled or self._importers[path])
+        return is_source(path) and (is_script or self._has_main(path))
 
 
-def _text(path: Path) -> str:
-    return first_bytes(path, limits.MIB).decode("utf-8-sig", errors="replace")
+def _language(path: Path) -> _Language:
+    return _LANGUAGES[path.suffix.lower()]
 
 
-def _names(paths: list[Path], folder: Path) -> str:
-    return listed([shorten(str(path.relative_to(folder))) for path in paths], most=5)
+def _is_test(path: Path, text: str) -> bool:
+    return bool(_TEST_NAME.fullmatch(path.stem) or _TEST_LIBRARY.search(text))
+
+
+def _own_files(top: Path) -> list[Path]:
+    """List the files that are not in a hidden folder, or one of tests or packages."""
+    return [
+        path
+        for path in files_below(top)
+        if not any(
+            name in _OTHERS_FOLDERS or name.startswith(".")
+            for name in path.relative_to(top).parts[:-1]
+        )
+    ]
+
+
+def _manifests(files: Collection[Path], top: Path) -> dict[Path, Path]:
+    """Find each folder's bot.yaml, in any spelling."""
+    found: dict[Path, Path] = {}
+    for path in (path for path in files if MANIFEST.fullmatch(path.name)):
+        first = found.setdefault(path.parent, path)
+        if first.read_bytes() != path.read_bytes():
+            raise UsageError(f"it has several manifests, {_names([first, path], top)}; keep one")
+    return found
+
+
+def _outermost(projects: list[Path]) -> list[Path]:
+    found: list[Path] = []
+    for path in sorted(projects, key=lambda path: len(path.parts)):
+        if not any(_is_part_of(path, each) for each in found):
+            found.append(path)
+    return found
+
+
+def _is_part_of(path: Path, project: Path) -> bool:
+    """Whether a file belongs to the project of that bot.yaml or Cargo.toml."""
+    is_its_kind = project.name != CARGO or path.suffix == ".rs" or path.name == CARGO
+    return is_its_kind and path.is_relative_to(project.parent)
+
+
+def _may_hold_code(archive: Path) -> bool:
+    try:
+        paths = map(PurePath, names_in(archive))
+    except UsageError:
+        return True
+    return any(is_source(p) or is_archive(p.name) or MANIFEST.fullmatch(p.name) for p in paths)
+
+
+def _other_programs(files: Collection[Path]) -> list[Path]:
+    """List the executables, and the Python files to which Notepad has added its suffix."""
+    return [path for path in files if os.access(path, os.X_OK) or path.name.endswith(".py.txt")]
+
+
+def _no_program(files: Collection[Path], archives: list[Path], top: Path) -> UsageError:
+    if archives:
+        return UsageError(
+            f"its code is in {_names(archives, top)}, and an archive is unpacked only if it is "
+            f"alone; hand in one {ARCHIVE_KINDS} with everything in it"
+        )
+    lack = "no program" if files else "no files"
+    return UsageError(f"it holds {lack}; hand in a source file, a folder, or a {ARCHIVE_KINDS}")
+
+
+def _several(candidates: list[Path], top: Path) -> UsageError:
+    message = f"its program could be {_names(candidates, top, 'or')}; remove all but one"
+    for path in filter(is_source, candidates):
+        line = recipe_for(path, parts_of(path, top), top).as_manifest()
+        return UsageError(f"{message}, or name it in a bot.yaml at the top, as in `{line}`")
+    return UsageError(f"{message}, or put a bot.yaml with its `command` at the top")
+
+
+def _names(paths: list[Path], top: Path, joiner: str = "and") -> str:
+    return listed([shorten(str(path.relative_to(top))) for path in paths], 8, joiner)

@@ -1,4 +1,4 @@
-"""Copies a folder, an archive or a lone file out as plain files, less the clutter.
+"""Copies a hand-in's folders, archives and files out as plain files, less what tools have made.
 
 Nothing here makes a link, and every path is checked before it is used. So whatever an archive
 holds, it can write only below the target.
@@ -11,13 +11,12 @@ import posixpath
 import re
 import stat
 import tarfile
-import tempfile
 import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from io import FileIO
 from itertools import islice
@@ -25,21 +24,45 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, Self
 
 from harness import limits
-from harness.config.hand_ins import ARCHIVE, is_clutter, readable_name
+from harness.contest.file_names import (
+    ARCHIVE,
+    ARCHIVE_KINDS,
+    MANIFEST,
+    is_clutter,
+    is_source,
+    readable_name,
+)
 from harness.errors import UsageError
 from harness.paths import first_bytes
-from harness.text import listed, shorten
+from harness.text import shorten
 from harness.versions import ignoring
 
-# No bot needs a document. A text may be its data, but is never its program.
-DOCUMENT = re.compile(r"(readme|licen[cs]e|report)(\.(txt|rst))?|.*\.(md|pdf|docx?|odt|rtf)", re.I)
-TEXT = re.compile(rf"{DOCUMENT.pattern}|(?!requirements\.txt).*\.(txt|html?)", re.I)
-_LEFT_OUT = f"__pycache__/ {ignoring.LITTER} {ignoring.LOGS} {ignoring.CREDENTIALS}"
-_COMPILED = (".pyc", ".o")  # Any other litter might be a bot's data, so its author is told.
-_MADE_BY_A_TOOL = {"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}  # These mark their folder so.
+_MADE_BY_TOOLS = " ".join(
+    [
+        ignoring.VERSION_CONTROL,
+        ignoring.TOOLS.replace("node_modules/", ""),
+        ".devcontainer/ .gitlab-ci.yml *.pyc *.o",
+    ]
+)
+# A `.key` file may as well be a table, so it is judged by what it holds.
+_CREDENTIALS = ignoring.CREDENTIALS.replace("*.key", "")
+# By the file that marks a tool's folder: what else the tool puts there.
+_TOOL_FOLDERS = {
+    "pyvenv.cfg": {"bin", "lib", "lib64", "include", "share", "Scripts", "Lib", "Include"},
+    "CMakeCache.txt": {"CMakeFiles", "cmake_install.cmake"},
+    "CACHEDIR.TAG": set(),
+}
+_CMAKE = "CMakeLists.txt"
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 _MOST_ENTRIES = 10 * limits.SUBMISSION_FILES  # With the clutter.
-_DEEPEST, _LONGEST_PATH, _MOST_NESTED = 40, 1000, 2
+_DEEPEST, _LONGEST_PATH = 40, 1000
+
+
+class Omission(NamedTuple):
+    """A file or folder of a hand-in that is no part of its bot."""
+
+    path: str
+    rule: str = ""  # Given if its author may not expect it.
 
 
 class _Member(NamedTuple):
@@ -49,51 +72,77 @@ class _Member(NamedTuple):
     link: str | None = None  # Where it leads, from the top.
 
 
-def unpack(source: Path, target: Path, nesting: int = 0) -> list[str]:
-    """Write a hand-in's files below a folder. Returns remarks, or raises UsageError."""
+def copy_out(files: Mapping[str, Path], target: Path) -> list[Omission]:
+    """Copy files below a folder under these names, and a folder's contents under the name "".
+
+    Returns what was left out, or raises UsageError.
+    """
+    members = (member for name, path in files.items() for member in _on_disk(name, path))
+    return _write_all(members, target)
+
+
+def extract(archive: Path, target: Path) -> list[Omission]:
+    """Write an archive's files below a folder. Returns what was left out, or raises UsageError."""
+    with _opened(archive) as members:
+        return _write_all(members, target)
+
+
+def names_in(archive: Path) -> list[str]:
+    """List the paths in an archive, or raise UsageError."""
+    with _opened(archive) as members:
+        return [member.path for member in islice(members, _MOST_ENTRIES)]
+
+
+def _write_all(listing: Iterable[_Member], target: Path) -> list[Omission]:
+    members = list(islice(listing, _MOST_ENTRIES + 1))
+    files, omissions = _chosen(members)
+    paths = defaultdict(list)
+    for path, member in files.items():
+        paths[member].append(target / path)
+    # Each once and in their own order, since a compressed tar can only be read forwards.
+    for member in filter(paths.__contains__, members):
+        first, *links = paths.pop(member)
+        _write(member, first)
+        for link in links:
+            _write(member._replace(open=partial(FileIO, first)), link)
+    for path in files:
+        if path.endswith(".key") and b"PRIVATE KEY" in first_bytes(target / path, limits.KIB):
+            (target / path).unlink()
+            omissions.append(Omission(path, _NO_CREDENTIALS))
+    return omissions
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Iterator[_Member]]:
+    name = readable_name(path.name)
+    if not ARCHIVE.search(name):
+        raise UsageError(f"{name} is a kind of archive that cannot be read; use {ARCHIVE_KINDS}")
     with ExitStack() as stack:
         try:
-            members = list(islice(_members(source, stack), _MOST_ENTRIES + 1))
-            files, remarks = _chosen(members)
-            wanted = [path for path in files if not TEXT.fullmatch(posixpath.basename(path))]
-            # Learning platforms put each student's archive into a folder or an archive of its own.
-            if len(wanted) == 1 and ARCHIVE.search(wanted[0]) and nesting < _MOST_NESTED:
-                scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))
-                _write(files[wanted[0]], inner := Path(scratch, posixpath.basename(wanted[0])))
-                return remarks + unpack(inner, target, nesting + 1)
-            paths = defaultdict(list)
-            for path, member in files.items():
-                paths[member].append(target / path)
-            # Each once and in their own order, since a compressed tar can only be read forwards.
-            for member in filter(paths.__contains__, members):
-                first, *links = paths.pop(member)
-                _write(member, first)
-                for link in links:
-                    _write(member._replace(open=partial(FileIO, first)), link)
+            # By its content, since people rename archives.
+            if path.suffix.lower() != ".tar" and first_bytes(path, 2) == b"PK":
+                yield _in_zip(stack.enter_context(_open_zip(path)))
+            else:
+                yield _in_tar(stack.enter_context(tarfile.open(path, tarinfo=_LimitedHeader)))
         except (*_DAMAGE, EOFError, ValueError, OverflowError, RuntimeError) as error:
             raise UsageError(_explained(error)) from None
-    return remarks
 
 
 def _explained(error: Exception) -> str:
     if "encrypted" in str(error):
         return "the archive needs a password; hand it in without one"
-    reason = shorten(str(error).partition("\n")[0])
-    return f"the archive is damaged, or is no zip or tar file that can be read ({reason})"
+    reason = shorten(str(error).partition("\n")[0].rstrip(":"))
+    return f"the archive is damaged, or of another kind ({reason}); use {ARCHIVE_KINDS}"
 
 
-def _members(source: Path, stack: ExitStack) -> Iterator[_Member]:
-    if source.is_dir():
-        return _in_folder(source.resolve())
-    if not source.is_file():
-        raise UsageError("it is neither a file nor a folder")
-    if not ARCHIVE.search(source.name):
-        size = source.stat().st_size
-        return iter([_Member(f"bot{source.suffix.lower()}", size, partial(FileIO, source))])
-    # By its content, since people rename archives.
-    if source.suffix.lower() != ".tar" and first_bytes(source, 2) == b"PK":
-        return _in_zip(stack.enter_context(_open_zip(source)))
-    return _in_tar(stack.enter_context(tarfile.open(source, "r:*", tarinfo=_LimitedHeader)))
+def _on_disk(name: str, path: Path) -> Iterator[_Member]:
+    if path.is_dir():
+        return _in_folder(path.resolve())
+    if not path.is_file():
+        raise UsageError(f"{readable_name(path.name)} is neither a file nor a folder")
+    return iter(
+        [_Member(name or readable_name(path.name), path.stat().st_size, partial(FileIO, path))]
+    )
 
 
 def _open_zip(source: Path) -> zipfile.ZipFile:
@@ -120,11 +169,14 @@ def _in_folder(top: Path) -> Iterator[_Member]:
         raise error
 
     for folder, folders, files in os.walk(top, onerror=fail):
+        place = readable_name(os.path.relpath(folder, top))
+        _checked(place)
         links = [name for name in folders if os.path.islink(Path(folder, name))]
-        is_skipped = Path(folder) != top and _MADE_BY_A_TOOL.intersection(files)
-        _checked(readable_name(os.path.relpath(folder, top)))
-        folders[:] = [name for name in folders if not (is_skipped or is_clutter(name))]
-        for path in () if is_skipped else (Path(folder, name) for name in files + links):
+        # These are named among what is left out, but there is no need to look into them.
+        skipped = {*filter(is_clutter, folders), *_made_by_a_tool([*folders, *files])}
+        yield from (_Member(f"{place}/{readable_name(n)}/") for n in skipped.intersection(folders))
+        folders[:] = [name for name in folders if name not in skipped]
+        for path in (Path(folder, name) for name in files + links):
             status, name = path.lstat(), readable_name(str(path.relative_to(top)))
             if stat.S_ISREG(status.st_mode):
                 yield _Member(name, status.st_size, partial(FileIO, path))
@@ -163,38 +215,82 @@ def _beside(name: str, link: str) -> str:
     return posixpath.join(posixpath.dirname(name), link)
 
 
-def _chosen(members: Sequence[_Member]) -> tuple[dict[str, _Member], list[str]]:
+_NO_CREDENTIALS = "credentials are never kept"
+_NO_LINKS = "only files and links to its own files are kept"
+
+
+def _chosen(members: Sequence[_Member]) -> tuple[dict[str, _Member], list[Omission]]:
     """Give the files to write, by path. A link becomes a copy of the file that it leads to."""
     if len(members) > _MOST_ENTRIES:
         raise _too_many()
-    paths = {_checked(member.path): member for member in members}
-    made = {path.parent for path in paths if path.name in _MADE_BY_A_TOOL} - {PurePosixPath()}
-    files, not_files, litter = {}, [], []
+    # Some zips, such as Dropbox's, begin with an entry for their own top.
+    paths = {_checked(member.path): member for member in members if member.path != "/"}
+    unwanted = _unwanted(paths)
+    files, omissions = {}, set()
     for path, member in sorted(paths.items()):
-        if member.path.endswith("/") or not made.isdisjoint(path.parents) or _is_unwanted(path):
+        outermost = next((each for each in (*path.parents[::-1], path) if each in unwanted), None)
+        if outermost:
+            omissions.add(Omission(str(outermost), unwanted[outermost]))
             continue
-        # Cargo refuses a vendored crate that lacks any of its files.
-        if "vendor" not in path.parts and ignoring.matches_path(_LEFT_OUT, str(path)):
-            if path.suffix.lower() not in _COMPILED:
-                litter.append(shorten(str(path)))
+        if member.path.endswith("/") or not path.parts:
             continue
         if member.link is not None:
-            member = paths.get(PurePosixPath(posixpath.normpath(member.link)), member)
+            linked = PurePosixPath(posixpath.normpath(member.link))
+            member = member if linked in unwanted else paths.get(linked, member)
         if member.open and not member.path.endswith("/"):
             files[str(path)] = member
         else:
-            not_files.append(shorten(str(path)))
+            omissions.add(Omission(str(path), _NO_LINKS))
     if len(files) > limits.SUBMISSION_FILES:
         raise _too_many()
     if sum(member.size for member in files.values()) > limits.SUBMISSION_BYTES:
         raise _too_large()
-    rules = {
-        "only files and links to its own files are kept": not_files,
-        "files named like logs, backups or credentials are left out": litter,
-    }
-    return files, [
-        f"{rule}, so it lacks {listed(names, most=4)}" for rule, names in rules.items() if names
-    ]
+    return files, sorted(omissions)
+
+
+def _unwanted(paths: Mapping[PurePosixPath, _Member]) -> dict[PurePosixPath, str]:
+    """Find the files and folders that are never part of a bot, each with any rule to tell of."""
+    folders = {folder for path in paths for folder in path.parents}
+    folders |= {path for path, member in paths.items() if member.path.endswith("/")}
+    contents = defaultdict(list)
+    for path in {*paths, *folders} - {PurePosixPath()}:
+        contents[path.parent].append(path.name)
+    marked = {folder for folder, names in contents.items() if _TOOL_FOLDERS.keys() & names}
+    has_other_code = any(is_source(path) and marked.isdisjoint(path.parents) for path in paths)
+    unwanted = {}
+    for folder, names in contents.items():
+        made = _made_by_a_tool(names)
+        is_the_tools = len(made) == len(names) or (has_other_code and _CMAKE not in names)
+        if folder in marked and folder.parts and is_the_tools:
+            unwanted[folder] = ""
+        # Cargo refuses a vendored crate that lacks any of its files.
+        is_own = "vendor" not in folder.parts
+        for name in names:
+            is_folder = folder / name in folders
+            if is_own and ignoring.matches(_CREDENTIALS, name, is_folder):
+                unwanted[folder / name] = _NO_CREDENTIALS
+            elif (
+                (is_own and ignoring.matches(_MADE_BY_TOOLS, name, is_folder))
+                or name in made
+                or is_clutter(name)
+            ):
+                unwanted[folder / name] = ""
+    return unwanted
+
+
+def _made_by_a_tool(names: Collection[str]) -> set[str]:
+    """Of one folder's entries, give those of a virtual environment, a build or a cache.
+
+    That is all of them, unless the tool was run in the folder of the code itself.
+    """
+    marks = _TOOL_FOLDERS.keys() & names
+    if not marks:
+        return set()
+    has_code = _CMAKE in names or any(
+        is_source(PurePosixPath(name)) or MANIFEST.fullmatch(name) for name in names
+    )
+    own = marks.union(*(_TOOL_FOLDERS[mark] for mark in marks))
+    return own.intersection(names) if has_code else set(names)
 
 
 def _checked(name: str) -> PurePosixPath:
@@ -204,10 +300,6 @@ def _checked(name: str) -> PurePosixPath:
     if len(path.parts) > _DEEPEST or len(name.encode()) > _LONGEST_PATH:
         raise UsageError(f"the path {shorten(name)} is too long")
     return path
-
-
-def _is_unwanted(path: PurePosixPath) -> bool:
-    return not path.parts or any(map(is_clutter, path.parts))
 
 
 def _too_many() -> UsageError:

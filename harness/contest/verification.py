@@ -18,6 +18,8 @@ from harness.storage.ratings import Tally
 from harness.storage.rows import Block, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
+_NAMED = (True, False)
+
 
 class Verification(Struct):
     matches: int = 0
@@ -62,12 +64,12 @@ class Verifier:
             if self._seed is not None and not division.experiment:
                 found.deals += 1
                 problem = self._deal_problem(division, blocks.get(number), matches)
-                if not problem and (number, position) in seen:
-                    problem = "is stored twice"
+                if first not in division.stage.annulled:
+                    if (number, position) in seen:
+                        problem = problem or "is stored twice"
+                    seen.add((number, position))
                 if problem:
                     yield f"match {matches[0].id}: its deal {problem}"
-                if first not in division.stage.annulled:
-                    seen.add((number, position))
             for match in matches:
                 found.matches += 1
                 try:
@@ -94,10 +96,16 @@ class Verifier:
         if (book := self._books.get(division.conditions.openings)) and opening not in book.openings:
             return "has an opening that is not in the book"
         seed = division_seed(self._seed, division)
-        if first.seed == deal_seed(seed, division, block, position, seating):
+        # A contest's deals leave the names out, and the division may have had another format then.
+        if any(
+            first.seed == deal_seed(seed, division, block, position, seating, n) for n in _NAMED
+        ):
             return ""
-        # The division may have had another format then.
-        shared = (shared_seeds_of(each, seed, division, block) for each in FORMATS.values())
+        shared = (
+            shared_seeds_of(each, seed, division, block, named)
+            for named in _NAMED
+            for each in FORMATS.values()
+        )
         is_shared = any(seeds.get(position) == first.seed for seeds in shared)
         return "" if is_shared else "does not follow from the seed"
 

@@ -11,7 +11,8 @@ from harness.runs.formats.base import Estimate
 from harness.runs.formats.planner import FormatPlanner
 from harness.runs.loop import progress_of
 from harness.runs.roster import describe_version
-from harness.runs.schedule import Schedule, adopt_limits, under_limits
+from harness.runs.schedule import Schedule, adopt_limits, adopt_rematches, under_limits
+from harness.seeds import derive
 from harness.storage.ratings import Tally
 from harness.storage.rows import Entrant, Period, StoredDivision
 from harness.storage.store import Store
@@ -67,16 +68,12 @@ class Enrolment:
         self._stored = self._find_or_add(division)
         entrants = self._stored.entrants
         was_current = [entrant.current for entrant in entrants]
-        joined = self._enrol(division, roster)
+        joined = self._enrol(division, roster, seed)
+        division = self._in_drawn_order(division)
         has_new_field = was_current != [entrant.current for entrant in entrants[: len(was_current)]]
-        unfair = adopt_limits(store, self._stored, config.resources)
-        if unfair:
-            self.news.append(
-                f"{self.name}: {counted(unfair, 'deal')} will be played again, for a forfeit "
-                "that a lower `memory` or a busy machine caused"
-            )
+        has_replays = self._annul_deals()
         is_restaged = self._restage(division, is_waiting=bool(waiting))
-        self._is_stale = bool(has_new_field or unfair or is_restaged)
+        self._is_stale = bool(has_new_field or has_replays or is_restaged)
         if self._is_stale:
             self._count_again()
         self._is_stale |= self._stored.trueskill != config.trueskill
@@ -120,17 +117,22 @@ class Enrolment:
 
     def _find_or_add(self, division: Division) -> StoredDivision:
         namesakes = [each for each in self._store.divisions if each.name == division.name]
-        alike = [each for each in namesakes if each.conditions == division.conditions]
+        closing = self._config.contest.closing
+        alike = [
+            each
+            for each in namesakes
+            if each.conditions == division.conditions and each.stage.closing == closing
+        ]
         stored = under_limits(alike, self._config.resources)
         for other in namesakes:
-            if other.current and other is not stored:
+            if other.current and other is not stored and other.stage.closing == closing:
                 changed = self._changes(other, division)
                 self.news.append(
                     f"{self.name}: the {changed} changed, so its results are kept apart"
                 )
             other.current = other is stored
         stored = stored or self._store.add_division(division.name, division.conditions, "")
-        stored.format = division.format
+        stored.format, stored.stage = division.format, replace(stored.stage, closing=closing)
         return stored
 
     def _changes(self, stored: StoredDivision, division: Division) -> str:
@@ -141,22 +143,29 @@ class Enrolment:
             after |= asdict(self._config.resources)
         return " and ".join(key.replace("_", " ") for key in before if before[key] != after[key])
 
-    def _enrol(self, division: Division, roster: Roster) -> list[Entrant]:
+    def _enrol(self, division: Division, roster: Roster, seed: str) -> list[Entrant]:
         """Make the roster's versions the current entrants. Returns those who join a field."""
         entrants = self._stored.entrants
         known = {(entrant.bot, entrant.version): entrant for entrant in entrants}
         before = {entrant.bot: entrant for entrant in entrants if entrant.current}
         for entrant in entrants:
-            entrant.current = False
-        for name in sorted(division.bots):
+            entrant.current, entrant.yardstick = False, entrant.bot in self._config.yardsticks
+        lots = {name: self._lot(name, roster.bots[name].label, seed) for name in division.bots}
+        for name in sorted(division.bots, key=lambda name: (lots[name], name)):
             bot = roster.bots[name]
             label, manifest = bot.label, bot.manifest
             if (name, label) not in known:
                 known[name, label] = Entrant(
-                    len(entrants), name, label, params=manifest.values, time=manifest.time
+                    len(entrants),
+                    name,
+                    label,
+                    params=manifest.values,
+                    time=manifest.time,
+                    yardstick=name in self._config.yardsticks,
                 )
                 entrants.append(known[name, label])
-            known[name, label].current = True
+            entrant = known[name, label]
+            entrant.current, entrant.lot = True, entrant.lot or lots[name]
             if name in before and (old := before[name].version) != label:
                 then = self._store.version(name, old)
                 news = describe_version(name, bot, then and then.fingerprint)
@@ -180,6 +189,35 @@ class Enrolment:
             for entrant in entrants
             if before and entrant.current and entrant.bot not in before
         ]
+
+    def _lot(self, name: str, version: str, seed: str) -> str:
+        """Draw a lot in a contest. The alias only sets identical programs apart."""
+        config = self._config
+        alias = (config.contest.aliases or {}).get(name, "")
+        return derive(seed, "lot", version, alias)[:16] if config.submissions else ""
+
+    def _in_drawn_order(self, division: Division) -> Division:
+        """Put the unseeded bots in the order of their lots, and settle a gauntlet's challengers."""
+        field = sorted(self._stored.field, key=lambda entrant: entrant.order)
+        drawn = (entrant.bot for entrant in field if entrant.bot in division.unseeded)
+        bots = tuple(next(drawn) if bot in division.unseeded else bot for bot in division.bots)
+        return division._replace(bots=bots, challengers=division.challengers or bots[:1])
+
+    def _annul_deals(self) -> bool:
+        """Settle which deals are played again. Returns whether that has changed."""
+        store, stored, config = self._store, self._stored, self._config
+        upheld, withdrawn = adopt_rematches(store, stored, config.contest.rematch)
+        self.news += [
+            f"{self.name}: the deal of match {id} is void, and is played again" for id in upheld
+        ]
+        self.news += [f"{self.name}: the deal of match {id} counts again" for id in withdrawn]
+        unfair = adopt_limits(store, stored, config.resources)
+        if unfair:
+            self.news.append(
+                f"{self.name}: {counted(unfair, 'deal')} will be played again, for a forfeit "
+                "that a lower `memory` or a busy machine caused"
+            )
+        return bool(upheld or withdrawn or unfair)
 
     def _restage(self, division: Division, is_waiting: bool) -> bool:
         """Settle which matches are void. Returns whether that has changed."""

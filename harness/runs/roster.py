@@ -101,6 +101,7 @@ def freeze_config(config: Config, reporter: Reporter) -> Roster:
     """Freeze those of a config's own bots that are in any division."""
     sources = {name: source_of(bot, config.database) for name, bot in config.bots.items()}
     entered = {name for division in config.divisions for name in division.bots}
+    entered |= {threshold.beats for threshold in config.contest.thresholds}
     playing = {name: source for name, source in sources.items() if name in entered}
     others = [source for name, source in sources.items() if name not in entered]
     return freeze(playing, others, config.private_files, config.sandbox, reporter)

@@ -13,7 +13,7 @@ Editing a bot needs no rule of its own: it counts as removing one entrant and ad
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -138,16 +138,41 @@ def unfair_matches(
 
 
 def adopt_limits(store: Store, division: StoredDivision, resources: ResourceLimits) -> int:
-    """Give a division these limits, and annul its unfair deals. Returns how many there were.
-
-    A Swiss's or a knockout's later rounds were drawn from those results, and become void.
-    """
-    unfair, stage = unfair_matches(store, division, resources), division.stage
+    """Give a division these limits, and annul its unfair deals. Returns how many there were."""
+    unfair = unfair_matches(store, division, resources)
     division.limits = Limits(resources.memory, resources.cores)
-    if not unfair:
-        return 0
-    seats, affected = range(division.conditions.players), {match.block for match in unfair}
-    annulled = {match.deal + rotation for match in unfair for rotation in seats}
+    _annul(store, division, unfair)
+    return len({match.deal for match in unfair})
+
+
+def adopt_rematches(
+    store: Store, division: StoredDivision, ids: Iterable[int]
+) -> tuple[list[int], list[int]]:
+    """Annul the division's deals that have any of these matches, and restore any others that were.
+
+    Returns the deals that are newly annulled and those that count again, by their first matches.
+    """
+    wanted = {match.deal for match in map(store.match, ids) if match.division is division}
+    earlier = division.stage.appealed
+    upheld, withdrawn = sorted(wanted - earlier - division.stage.annulled), sorted(earlier - wanted)
+    for first in map(store.match, reversed(withdrawn)):  # So that the earliest play counts.
+        in_block = store.matches(division, block=first.block, void=True)
+        plays = [match for match in in_block if match.position == first.position]
+        _annul(store, division, plays)
+        restored = {match.id for match in plays if match.deal == first.deal}
+        division.stage = replace(division.stage, annulled=division.stage.annulled - restored)
+    _annul(store, division, list(map(store.match, upheld)))
+    division.stage = replace(division.stage, appealed=earlier.union(upheld).difference(withdrawn))
+    return upheld, withdrawn
+
+
+def _annul(store: Store, division: StoredDivision, matches: Sequence[StoredMatch]) -> None:
+    """Make these matches' deals void, and the later rounds of a Swiss or knockout with them."""
+    if not matches:
+        return
+    stage, affected = division.stage, {match.block for match in matches}
+    seats = range(division.conditions.players)
+    annulled = {match.deal + rotation for match in matches for rotation in seats}
     dropped, spoilt_contests = set(), set()
     for block in reversed(list(store.blocks(division))):
         if block.contest_key in spoilt_contests:
@@ -157,4 +182,3 @@ def adopt_limits(store: Store, division: StoredDivision, resources: ResourceLimi
     division.stage = replace(
         stage, annulled=stage.annulled | annulled, dropped=stage.dropped | dropped
     )
-    return len(annulled) // len(seats)

@@ -26,7 +26,7 @@ def balanced_block(bots: Sequence[int], seats: int, number: int, seed: str) -> l
     """Block `number` of an endless round robin, in which all bots have equally many tables."""
     count = len(bots)
     stream = Stream(seed, "tables", number)
-    if count > seats and math.comb(count - 1, seats - 1) * seats > _LARGEST_FULL_BLOCK:
+    if not has_every_table(count, seats):
         cycle, step = divmod(number, count - 1)
         bots = Stream(seed, "ring", cycle).shuffled(bots)
         offsets = _ring_patterns(count, seats).get(step)
@@ -38,6 +38,11 @@ def balanced_block(bots: Sequence[int], seats: int, number: int, seed: str) -> l
         seatings = blocks[number % len(blocks)]
     # Ratings are biased by runs of the same bots, so tables are mixed.
     return stream.shuffled([tuple(bots[index] for index in seating) for seating in seatings])
+
+
+def has_every_table(count: int, seats: int) -> bool:
+    """Whether each block of that many bots has all their combinations, and not a sample."""
+    return count <= seats or math.comb(count - 1, seats - 1) * seats <= _LARGEST_FULL_BLOCK
 
 
 def rotated(seating: tuple[T, ...], steps: int) -> tuple[T, ...]:

@@ -2,6 +2,8 @@
 
 import secrets
 
+from msgspec.structs import replace
+
 from harness.config.settings import Config, Division
 from harness.execution.executor import Executor, warn_if_guessable
 from harness.paths import bots_folder
@@ -33,7 +35,8 @@ class TournamentRun:
         benching: bool = True,
     ) -> None:
         self._config, self._roster, self._reporter = config, roster, reporter
-        self._fresh, self._benching = fresh, benching
+        # In a closing run everyone plays equally many matches, which a bench would prevent.
+        self._fresh, self._benching = fresh, benching and not config.contest.closing
         self._said: set[str] = set()
 
     def plan(self) -> list[DivisionPlan]:
@@ -88,10 +91,10 @@ class TournamentRun:
         """Plan a division whose bots have yet to qualify, as if any of them had."""
         assert division.qualify
         sources, top = division.qualify
+        likely = division._replace(bots=division.bots[: top * len(sources)])
+        config = self._config._replace(contest=replace(self._config.contest, rematch={}))
         with read_store(None) as empty:
-            plan = self._enrolment(
-                division._replace(bots=division.bots[: top * len(sources)]), empty
-            ).plan
+            plan = Enrolment(likely, config, empty, self._roster, self._seed, self._benching).plan
         return plan._replace(estimate=Estimate("about"), after=sources)
 
     def _announce(self, division: Enrolment) -> None:
@@ -141,9 +144,8 @@ def with_field(division: Division, config: Config, store: Store) -> Division:
     """Give a division the bots that have qualified for it, in the order of their seeding."""
     if not division.qualify:
         return division
-    # These load NumPy, which a tournament with no later stage does without.
-    from harness.analysis.leaderboard import leaderboard_of
-    from harness.analysis.overall import qualifiers
+    # This loads NumPy, which a tournament with no later stage does without.
+    from harness.analysis.leaderboard import leaderboard_of, qualifiers
 
     stored = {each.name: each for each in store.divisions if each.current}
     boards = [
@@ -151,8 +153,7 @@ def with_field(division: Division, config: Config, store: Store) -> Division:
         for name in division.qualify.sources
     ]
     field = qualifiers(boards, division.qualify.top, division.bots)
-    # Unless the config names its challengers, a gauntlet's is its first bot.
-    return division._replace(bots=field, challengers=division.challengers or field[:1])
+    return division._replace(bots=field, unseeded=frozenset())
 
 
 def settle_seed(config: Config, writer: Writer, reporter: Reporter) -> str:

@@ -44,6 +44,14 @@ class Entrant(Struct):
     faults: dict[str, int] = {}  # By kind.
     params: Params = {}
     time: TimeOdds = {}
+    yardstick: bool = False  # Whether it takes no rank.
+    # In a contest, this orders it, and no deal depends on its name. So neither gives an alias away.
+    lot: str = ""
+
+    @property
+    def order(self) -> tuple[str, str]:
+        """What entrants are sorted by wherever nothing else tells them apart."""
+        return self.lot, self.bot
 
     @property
     def label(self) -> str:
@@ -68,7 +76,7 @@ class GroupLine(Struct, frozen=True):
 
 
 class Placing(Struct, frozen=True, omit_defaults=True):
-    rank: int
+    rank: int | None  # On a leaderboard, None for a yardstick.
     bot: str
     points: float | None = None
     opponents_points: float | None = None
@@ -118,6 +126,10 @@ class Stage(Struct, frozen=True, omit_defaults=True):
     periods: tuple[Period, ...] = (Period(),)  # The last is the present one.
     annulled: frozenset[int] = frozenset()  # The ids of matches whose deals are played again.
     dropped: frozenset[int] = frozenset()  # The rounds that were drawn from those.
+    appealed: frozenset[int] = (
+        frozenset()
+    )  # The deals that `rematch` annulled, by their first match.
+    closing: str = ""  # In a closing run, the digest of its field.
 
     def void_blocks(self) -> list[range]:
         found: list[range] = []
@@ -163,8 +175,11 @@ class Problem(Struct, frozen=True, omit_defaults=True):
         return f"{self.summary}: {self.cause}" if self.cause else self.summary
 
 
+NOTHING_HANDED_IN = Problem("nothing was handed in")
+
+
 class Submission(Struct, omit_defaults=True):
-    """One entry of the folder of hand-ins, and what became of it."""
+    """What one person or team handed in, and what became of it."""
 
     bot: str
     version: str | None = None  # As it was handed in. None if it could not be read.
@@ -172,6 +187,42 @@ class Submission(Struct, omit_defaults=True):
     problem: Problem | None = None
     remarks: list[str] = []
     same_as: str | None = None  # The first other one that has the very same program.
+    people: int = 1
+    handed_in: list[str] = []  # Its files, as the download names them.
+    is_late: bool = False
+    main: str = ""  # The file that is run, or else its bot.yaml's command.
+    left_out: list[str] = []
+
+    @property
+    def is_absent(self) -> bool:
+        return self.problem == NOTHING_HANDED_IN
+
+    @property
+    def fate(self) -> str:
+        """What its problem has led to."""
+        if not self.playing:
+            return "is excluded"
+        if self.playing == self.version:
+            return "plays only some of the games"
+        return f"plays on as its earlier version {self.playing}"
+
+
+class Threshold(Struct, frozen=True):
+    """Points for finishing ahead of one bot in at least a share of the matches against it."""
+
+    division: str
+    beats: str
+    share: float
+    points: float
+
+    @property
+    def title(self) -> str:
+        return f"{self.share * 100:g}% against {self.beats} in {self.division}"
+
+    @property
+    def gauntlet(self) -> str:
+        """The name of the division that is added, if its own has too few of those matches."""
+        return f"{self.division} against {self.beats}"
 
 
 class StoredContest(Struct, frozen=True, omit_defaults=True):
@@ -183,6 +234,17 @@ class StoredContest(Struct, frozen=True, omit_defaults=True):
     aliases: dict[str, str] | None = None
     admitted_under: str = ""  # A digest of the limits under which the submissions were started.
     withdrawn: list[str] = []  # The submissions of earlier runs that are there no more.
+    known_as: dict[str, list[str]] = {}  # By bot, withdrawn ones too: its people's ids and names.
+    unmatched: list[str] = []  # The hand-ins that are nobody's on the class list.
+    thresholds: list[Threshold] = []
+    gauntlets: list[str] = []  # The divisions that were added for those.
+    rematch: dict[int, str] = {}  # By match: the reason.
+    closing: str = ""  # If the last run was the closing one, the digest of its field.
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether it has entrants whose grades are still to come from a closing run."""
+        return bool(self.submissions) and not self.closing
 
     def identical(self) -> list[list[str]]:
         """Group the submissions that have the same program."""

@@ -259,7 +259,7 @@ class Store:
             return []
         rows = self._query(
             f"SELECT max(id) FROM matches WHERE {_in_blocks_that_count(division)} GROUP BY block, "
-            f"position HAVING max(id) IN ({_listed(division.stage.annulled)}) ORDER BY 1"
+            f"position HAVING min(id IN ({_listed(division.stage.annulled)})) ORDER BY 1"
         )
         turns = range(1 - division.conditions.players, 1)
         return [[self.match(last + turn) for turn in turns] for (last,) in rows]

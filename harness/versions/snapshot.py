@@ -75,8 +75,8 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     local: Local = Local()
 
     @property
-    def needs_sandbox(self) -> bool:
-        """Whether it must not run outside the sandbox unless a config says so."""
+    def is_handed_in(self) -> bool:
+        """Whether it is a contest's, and so runs in the sandbox unless a config says otherwise."""
         return self.folder == HANDED_IN
 
     def path(self, name: str) -> str:

@@ -178,7 +178,7 @@ class Folder(Struct, frozen=True):
 def with_surroundings(snapshot: Snapshot, home: Path, claims: Claims) -> Snapshot:
     """Give a version the packages, `.env` files and state that lie in its bot's folder now."""
     manifest = snapshot.manifest
-    if manifest.kind == "builtin" or snapshot.needs_sandbox:
+    if manifest.kind == "builtin" or snapshot.is_handed_in:
         return snapshot
     near = {".", *snapshot.whole, *map(os.path.dirname, snapshot.files)}
     places = {Path(os.path.normpath(home / name)) for name in near}

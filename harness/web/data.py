@@ -13,13 +13,13 @@ from msgspec import convert, json
 
 from harness.analysis import statistics
 from harness.analysis.leaderboard import Leaderboard
-from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.api.results import Results
+from harness.contest.masking import MaskedStore
+from harness.contest.standings import Overview
 from harness.runs.comparison import Comparison
 from harness.runs.tuning import Tuning, TuningRun
 from harness.storage.database import has_writer
-from harness.storage.masking import MaskedStore
 from harness.storage.rows import Progress, StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
 from harness.web.charts import LineChart, Scale, rating_scale

@@ -11,21 +11,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.api.results import Results
+from harness.authoring.checklist import for_fault
 from harness.config.load import load_config
-from harness.contest.admission import fate_of
-from harness.contest.screening import Screening, last_screening, screen
+from harness.contest.screening import Screening, last_screening, screen, what_ran
 from harness.errors import UsageError
+from harness.match.records import Fault
 from harness.match.replay import ReplayError
+from harness.paths import REPORT_LIST, first_bytes
 from harness.reporter import Reporter
-from harness.storage.rows import StoredMatch
-from harness.storage.store import read_store
+from harness.storage.rows import StoredMatch, Submission
+from harness.storage.store import Store, read_store
 from harness.text import printable
+from harness.versions.commands import OWN_PYTHON, as_typed
 from harness.web import addresses, assets
 from harness.web.data import Cache, SiteData, open_site_data
 from harness.web.profile import Profile, in_turns, profile_of
 from harness.web.rendering import Disclosure
 from harness.web.replay import lone_page, replay_page
-from harness.web.report import replace_report
+from harness.web.report import remove_report, replace_report
+
+_TITLE = b"<title>Feedback for "
+_FOR_RARE_TIMEOUT = (
+    "It was in time in other matches, so some positions take it longer. Look at the clock while "
+    "searching, and leave a margin below `move_ms`."
+)
 
 
 class OwnReplay(NamedTuple):
@@ -37,7 +46,7 @@ class OwnReplay(NamedTuple):
 def write_feedback(
     source: Results, folder: Path, most_replays: int, jobs: int | None, reporter: Reporter
 ) -> int:
-    """Write every entrant's folder, and return how many there are.
+    """Write every entrant's folder, remove those of former entrants, and return how many there are.
 
     The entrants are the submissions, or in a config that has none, all its bots.
     """
@@ -45,18 +54,24 @@ def write_feedback(
         raise UsageError(f"{source.path} is one match's record; give a config or a database")
     screenings = _screenings(source, jobs, reporter)
     with read_store(source.database) as store:
-        contest = store.contest
+        contest = source.contest(store)
         entered = [
-            e.bot for each in source.shown_divisions(store) for e in each.entrants if e.current
+            each.bot for division in source.shown_divisions(store) for each in division.field
         ]
+        fallbacks = {each.bot: _fallback_command(store, each) for each in contest.submissions}
     submissions = {each.bot: each for each in contest.submissions}
     handed_in = [name for name in screenings if source.config and name not in source.config.bots]
-    names = sorted({*submissions, *handed_in} or {*entered, *contest.disqualified, *screenings})
+    names = {*submissions, *handed_in} or {*entered, *screenings}
+    folders = _folder_names(sorted({*names, *contest.disqualified}))
     with open_site_data(source, True, Cache()) as results:
-        for done, (name, own_folder) in enumerate(_folder_names(names).items()):
-            reporter.preparing(done, len(names))
+        for done, (name, own_folder) in enumerate(folders.items()):
+            reporter.preparing(done, len(folders))
             bot = profile_of(results, results.store.public_name(name))
             submission = submissions.get(name)
+            screening = screenings.get(name) or last_screening(source.database, name)
+            if submission and submission.is_absent:
+                screening = None
+            files = screening if screening and screening.main else submission
             replays = {each.match.id: each for each in islice(_replays(results, bot), most_replays)}
             index = lone_page(
                 "feedback.html",
@@ -65,9 +80,11 @@ def write_feedback(
                 entrant=name,
                 bot=bot,
                 submission=submission,
-                fate=submission and fate_of(submission),
-                disqualified=_aliased(contest.disqualified.get(name, ""), names, results),
-                screening=screenings.get(name) or last_screening(source.database, name),
+                what_ran=files and what_ran(files.main, files.left_out),
+                fallback=fallbacks.get(name),
+                disqualified=contest.disqualified.get(name, ""),
+                screening=screening,
+                advice={m.id: _advice(fault, bot, bool(submission)) for m, fault in bot.faults},
                 replays=replays,
                 disclosure=Disclosure(logs=True),
             )
@@ -76,7 +93,36 @@ def write_feedback(
             replace_report(
                 folder / own_folder, {path: page.encode() for path, page in pages.items()}
             )
-    return len(names)
+    _remove_others(folder, set(folders.values()))
+    return len(folders)
+
+
+def _fallback_command(store: Store, submission: Submission) -> str:
+    """Give the command of the earlier version that plays in a submission's place, if one does."""
+    label = submission.playing
+    version = (
+        store.version(submission.bot, label) if label and label != submission.version else None
+    )
+    if not (version and version.stored_at):
+        return ""
+    manifest = store.snapshot(version).manifest
+    words = as_typed(manifest.command).replace(OWN_PYTHON, "python")
+    return f"{as_typed(manifest.build)} && {words}" if manifest.build else words
+
+
+def _advice(fault: Fault, bot: Profile, is_handed_in: bool) -> str:
+    is_rare = bot.fault_counts.total() < bot.match_count
+    if fault.kind == "timeout" and fault.decision and is_rare:
+        return _FOR_RARE_TIMEOUT
+    return for_fault(fault, is_handed_in)
+
+
+def _remove_others(folder: Path, kept: set[str]) -> None:
+    for other in folder.glob(f"*/{REPORT_LIST}"):
+        own = other.parent
+        is_feedback = _TITLE in first_bytes(own / addresses.HOME, 4096)
+        if is_feedback and not (own.name in kept or own.is_symlink()):
+            remove_report(own)
 
 
 def _screenings(source: Results, jobs: int | None, reporter: Reporter) -> dict[str, Screening]:
@@ -88,14 +134,6 @@ def _screenings(source: Results, jobs: int | None, reporter: Reporter) -> dict[s
         reporter.warn(f"the bots cannot be screened now, so any earlier screening is used: {error}")
         return {}
     return {each.bot: each for each in found}
-
-
-def _aliased(text: str, names: Iterable[str], results: SiteData) -> str:
-    named = sorted((name for name in names if name in text), key=len, reverse=True)
-    pattern = rf"(?<!\w)({'|'.join(map(re.escape, named))})(?!\w)"
-    return (
-        re.sub(pattern, lambda found: results.store.public_name(found[0]), text) if named else text
-    )
 
 
 def _folder_names(names: Iterable[str]) -> dict[str, str]:

@@ -6,8 +6,8 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TypeVar
 
 from harness.analysis.leaderboard import Leaderboard, Standing
-from harness.analysis.overall import Exclusion, OverallStanding
 from harness.analysis.statistics import Row
+from harness.contest.standings import Exclusion, OverallStanding
 from harness.match.records import Fault
 from harness.runs.comparison import Comparison
 from harness.runs.tuning import Tuning
@@ -54,7 +54,9 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
     entries, own = [], {}
     counts: dict[bool, Counter[str]] = {False: Counter(), True: Counter()}
     for division in results.divisions.values():
-        versions = [entrant for entrant in reversed(division.entrants) if entrant.bot == bot]
+        # Where bots qualify, all the matches of those that have left are void.
+        entrants = division.field if division.stage.after else division.entrants
+        versions = [entrant for entrant in reversed(entrants) if entrant.bot == bot]
         if not versions:
             continue
         board, analysis = results.board(division), results.analysis(division)
@@ -105,6 +107,7 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
 def _rivals(board: Leaderboard, analysis: Analysis, own: Standing) -> list[Row]:
     """List the bots nearest to it in rank, among those that it has met."""
     met = analysis.head_to_head.get(own.bot, {})
-    others = [each for each in board.standings if each.bot in met]
-    nearest = sorted(others, key=lambda each: abs(each.rank - own.rank))[:_RIVALS]
-    return [met[each.bot] for each in sorted(nearest, key=lambda each: each.rank)]
+    rows = {each.bot: row for row, each in enumerate(board.standings)}
+    others = [bot for bot in rows if bot in met]
+    nearest = sorted(others, key=lambda bot: abs(rows[bot] - rows[own.bot]))[:_RIVALS]
+    return [met[bot] for bot in sorted(nearest, key=rows.__getitem__)]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from harness.api.results import Results
@@ -107,6 +108,16 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
     for name in earlier - files.keys():
         (folder / name).unlink(missing_ok=True)
     _write_inventory(folder, files)
+
+
+def remove_report(folder: Path) -> None:
+    """Remove the files that a report wrote, and its folder unless something else is in it."""
+    names = _read_inventory(folder)
+    for name in (*names, REPORT_LIST):
+        (folder / name).unlink(missing_ok=True)
+    for each in sorted({folder, *((folder / name).parent for name in names)}, reverse=True):
+        with suppress(OSError):
+            each.rmdir()
 
 
 def _read_inventory(folder: Path) -> set[str]:

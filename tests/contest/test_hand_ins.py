@@ -4,19 +4,19 @@ import json
 import os
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from harness import UsageError, limits, run_tournament
-from harness.config.aliases import read_aliases
 from harness.config.load import load_config
-from harness.contest.hand_ins import read_hand_ins
 from tests.support.bots import notes, noting
 from tests.support.cli import ROOT, harness, needs, write_config
 from tests.support.hand_ins import (
     DUO,
     Link,
     by_bot,
+    read,
     standings,
     student,
     tarred,
@@ -26,19 +26,13 @@ from tests.support.hand_ins import (
 )
 
 BOT = student(1)
+GUARDED = "import sys\nif __name__ == '__main__':\n    sys.stdin.read()"
 
 
 @pytest.fixture
 def hand_ins(tmp_path):
     write_contest(tmp_path)
     return tmp_path / "handins"
-
-
-def read(hand_ins):
-    """By name: each submission's line, and its bot if it has one."""
-    config = load_config(hand_ins.with_name("contest.yaml"))
-    bots, lines = read_hand_ins(config.hand_ins, config.hand_ins.by_name)
-    return {each.bot: (each, bots.get(each.bot)) for each in lines}
 
 
 def only(hand_ins):
@@ -60,7 +54,7 @@ def test_a_link_is_neither_written_through_nor_read_through(hand_ins, pack):
     (outside := hand_ins.parent / "outside").mkdir()
     (outside / "secret").write_text("the seed")
     links = {"way": Link(outside), "spy": Link(outside / "secret"), "same.txt": Link("data.txt")}
-    files = links | {"way/planted.txt": "x", "bot.py": BOT, "data.txt": "own"}
+    files = links | {"way/planted.txt": "x", "bot.py": f"{BOT}# txt", "data.txt": "own"}
     pack(hand_ins / ("team.zip" if pack is zipped else "team.tar.gz"), files)
     submission, bot = only(hand_ins)
     assert [path.name for path in outside.iterdir()] == ["secret"]
@@ -168,6 +162,9 @@ def test_every_entry_gets_a_name_of_its_own(tmp_path):
         ({"BOT.PY": BOT}, ("./BOT.py",)),
         ({"a.py": BOT, "config/bot.yaml": "depth: 3"}, ("./a.py",)),
         ({"a.py": BOT, "bot.yml": r"command: python .\a.py"}, ("harness-python", "./a.py")),
+        ({"bot.py": GUARDED, "train.py": "import bot\n'__main__'"}, ("./bot.py",)),
+        ({"main.py": "import wire", "wire.py": BOT, "plot.py": "__main__"}, ("./main.py",)),
+        ({"train.py": "__main__", "b/bot.yaml": "command: x.py", "b/x.py": BOT}, ("x.py",)),
         ({"go": "#!/bin/sh\r\n"}, ("./go",)),
         ({"a.py": BOT, "BOT.yaml.txt": "games: blokus"}, ("./a.py",)),
         ({"a.py": BOT, "bot.yml": "command: py -u a.py"}, ("harness-python", "-u", "a.py")),
@@ -238,13 +235,136 @@ def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
     assert len({line.version for line, _ in read(hand_ins).values()}) == 1
 
 
-def test_an_author_is_told_of_litter_that_might_be_data(hand_ins):
-    litter = ["openings.log", "data/game_log.json", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
-    zipped(hand_ins / "team.zip", dict.fromkeys(litter, "") | {"bot.py": BOT})
+def test_no_data_file_is_dropped_for_its_name(hand_ins):
+    data = ["openings.log", "data/game_log.json", "core", "book.md", "zobrist.key", "maps/a.png"]
+    unused = ["run.bak", "shot.jpg", "docs/report.pdf", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
+    code = f"{BOT}\n# It opens 'openings.log', 'core', f'{{name}}.md', and all that is in 'maps'."
+    secrets = {".env": "A=1", "tls.key": "-----BEGIN PRIVATE KEY-----"}
+    zipped(hand_ins / "team.zip", dict.fromkeys(data + unused, "x") | secrets | {"bot.py": code})
     submission, bot = only(hand_ins)
-    assert bot.files.keys() == {"bot.py"}
-    (remark,) = submission.remarks
-    assert remark.endswith("are left out, so it lacks data/game_log.json and openings.log")
+    assert bot.files.keys() == {"bot.py", *data}
+    assert set(submission.left_out) == {
+        *("run.bak", "shot.jpg", "docs/report.pdf", "__pycache__", "a.o", ".git", *secrets)
+    }
+    assert submission.remarks == ["credentials are never kept, so it lacks .env and tls.key"]
+
+
+def test_a_compiled_program_keeps_every_file(hand_ins):
+    unexecutable(hand_ins / "t", {"bot.yaml": "command: java -jar a.jar", "a.jar": "", "b.txt": ""})
+    assert "b.txt" in only(hand_ins)[1].files
+
+
+def test_a_text_that_the_code_opens_keeps_its_place_above_the_code(hand_ins):
+    unexecutable(hand_ins / "t", {"src/bot.py": f"open('book.txt')\n{BOT}", "book.txt": ""})
+    assert only(hand_ins)[1].files.keys() == {"src/bot.py", "book.txt"}
+
+
+BESIDE = ["Screenshot 1.png", "notes.txt", ".gitignore", ".github/workflows/ci.yml", "LICENSE"]
+
+
+@pytest.mark.parametrize("place", ["", "mine/"])
+def test_pictures_texts_and_dotfiles_beside_a_bot_change_nothing(hand_ins, place):
+    files = {"mine/bot.py": BOT, "mine/weights.bin": "1"}
+    zipped(hand_ins / "plain.zip", files)
+    zipped(hand_ins / "untidy.zip", files | {place + name: "x" for name in BESIDE})
+    zipped(hand_ins / "packed" / "bot.zip", files)
+    unexecutable(hand_ins / "packed", dict.fromkeys(BESIDE, "x"))
+    zipped(hand_ins / "dropbox.zip", {"/": ""} | files)
+    tools = {"mine/CMakeCache.txt": "", "mine/CMakeFiles/id.c": "int main() { getchar(); }"}
+    zipped(hand_ins / "cmake.zip", files | tools)
+    unexecutable(hand_ins / "cmake folder", files | tools)
+    versions = {name: line.version for name, (line, _) in read(hand_ins).items()}
+    assert versions == dict.fromkeys(versions, versions["plain"])
+    assert versions["plain"]
+
+
+CPP = "#include <iostream>\nint main() { std::cin.get(); }"
+
+
+@pytest.mark.parametrize(
+    ("files", "candidates"),
+    [
+        ({"bot.py": BOT, "bot_v2_FINAL.py": BOT}, "bot.py or bot_v2_FINAL.py"),
+        ({"bot.py": BOT, "final/bot.py": BOT}, "bot.py or final/bot.py"),
+        ({"bot.py": BOT, "bot_final.zip": None}, "bot.py or bot_final.zip"),
+        ({"bot.py": BOT, "bot_final.rar": "Rar!"}, "bot.py or bot_final.rar"),
+        (
+            {"agent.py": BOT, "old/bot.yaml": "command: a.py", "old/a.py": BOT},
+            "agent.py or old/bot.yaml",
+        ),
+        ({"bot.py": "import wire", "new.py": "import wire", "wire.py": BOT}, "bot.py or new.py"),
+        ({"engine.py": GUARDED, "main.py": "import engine"}, "engine.py or main.py"),
+        ({"my bot.cpp": CPP, "new.cpp": CPP}, "my bot.cpp or new.cpp"),
+        ({"bot.cpp": CPP, "bot.py": BOT}, "bot.cpp or bot.py"),
+    ],
+)
+def test_a_choice_of_programs_is_refused_with_the_line_that_settles_it(hand_ins, files, candidates):
+    unexecutable(hand_ins / "team", {name: text for name, text in files.items() if text})
+    if "bot_final.zip" in files:
+        zipped(hand_ins / "team" / "bot_final.zip", {"bot.py": BOT})
+    cause = only(hand_ins)[0].problem.cause
+    assert f"could be {candidates};" in cause
+    (hand_ins / "team" / "bot.yaml").write_text(cause.split("`")[-2])
+    manifest = only(hand_ins)[1].manifest
+    assert candidates.partition(" or ")[0] in " ".join([*manifest.command, *manifest.build])
+
+
+def test_an_archive_of_data_is_no_second_program(hand_ins):
+    unexecutable(hand_ins / "team", {"bot.py": BOT})
+    zipped(hand_ins / "team" / "weights.zip", {"w.bin": ""})
+    assert only(hand_ins)[1].files.keys() == {"bot.py", "weights.zip"}
+
+
+@pytest.mark.parametrize("name", ["team.rar", "team/bot.7z", "team.zip"])
+def test_an_archive_that_cannot_be_read_is_told_which_kinds_can(hand_ins, name):
+    unexecutable(hand_ins, {name: "Rar!"})
+    assert "use zip, tar, tar.gz" in only(hand_ins)[0].problem.cause
+
+
+def test_a_submission_says_which_file_runs(hand_ins):
+    files = {"Ada.py": BOT, "b/agent.py": BOT, "c/bot.yaml": "command: python3 x.py", "c/x.py": ""}
+    unexecutable(hand_ins, files)
+    mains = {name: line.main for name, (line, _) in read(hand_ins).items()}
+    assert mains == {"Ada": "Ada.py", "b": "agent.py", "c": "python3 x.py"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["bot.py", "Bot.java", "bot.js", "bot.py.txt"])
+def test_source_files_are_taken_as_windows_editors_save_them(hand_ins, encoding, name):
+    text = f"# Écrit par Zoë Müller, « tard le soir »\n{BOT}".replace("\n", "\r\n")
+    unexecutable(hand_ins / "team", {name: text.encode(encoding)})
+    bot = only(hand_ins)[1]
+    assert list(bot.files) == [name.removesuffix(".txt")]
+    assert [Path(path).read_bytes() for path in bot.local.contents.values()] == [text.encode()]
+
+
+def test_a_junit_test_is_not_compiled(hand_ins):
+    files = {
+        "Player.java": "class Player { public static void main(String[] a) { System.in.read(); } }",
+        "PlayerTest.java": "import org.junit.Test;\nclass PlayerTest { Player player; }",
+        "Board.java": "class Board {}",
+    }
+    unexecutable(hand_ins / "team", files)
+    assert only(hand_ins)[1].manifest.build[-1].endswith(" ./Player.java ./Board.java")
+
+
+@needs("gcc", "make", "cmake")
+@pytest.mark.slow
+def test_a_failed_build_names_the_bot_yaml_that_would_use_the_hand_ins_own(tmp_path):
+    answer = json.dumps('{"id":1}\n')
+    source = f"#include <stdio.h>\nint main() {{ getchar(); printf({answer}); return STATUS; }}"
+    cmake = "cmake_minimum_required(VERSION 3.5)\nproject(p C)\nadd_definitions(-DSTATUS=0)\n"
+    files = {
+        "make/Makefile": "all: player\nplayer: a.c\n\tgcc -DSTATUS=0 a.c -o $@\n",
+        "cmake/CMakeLists.txt": f"{cmake}add_executable(player a.c)",
+    }
+    unexecutable(tmp_path / "handins", files | {"make/a.c": source, "cmake/a.c": source})
+    config = write_contest(tmp_path, sandbox=False)
+    excluded = run_tournament(config).overview().excluded
+    assert [each.bot for each in excluded] == ["cmake", "make"]
+    for each in excluded:
+        (tmp_path / "handins" / each.bot / "bot.yaml").write_text(each.reason.split("`")[-2])
+    assert run_tournament(config).overview().excluded == []
 
 
 @pytest.mark.parametrize("bot", ["handins/*", "handins/*.py", "python3 handins/*.py"])
@@ -288,39 +408,6 @@ def test_a_submission_sees_neither_the_others_nor_the_config(hand_ins):
     unexecutable(hand_ins / "huge", huge)
     harness("tournament", config := hand_ins.with_name("contest.yaml"), "--fail-on-fault")
     assert by_bot(standings(config)["excluded"]).keys() == {"bin", "huge"}
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        'Zoë,Heron\nBob.zip,"Otter, the"\n'.encode(),
-        '\ufeffname,alias\r\nZoe\u0308, Heron \r\n\r\nbob,"Otter, the"\r\ncarol,\r\n'.encode(),
-        "sep=;\r\nAlias;Email;Name\r\nHeron;;Zoë\r\nOtter, the;;bob\r\n;;\r\n".encode("cp1252"),
-        "Class of 2027\n\n;Alias;Name\n;Heron;Zoë\n;Otter, the;bob".encode(),
-        "Zoë\tHeron\rbob\tOtter, the".encode("utf-16"),
-    ],
-)
-def test_aliases_are_read_as_spreadsheets_save_them(tmp_path, data):
-    (tmp_path / "names.csv").write_bytes(data)
-    assert read_aliases(tmp_path / "names.csv", {"Zoë", "bob"}) == {
-        "Zoë": "Heron",
-        "bob": "Otter, the",
-    }
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("a,X\nb,X", ":2: X already stands for a"),
-        ("a,X\na,Y", ":2: a already has"),
-        ("a,b", "b already stands for b"),
-        ("a\nb", "holds no alias"),
-    ],
-)
-def test_aliases_that_would_confuse_two_bots_are_refused(tmp_path, text, words):
-    (tmp_path / "names.csv").write_text(text)
-    with pytest.raises(UsageError, match=words):
-        read_aliases(tmp_path / "names.csv", {"a", "b"})
 
 
 def test_nothing_of_the_machine_is_copied_around_a_submission_outside_the_sandbox(tmp_path):

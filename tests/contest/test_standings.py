@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.analysis.overall import overview, qualifiers
+from harness.analysis.leaderboard import qualifiers
+from harness.contest.standings import overview
 from harness.storage.rows import StoredContest, Submission
 from tests.support.bots import write
 from tests.support.cli import harness, house_bots, write_config

@@ -44,7 +44,7 @@ BROKEN = {
     "essay": "no program",
     "house": "house bot",
     "typo": "SyntaxError",
-    "which": "could be a.py and b.py",
+    "which": "could be a.py or b.py",
 }
 JAVASCRIPT = """require("readline").createInterface({input: process.stdin}).on("line", (line) => {
   const {id, legal} = JSON.parse(line);

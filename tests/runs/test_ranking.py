@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.simulated import nights
 from harness import open_results, run_tournament
-from harness.analysis.overall import places_in
+from harness.analysis.leaderboard import places_in
 from harness.contest.verification import Verifier
 from harness.match.records import Fault
 from harness.runs.formats import FORMATS

@@ -6,6 +6,9 @@ import stat
 import tarfile
 import zipfile
 
+from harness.config.load import load_config
+from harness.contest.entrants import read_roll
+from harness.contest.hand_ins import read_hand_ins
 from tests.support.cli import harness
 
 DUO = {"game": "blokus", "options": {"variant": "duo"}}
@@ -72,6 +75,13 @@ def write_contest(folder, divisions=(DUO | {"matches_per_bot": 2},), **settings)
     path = folder / "contest.yaml"
     path.write_text(json.dumps(config | {"divisions": divisions} | settings, indent=1))
     return path
+
+
+def read(hand_ins):
+    """By name: each submission's line, and its bot if it has one."""
+    config = load_config(hand_ins.with_name("contest.yaml"))
+    bots, lines = read_hand_ins(read_roll(config), config)
+    return {each.bot: (each, bots.get(each.bot)) for each in lines}
 
 
 def standings(config):

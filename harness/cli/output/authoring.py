@@ -12,7 +12,7 @@ from harness.authoring.checklist import Finding
 from harness.authoring.debug import RerunDecision
 from harness.cli.output.progress import Console, fault_report, fault_summary
 from harness.cli.output.terminal import figure, heading, path_argument, show, text_table
-from harness.contest.screening import Screening
+from harness.contest.screening import Screening, what_ran
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
 from harness.runs.comparison import Comparison
@@ -61,7 +61,8 @@ def screening_lines(found: Sequence[Screening]) -> list[Line]:
     ]
     lines = text_table(["bot", "version", "result", "problems", "warnings", ""], rows)
     for each in found:
-        kinds = {"FAIL": each.problems, "warn": each.warnings, "note": each.remarks}
+        notes = [*filter(None, [what_ran(each.main, each.left_out)]), *each.remarks]
+        kinds = {"FAIL": each.problems, "warn": each.warnings, "note": notes}
         lines += ["", heading(each.bot)] if any(kinds.values()) else []
         for kind, texts in kinds.items():
             for text in texts:

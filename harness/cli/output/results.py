@@ -7,29 +7,32 @@ from typing import Any
 from msgspec.structs import asdict
 
 from harness.analysis.leaderboard import Leaderboard, Standing
-from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.cli.output.terminal import (
     Figure,
-    csv_table,
     figure,
     heading,
     markdown_table,
     markdown_text,
     text_table,
 )
+from harness.contest.standings import OverallStanding, Overview
 from harness.games import find_game
 from harness.games.presenter import Line
 from harness.match.records import describe_odds, with_odds
+from harness.spreadsheets import csv_table
 from harness.storage.rows import OVERALL, FormatStandings
 from harness.storage.versions import VersionInfo
 from harness.text import counted, listed
 
+PROVISIONAL = (
+    "These standings are provisional. Grades come from the closing run of `harness grade`."
+)
 _CSV_FIELDS = (
     *("division", "rank", "bot", "version", "time"),
     *("rating", "mu", "sigma", "strength", "best_rank", "worst_rank", "chance_better_than_next"),
     *("matches", "win_rate", "mean_place", "mean_score", "faults", "benched", "current"),
-    *("points", "excluded"),
+    *("yardstick", "points", "excluded"),
 )
 
 
@@ -72,18 +75,28 @@ def leaderboard_lines(
             lines += [""] if lines and not markdown else []
             add(title, "##")
             lines += [*table(header, rows), *([""] if markdown else [])]
+    if overview.provisional:
+        lines += [""] if lines and not markdown else []
+        add(PROVISIONAL)
     return lines
 
 
 def _overview_tables(overview: Overview) -> Iterator[tuple[str, list[str], list[list[Any]]]]:
-    weights = ", ".join(f"{name} × {weight:g}" for name, weight in overview.overall_weights.items())
+    parts = [f"{name} × {weight:g}" for name, weight in overview.overall_weights.items()]
+    parts += [f"{each.points:g} for {each.title}" for each in overview.thresholds]
     yield (
-        f"Overall{'' if overview.overall_is_final else ' so far'}: {weights}",
-        ["#", "bot", "points", *(f"place in {name}" for name in overview.overall_weights), ""],
+        f"Overall{'' if overview.overall_is_final else ' so far'}: {', '.join(parts)}",
+        [
+            *("#", "bot", "points"),
+            *(f"place in {name}" for name in overview.overall_weights),
+            *(f"against {each.beats}" for each in overview.thresholds),
+            "",
+        ],
         [
             [
                 *(each.rank, each.bot, figure(each.points, ".3f")),
                 *(share and share.place for share in each.divisions.values()),
+                *(figure(result.share if result else None, ".1%") for result in each.thresholds),
                 "excluded" if each.excluded else "",
             ]
             for each in overview.overall
@@ -96,6 +109,7 @@ def _overview_tables(overview: Overview) -> Iterator[tuple[str, list[str], list[
         [[each.bot, each.playing, each.reason] for each in overview.earlier_versions],
     )
     yield "Identical submissions", ["bots"], [[listed(g, most=20)] for g in overview.identical]
+    yield "Not on the class list", ["hand-in"], [[each] for each in overview.unmatched]
 
 
 def _title(board: Leaderboard) -> str:
@@ -108,6 +122,8 @@ def _title(board: Leaderboard) -> str:
     parts.append(counted(board.matches, "match"))
     if board.rating != "trueskill":
         parts.append("by Plackett-Luce")
+    if board.closing:
+        parts.append("closing run")
     if not board.current:
         parts.append(f"earlier conditions: {board.clocks.move_ms} + {board.clocks.bank_ms} ms")
     if board.limits and not board.current:
@@ -123,17 +139,18 @@ def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
 
 def _row(standing: Standing) -> list[Any]:
     name = with_odds(standing.label, standing.time)
-    best, worst = standing.rank_range
+    name += " (yardstick)" * standing.yardstick + " (benched)" * standing.benched
+    ranks = sorted(set(standing.rank_range or ())) if standing.matches else []
     chance = standing.chance_better_than_next
     return [
         standing.rank if standing.matches else None,
-        f"{name} (benched)" if standing.benched else name,
+        name,
         *(standing.rating, standing.sigma, standing.matches),
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
         Figure(figure(standing.mean_score, ".1f") + ("*" if standing.faults else "")),
         standing.faults,
-        Figure("-" if not standing.matches else best if best == worst else f"{best}-{worst}"),
+        Figure("-".join(map(str, ranks)) or "-"),
         Figure(">99%") if chance is not None and chance > 0.99 else figure(chance, ".0%"),
     ]
 
@@ -153,7 +170,7 @@ def leaderboard_csv(boards: Sequence[Leaderboard], overview: Overview) -> str:
     """Write each division's rows, and then those of the divisions `overall` and `excluded`."""
     rows: list[dict[str, Any]] = [
         asdict(standing)
-        | dict(zip(("best_rank", "worst_rank"), standing.rank_range, strict=True))
+        | dict(zip(("best_rank", "worst_rank"), standing.rank_range or (), strict=False))
         | {"division": board.name, "time": describe_odds(standing.time)}
         for board in boards
         for standing in board.standings
@@ -166,19 +183,25 @@ def leaderboard_csv(boards: Sequence[Leaderboard], overview: Overview) -> str:
     return csv_table(_CSV_FIELDS, (list(map(row.get, _CSV_FIELDS)) for row in rows))
 
 
-def gradebook_csv(overview: Overview) -> str:
-    """Write the overall standings alone, with each division's place and points."""
-    own = [f"{name} {part}" for name in overview.overall_weights for part in ("place", "points")]
+def overall_csv(overview: Overview) -> str:
+    """Write the overall standings alone, with the result and the points of each part."""
+    parts = [f"{name} {part}" for name in overview.overall_weights for part in ("place", "points")]
+    parts += [f"{t.title} {part}" for t in overview.thresholds for part in ("share", "points")]
+
+    def row(each: OverallStanding) -> list[Any]:
+        places = ((s.place, s.points) if s else (None, 0) for s in each.divisions.values())
+        shares = ((r.share, r.points) if r else (None, 0) for r in each.thresholds)
+        return [
+            each.rank,
+            each.bot,
+            each.points,
+            *chain(*places, *shares),
+            each.excluded,
+            each.alias,
+        ]
+
     return csv_table(
-        ["rank", "bot", "points", *own, "excluded", "alias"],
-        (
-            [
-                *(each.rank, each.bot, each.points),
-                *chain(*((s.place, s.points) if s else (None, 0) for s in each.divisions.values())),
-                *(each.excluded, each.alias),
-            ]
-            for each in overview.overall
-        ),
+        ["rank", "bot", "points", *parts, "excluded", "alias"], map(row, overview.overall)
     )
 
 

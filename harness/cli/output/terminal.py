@@ -1,14 +1,11 @@
-"""Lines and tables for a terminal, a spreadsheet or Markdown.
+"""Lines and tables for a terminal or Markdown.
 
 Each way out keeps text from users and bots from acting as anything but text.
 """
 
-import csv
-import io
 import os
 import re
 import shlex
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -104,23 +101,3 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list
     columns = _columns(header, cells)
     rule = ["-" * (width - 1) + (":" if numeric else "-") for width, numeric in columns]
     return [f"| {' | '.join(_aligned(row, columns))} |" for row in [header, rule, *cells]]
-
-
-def csv_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerows([header] if header else [])
-    writer.writerows(map(_csv_cell, row) for row in rows)
-    return out.getvalue()
-
-
-def _csv_cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return str(value).lower() if isinstance(value, bool) else value
-    # Some spreadsheets split at semicolons, so a formula could begin after one too.
-    pieces = printable(value).split(";")
-    return ";".join(f"'{piece}" if _is_formula(piece) else piece for piece in pieces)
-
-
-def _is_formula(text: str) -> bool:
-    return unicodedata.normalize("NFKC", text).lstrip(' "').startswith(("=", "+", "-", "@"))

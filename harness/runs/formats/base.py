@@ -32,8 +32,8 @@ class PlanningContext(NamedTuple):
 
     @property
     def active(self) -> list[int]:
-        """Those who are not benched, by name, so that the config's order does not matter."""
-        return [e.number for e in sorted(self.entered, key=lambda e: e.bot) if not e.benched]
+        """Those who are not benched, in an order that does not depend on the config's."""
+        return [e.number for e in sorted(self.entered, key=lambda e: e.order) if not e.benched]
 
 
 class Estimate(NamedTuple):

@@ -95,11 +95,12 @@ class FormatPlanner(Planner):
 
     def deals(self, block: Block, positions: Iterable[int]) -> Iterator[Deal]:
         division = self.division
-        shared_seeds = shared_seeds_of(self._format, self._seed, division, block)
+        named = not any(entrant.lot for entrant in self.entered)
+        shared_seeds = shared_seeds_of(self._format, self._seed, division, block, named)
         for position in positions:
             seating = block.seatings[position % len(block.seatings)]
             seed = shared_seeds.get(position) or deal_seed(
-                self._seed, division, block, position, seating
+                self._seed, division, block, position, seating, named
             )
             opening, specs = self._opening(seed, block), []
             for rotation in range(len(seating)):
@@ -133,24 +134,35 @@ def division_seed(seed: str, division: StoredDivision) -> str:
         key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
     }
     fields["clocks"] = {key: getattr(clocks, key) for key in ("move_ms", "bank_ms", "startup_ms")}
+    if division.stage.closing:
+        seed = derive(seed, division.stage.closing)
     return derive(seed, division.name, json.encode(fields, order="sorted").decode())
 
 
 def deal_seed(
-    seed: str, division: StoredDivision, block: Block, position: int, numbers: Sequence[int]
+    seed: str,
+    division: StoredDivision,
+    block: Block,
+    position: int,
+    numbers: Sequence[int],
+    named: bool,
 ) -> str:
-    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones."""
+    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones.
+
+    Unless it is `named`, the bots' names are left out.
+    """
     entrants = [division.entrants[number] for number in numbers]
-    bots, versions = [each.bot for each in entrants], [each.version for each in entrants]
-    return derive(seed, block.number, position, *bots, *versions)
+    bots = [each.bot for each in entrants] if named else []
+    return derive(seed, block.number, position, *bots, *(each.version for each in entrants))
 
 
 def shared_seeds_of(
-    format_: Format, seed: str, division: StoredDivision, block: Block
+    format_: Format, seed: str, division: StoredDivision, block: Block, named: bool
 ) -> dict[int, str]:
     """By position: the seeds of a block's tables that share their deal with others."""
     seeds: dict[int, str] = {}
     for positions in format_.shared_deals(block.seatings):
         everyone = [bot for position in positions for bot in block.seatings[position]]
-        seeds |= dict.fromkeys(positions, deal_seed(seed, division, block, positions[0], everyone))
+        shared = deal_seed(seed, division, block, positions[0], everyone, named)
+        seeds |= dict.fromkeys(positions, shared)
     return seeds

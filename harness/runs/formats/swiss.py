@@ -80,7 +80,7 @@ class _Scores:
     """A round is worth from 0 to 1 point, by mean place. Ties go by the opponents' points."""
 
     def __init__(self, context: PlanningContext, played: list[Round]) -> None:
-        bots = [entrant.number for entrant in sorted(context.entered, key=lambda e: e.bot)]
+        bots = [entrant.number for entrant in sorted(context.entered, key=lambda e: e.order)]
         self._points = dict.fromkeys(bots, 0.0)
         for each in played:
             for bot in (bot for group in each.groups for bot in group):

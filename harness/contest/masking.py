@@ -33,7 +33,9 @@ class MaskedStore(Store):
     def __init__(self, store: Store, contest: StoredContest, shows_notes: bool | None) -> None:
         """Mask a store. Notes may hold real names, so by default aliases hide them."""
         super().__init__(store.connection)
-        self._aliases = contest.aliases
+        # A threshold's bot is the organiser's, and is named in the rules.
+        opponents = {each.beats: each.beats for each in contest.thresholds}
+        self._aliases = None if contest.aliases is None else contest.aliases | opponents
         self._shows_notes = contest.aliases is None if shows_notes is None else shows_notes
         self._salt = store.setting("alias_salt") or ""
         self._handed_in = {*contest.withdrawn, *(each.bot for each in contest.submissions)}
@@ -41,15 +43,16 @@ class MaskedStore(Store):
             for entrant in division.entrants:
                 entrant.bot = self.public_name(entrant.bot)
             division.contest = division.contest and self._standings(division.contest)
-        # A reason may name other bots, which may have aliases too.
-        has_reasons = contest.aliases is None
+        # Those who have handed nothing in are known only from the class list, which is private.
+        submissions = (self._submission(each) for each in contest.submissions if not each.is_absent)
+        name = self.public_name
         self.contest = StoredContest(
-            list(map(self._submission, contest.submissions)),
-            {
-                self.public_name(bot): why if has_reasons else ""
-                for bot, why in contest.disqualified.items()
-            },
-            contest.overall,
+            submissions=sorted(submissions, key=lambda each: each.bot),
+            disqualified=dict.fromkeys(sorted(map(name, contest.disqualified)), ""),
+            overall=contest.overall,
+            thresholds=contest.thresholds,
+            gauntlets=contest.gauntlets,
+            closing=contest.closing,
         )
 
     def public_name(self, bot: str) -> str:

@@ -1,0 +1,103 @@
+"""Reads the list of a contest's people: a plain one, or as a platform exports it."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import limits
+from harness.contest.downloads import CANVAS, CLASSROOM, MOODLE, Person
+from harness.errors import UsageError
+from harness.spreadsheets import Row, Table, read_table
+from harness.text import listed, name_key, shorten
+
+ID_COLUMNS = ("id", "identifier")
+OTHER_ID_COLUMNS = ("github_username", "sis_user_id", "sis_login_id", "email", "email_address")
+NAME_COLUMNS = ("name", "full_name", "student")
+TEAM_COLUMNS = ("team", "group", "group_name")
+POINTS_POSSIBLE = "Points Possible"  # In Canvas's gradebook, the first cell of that row.
+
+# By platform: the columns that mark its export.
+_MARKS = {
+    CANVAS: {"id", "section"},
+    MOODLE: {"identifier", "grade"},
+    CLASSROOM: {"identifier", "github_username"},
+}
+_KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d+)""")  # How people make a spreadsheet keep zeros.
+
+
+class ClassList(NamedTuple):
+    path: Path
+    table: Table
+    platform: str  # Empty for a plain list.
+    people: dict[int, Person]  # By the line of their row.
+
+
+def read_class_list(path: Path) -> ClassList:
+    """Read a class list, or raise UsageError if it leaves any doubt about who is who."""
+    table = read_table(path, _is_header)
+    if not table.header:
+        found = listed([shorten(cell, 30) for row in table.rows[:1] for cell in row.cells], most=8)
+        raise UsageError(f"{path} has no column `id`; its first row has {found or 'nothing'}")
+    if len(table.rows) > limits.PEOPLE:
+        raise UsageError(f"{path} lists more than the limit of {limits.PEOPLE:,} people")
+    platform = _platform_of(table)
+    people: dict[int, Person] = {}
+    lines: dict[str, int] = {}
+    for row in table.rows:
+        _check_width(path, table, row)
+        person = _person(table, row, platform)
+        if platform == CANVAS and _is_about_assignments(row, person):
+            continue
+        if not person.ids[0]:
+            raise UsageError(f"{path}:{row.line}: the id is missing; add it, or remove the row")
+        first = lines.setdefault(person.ids[0].casefold(), row.line)
+        if first != row.line:
+            raise UsageError(f"{path}:{row.line}: the id {person.ids[0]} is on line {first} too")
+        people[row.line] = person
+    if not people:
+        raise UsageError(f"{path} lists nobody")
+    return ClassList(path, table, platform, people)
+
+
+def plain_id(cell: str) -> str:
+    """Give an id as a download has it, without what a spreadsheet or Moodle puts around it."""
+    found = _KEPT_AS_TEXT.fullmatch(cell)
+    if found:
+        return found[1] or found[2] or ""
+    return re.sub(r"(?i)^participant (?=\d+$)", "", cell)
+
+
+def _is_header(keys: set[str]) -> bool:
+    return "id" in keys or any(marks <= keys for marks in _MARKS.values())
+
+
+def _platform_of(table: Table) -> str:
+    keys = [name_key(cell) for cell in table.header]
+    platform = next((name for name, marks in _MARKS.items() if marks <= set(keys)), "")
+    # A plain list may have sections too.
+    return "" if platform == CANVAS and keys[0] not in ("student", "lastname") else platform
+
+
+def _check_width(path: Path, table: Table, row: Row) -> None:
+    """Refuse a row that an unquoted separator has shifted."""
+    if not table.header[-1] and row.cells[-1]:
+        raise UsageError(
+            f"{path}:{row.line}: {shorten(row.cells[-1])} is in a column with no heading; "
+            "name that column, or put quotes around a cell that holds the separator"
+        )
+
+
+def _is_about_assignments(row: Row, person: Person) -> bool:
+    return not person.ids[0] and row.cells[0].lower() in ("", POINTS_POSSIBLE.lower())
+
+
+def _person(table: Table, row: Row, platform: str) -> Person:
+    def cell(*names: str) -> str:
+        column = table.column(*names)
+        return "" if column is None else row.cells[column]
+
+    main = plain_id(cell("identifier") if platform in (MOODLE, CLASSROOM) else cell("id"))
+    others = [plain_id(cell(name)) for name in OTHER_ID_COLUMNS]
+    parts = [cell("first_name", "firstname"), cell("last_name", "lastname")]
+    name = cell(*NAME_COLUMNS) or " ".join(filter(None, parts))
+    return Person(name, (main, *filter(None, others)), cell(*TEAM_COLUMNS))
