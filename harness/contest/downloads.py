@@ -30,6 +30,7 @@ from harness.errors import UsageError
 from harness.seeds import derive
 
 CANVAS, MOODLE, GRADESCOPE, CLASSROOM = "Canvas", "Moodle", "Gradescope", "GitHub Classroom"
+_PLATFORMS_OWN = (".csv", ".xlsx", ".html", ".json", ".yml", ".txt")  # Beside a download.
 
 
 class Person(NamedTuple):
@@ -72,11 +73,11 @@ def list_hand_ins(folder: Path, private: Collection[Path]) -> list[HandIn]:
         found = platform([path for path in spread if path not in taken])
         hand_ins, taken = hand_ins + found.hand_ins, taken | found.taken
     for path in (path for path in spread if path not in taken):
-        is_program = os.path.isdir(path) or is_source(path) or is_archive(path.name)
-        if not _is_packed_download(path):
-            hand_ins += [plain_hand_in(path)] if is_program or not taken else []
-        elif not taken:
-            raise UsageError(f"{path} is a whole download; unpack it into that folder")
+        if _is_packed_download(path):
+            if not taken:
+                raise UsageError(f"{path} is a whole download; unpack it into that folder")
+        elif not (taken and path.suffix.lower() in _PLATFORMS_OWN):
+            hand_ins.append(plain_hand_in(path))
     return hand_ins
 
 

@@ -20,6 +20,10 @@ _MOST_ARCHIVES = 3  # One inside another, as a platform packs what a student has
 _BUILD_FILES = re.compile(r"(?i)makefile|cmakelists\.txt|cargo\.toml|package\.json|.*\.py\.txt")
 _CODING_LINE = re.compile(rb"\A(.*\n)?[ \t]*#.*coding[:=]")
 _WORD = re.compile(r"[^\W_]+")
+_LISTS_A_FOLDER = re.compile(
+    r"(list|scan|iter|open|read_?)dir|\b(walk|[ir]?glob|ls)\b|directory_?(iterator|stream)"
+    r"|listfiles|files\.list"
+)
 PACKAGE_FOLDERS = {"node_modules", "vendor"}
 
 
@@ -79,7 +83,7 @@ def _wrapped(folder: Path) -> Path | None:
 def unused_files(folder: Path) -> set[Path]:
     """Find the incidental files whose suffix and folders no other file mentions.
 
-    Nothing can be said of what a compiled program reads, so with one there are none.
+    There are none if the bot lists a folder, or is compiled, since it may then read anything.
     """
     files = [p for p in files_below(folder) if PACKAGE_FOLDERS.isdisjoint(_folders(p, folder))]
     unused = {path for path in files if is_incidental(path.name)}
@@ -88,7 +92,10 @@ def unused_files(folder: Path) -> set[Path]:
     clues = {path: _clues(path, folder) for path in unused}
     to_search = [path for path in files if path not in unused]
     while to_search and unused:
-        words = _mentions(text_of(to_search.pop()).lower())
+        text = text_of(to_search.pop()).lower()
+        if _LISTS_A_FOLDER.search(text):
+            return set()
+        words = _mentions(text)
         used = {path for path in unused if any(clue <= words for clue in clues[path])}
         unused -= used
         to_search += used

@@ -22,7 +22,7 @@ def test_the_organisers_guide_goes_as_it_says(tmp_path):
             assert text == config.read_text()
 
     follow("contest.md", tmp_path, yaml=find_or_add)
-    rows = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
-    has_points = {row["bot"]: float(row["points"]) > 0 for row in rows}
-    assert has_points == {"ada": True, "ben": False, "cy": True, "dee": False, "greedy": True}
-    assert (tmp_path / "feedback" / "ada" / "index.html").exists()
+    _, *rows = csv.DictReader((tmp_path / "grades.csv").read_text("utf-8-sig").splitlines())
+    assert [float(row["Games course"]) > 0 for row in rows] == [True, False, True, False, False]
+    assert [row["SIS User ID"] for row in rows if row["late"] == "true"] == ["000143"]
+    assert (tmp_path / "feedback" / "exampleada_41" / "index.html").exists()

@@ -54,7 +54,7 @@ def test_a_link_is_neither_written_through_nor_read_through(hand_ins, pack):
     (outside := hand_ins.parent / "outside").mkdir()
     (outside / "secret").write_text("the seed")
     links = {"way": Link(outside), "spy": Link(outside / "secret"), "same.txt": Link("data.txt")}
-    files = links | {"way/planted.txt": "x", "bot.py": f"{BOT}# txt", "data.txt": "own"}
+    files = links | {"way/planted.txt": "x", "bot.py": f"{BOT}# .txt", "data.txt": "own"}
     pack(hand_ins / ("team.zip" if pack is zipped else "team.tar.gz"), files)
     submission, bot = only(hand_ins)
     assert [path.name for path in outside.iterdir()] == ["secret"]
@@ -238,7 +238,7 @@ def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
 def test_no_data_file_is_dropped_for_its_name(hand_ins):
     data = ["openings.log", "data/game_log.json", "core", "book.md", "zobrist.key", "maps/a.png"]
     unused = ["run.bak", "shot.jpg", "docs/report.pdf", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
-    code = f"{BOT}\n# It opens 'openings.log', 'core', f'{{name}}.md', and all that is in 'maps'."
+    code = f"{BOT}\n# It opens 'openings.log', 'core', f'{{name}}.md', and all that is in 'maps' and 'data'."
     secrets = {".env": "A=1", "tls.key": "-----BEGIN PRIVATE KEY-----"}
     zipped(hand_ins / "team.zip", dict.fromkeys(data + unused, "x") | secrets | {"bot.py": code})
     submission, bot = only(hand_ins)
@@ -249,8 +249,11 @@ def test_no_data_file_is_dropped_for_its_name(hand_ins):
     assert submission.remarks == ["credentials are never kept, so it lacks .env and tls.key"]
 
 
-def test_a_compiled_program_keeps_every_file(hand_ins):
-    unexecutable(hand_ins / "t", {"bot.yaml": "command: java -jar a.jar", "a.jar": "", "b.txt": ""})
+@pytest.mark.parametrize(
+    "files", [{"bot.yaml": "command: java -jar a.jar", "a.jar": ""}, {"a.py": "os.listdir()"}]
+)
+def test_a_program_that_may_read_any_file_keeps_them_all(hand_ins, files):
+    unexecutable(hand_ins / "t", files | {"b.txt": ""})
     assert "b.txt" in only(hand_ins)[1].files
 
 

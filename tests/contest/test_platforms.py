@@ -115,7 +115,7 @@ def test_from_two_nights_downloads_to_the_gradebook(tmp_path, platform):
         "bots": {"random": "builtin:random"},
         "divisions": [DUO | {"name": "league", "matches_per_bot": 24}],
         "overall": {"league": 60},
-        "thresholds": [{"division": "league", "beats": "random", "share": "80%", "points": 40}],
+        "thresholds": [{"division": "league", "beats": "random", "share": "50%", "points": 40}],
     }
     unexecutable(tmp_path / "handins", first)
     config = write_contest(tmp_path, **settings)
