@@ -238,7 +238,7 @@ def test_the_same_program_is_the_same_version_however_it_is_packed(hand_ins):
 def test_no_data_file_is_dropped_for_its_name(hand_ins):
     data = ["openings.log", "data/game_log.json", "core", "book.md", "zobrist.key", "maps/a.png"]
     unused = ["run.bak", "shot.jpg", "docs/report.pdf", "__pycache__/bot.pyc", "a.o", ".git/gc.log"]
-    code = f"{BOT}\n# It opens 'openings.log', 'core', f'{{name}}.md', and all that is in 'maps' and 'data'."
+    code = f"{BOT}\n# It opens 'openings.log', 'core', f'{{name}}.md', 'maps' and 'data'."
     secrets = {".env": "A=1", "tls.key": "-----BEGIN PRIVATE KEY-----"}
     zipped(hand_ins / "team.zip", dict.fromkeys(data + unused, "x") | secrets | {"bot.py": code})
     submission, bot = only(hand_ins)
