@@ -4,6 +4,7 @@ import logging
 from time import monotonic
 
 from harness.match.records import Fault
+from harness.text import counted
 
 _log = logging.getLogger("harness")
 _log.addHandler(logging.NullHandler())  # A library prints nothing unless it is asked to.
@@ -13,6 +14,7 @@ _PROGRESS_SECONDS = 5.0
 class Reporter:
     """Passes everything to the logger `harness`. The command line's subclass draws it instead."""
 
+    unit = "match"  # What the progress counts.
     _next_progress = 0.0
 
     def tell(self, message: str) -> None:
@@ -37,7 +39,10 @@ class Reporter:
     def progress(self, label: str, done: int, total: int | None) -> None:
         """Report how many matches are over. `total` is None while it cannot be estimated."""
         if self._is_due():
-            self.tell(f"{label}: {done:,}{f' of {total:,}' if total else ''} matches")
+            count = (
+                f"{done:,} of {counted(total, self.unit)}" if total else counted(done, self.unit)
+            )
+            self.tell(f"{label}: {count}")
 
     def _is_due(self) -> bool:
         now = monotonic()

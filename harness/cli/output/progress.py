@@ -90,10 +90,10 @@ class Console(Reporter):
         now = monotonic()
         if self._started is None:
             self._started, self._next_line = now, now + _LOG_SECONDS
-        elapsed, status = now - self._started, counted(done, "match")
+        elapsed, status = now - self._started, counted(done, self.unit)
         if total is not None:
             total = max(total, done)
-            status = f"{done:,} of {self._bound}{total:,} matches"
+            status = f"{done:,} of {self._bound}{counted(total, self.unit)}"
             if done == total:
                 status += f" in {timedelta(seconds=round(elapsed))}"
             elif done:
