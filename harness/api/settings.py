@@ -77,7 +77,7 @@ class MatchSettings:
         self.seed_is_drawn = given.get("seed") is None
         self.seed = self._parsed("seed", values.parse_seed, secrets.token_hex(16))
         self.sandbox = bool(given.get("sandbox") or (config and config.sandbox))
-        self.clocks = self._clocks(config.clocks if config else Clocks())
+        self.clocks = self.clocks_from(config.clocks if config else Clocks())
         self.resources = ResourceLimits(
             self._parsed("memory", values.parse_memory, limits.memory),
             self._parsed("cores", partial(values.parse_whole, least=1, most=JOBS), limits.cores),
@@ -93,7 +93,7 @@ class MatchSettings:
             raise UsageError(f"there is no division called {name}; {suggest(name, divisions)}")
         return divisions[name]
 
-    def _clocks(self, inherited: Clocks) -> Clocks:
+    def clocks_from(self, inherited: Clocks) -> Clocks:
         return Clocks(
             self._parsed("move_time", values.parse_time, inherited.move_ms),
             self._parsed("bank", partial(values.parse_time, least_ms=0), inherited.bank_ms),
@@ -124,7 +124,7 @@ class MatchSettings:
         self, conditions: Conditions, players: int | None, has_game: bool
     ) -> Conditions:
         options = self.given_options(find_game(conditions.game)) if has_game else {}
-        clocks, players = self._clocks(conditions.clocks), players or conditions.players
+        clocks, players = self.clocks_from(conditions.clocks), players or conditions.players
         return replace(
             conditions, players=players, options=conditions.options | options, clocks=clocks
         )
@@ -177,7 +177,7 @@ class MatchSettings:
         for key, value in self.given_options(game).items():
             if value != options[key]:
                 raise UsageError(f"that match has {key}={options[key]}, not {value}")
-        return _checked(replace(earlier, clocks=self._clocks(earlier.clocks)), bots)
+        return _checked(replace(earlier, clocks=self.clocks_from(earlier.clocks)), bots)
 
     def table(
         self, game: str | None, players: int | None, bots: Bots, is_varied: bool = False

@@ -14,12 +14,7 @@ from harness.cli import options
 @click.argument("old")
 @options.experiment(against="OLD", budget=limits.COMPARE_MATCHES)
 @click.option("--matches", type=int, metavar="N", help="Play so many, to measure the gap.")
-@click.option(
-    "--require",
-    type=click.Choice(["better", "not-worse"]),
-    help="Exit with 1 unless the verdict is better (or, for not-worse, equal).",
-)
-@click.option("--fail-on-fault", is_flag=True, help="Exit with 1 if any bot faults.")
+@options.verdict_gates
 def compare(
     new: str,
     old: str,
@@ -44,6 +39,5 @@ def compare(
 
     prepared = prepare_comparison(new, old, matches, options.experiment_options(flags), Console())
     result = play_and_show(prepared, comparison_lines, as_json)
-    accepted = {"better": ["better"], "not-worse": ["better", "equal"]}
-    if (fail_on_fault and result.faults) or (require and result.verdict not in accepted[require]):
+    if (fail_on_fault and result.faults) or not options.meets(result.verdict, require):
         sys.exit(1)

@@ -79,7 +79,7 @@ secrets = together(
 bots_config = click.option(
     "--config", type=FILE, help="Take bots' names, stored versions and settings from this config."
 )
-bot_limits = together(
+clocks_and_limits = together(
     click.option("--move-time", metavar="T", help="For each decision.  [default: 1s]"),
     click.option("--bank", metavar="T", help="For overruns, in each match.  [default: 5s]"),
     click.option("--startup-time", metavar="T", help="To answer `start`.  [default: 10s]"),
@@ -91,6 +91,9 @@ bot_limits = together(
         help="For each match.  [default: 1]",
     ),
     sandbox,
+)
+bot_limits = together(
+    clocks_and_limits,
     bots_config,
     click.option(
         "--division", metavar="NAME", help="Default to this one of the config's divisions."
@@ -116,8 +119,8 @@ executor = together(
 )
 
 
-def experiment(against: str, budget: int) -> Callable[[Command], Command]:
-    """The options of `compare` and `tune`. All but `--json` are for `experiment_options`."""
+def experiment(against: str, budget: int | str) -> Callable[[Command], Command]:
+    """The options that experiments share. All but `--json` are for `experiment_options`."""
     return together(
         click.option("--game", metavar="GAME", help="Needed unless the bots share only one."),
         click.option("--players", type=int, metavar="N", help="Seats at the table.  [default: 4]"),
@@ -140,6 +143,21 @@ def experiment(against: str, budget: int) -> Callable[[Command], Command]:
         match_settings,
         executor,
     )
+
+
+verdict_gates = together(
+    click.option(
+        "--require",
+        type=click.Choice(["better", "not-worse"]),
+        help="Exit with 1 unless the verdict is better (or, for not-worse, equal).",
+    ),
+    click.option("--fail-on-fault", is_flag=True, help="Exit with 1 if any bot faults."),
+)
+
+
+def meets(verdict: str | None, require: str | None) -> bool:
+    """Whether a verdict is one that `--require` accepts."""
+    return not require or verdict == "better" or (verdict, require) == ("equal", "not-worse")
 
 
 def experiment_options(flags: dict[str, Any]) -> "ExperimentOptions":
