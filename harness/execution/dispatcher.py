@@ -23,6 +23,7 @@ from typing import Protocol, TypeVar
 
 from harness.errors import HarnessError
 from harness.execution.frames import Batch, BatchResult
+from harness.execution.jobs import MOST_WORKER_DEATHS
 from harness.execution.pool import Pool
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
 from harness.reporter import Reporter
@@ -33,7 +34,6 @@ from harness.versions.snapshot import Roster
 _log = logging.getLogger(__name__)
 _LARGEST_BATCH = 500
 _LEAST_LOOKAHEAD = 4000  # Matches that may go on beyond one that is slow.
-_MOST_WORKER_DEATHS = 10
 _TICK_SECONDS = 0.25
 _LARGEST_WINDOW = 256
 _MOST_REPLACING = 0.2  # The share of the time above which the window grows.
@@ -216,9 +216,9 @@ class Dispatcher:
             return
         self._seconds_a_match = None
         self._deaths[keys[0]] += 1
-        if self._deaths[keys[0]] >= _MOST_WORKER_DEATHS:
+        if self._deaths[keys[0]] >= MOST_WORKER_DEATHS:
             raise HarnessError(
-                f"a worker died {_MOST_WORKER_DEATHS} times over the match between "
+                f"a worker died {MOST_WORKER_DEATHS} times over the match between "
                 f"{', '.join(specs[0].bots)}; something keeps ending it, as the kernel does "
                 "when memory runs out"
             )

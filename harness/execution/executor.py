@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from harness.errors import UsageError
 from harness.execution.frames import Setup
+from harness.execution.jobs import JobPool
 from harness.execution.pool import InProcessPool, LocalPool, Pool
 from harness.limits import JOBS
 from harness.machine import available_cores
@@ -107,6 +108,14 @@ class Executor(NamedTuple):
                 yield pool
         else:
             yield InProcessPool(guests or {})
+
+    @contextmanager
+    def open_for_jobs(
+        self, roster: Roster, resources: ResourceLimits, reporter: Reporter
+    ) -> Iterator[JobPool]:
+        """Open a pool that does jobs with the roster's bots, of which there must be some."""
+        with self.open(roster, resources, reporter) as pool:
+            yield cast(JobPool, pool)
 
     @contextmanager
     def workers(

@@ -51,6 +51,7 @@ class BatchResult(Struct, frozen=True, tag=True):
     error: str | None = None
     warnings: list[str] = []
     starts: StartCosts = msgspec.field(default_factory=StartCosts)
+    reports: list[bytes] = []  # On a cluster, a task's reports all come back with its result.
 
 
 class Logged(Struct, frozen=True, tag=True):

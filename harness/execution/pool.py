@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from time import monotonic
-from typing import IO, Protocol, TypeVar
+from typing import IO, Protocol
 
 from msgspec import msgpack, structs
 
@@ -26,7 +26,7 @@ from harness.execution.frames import (
     Setup,
     Task,
 )
-from harness.execution.jobs import Job, WorkerDied
+from harness.execution.jobs import JobT, WorkerDied, read_report
 from harness.machine import available_cores, claim_cores
 from harness.match.players import MakePlayer, Player
 from harness.match.records import MatchSpec, pack
@@ -34,7 +34,6 @@ from harness.match.referee import Referee, play
 from harness.processes.keeper import GuardedProcess
 
 _log = logging.getLogger(__name__)
-JobT = TypeVar("JobT", bound=Job)
 _CLOSING_SECONDS = 10
 _decode = msgpack.Decoder(BatchResult | Question | Logged | Report).decode
 
@@ -186,10 +185,7 @@ class LocalPool:
                 worker, job = key.data
                 frame = worker.receive()
                 if isinstance(frame, Report):
-                    value = pickle.loads(frame.value)
-                    if isinstance(value, HarnessError):
-                        raise value
-                    yield job, value
+                    yield job, read_report(frame.value)
                 elif frame:
                     self._busy.unregister(key.fd)
                     self._free.append(worker)

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 import harness
 from harness.errors import HarnessError
-from harness.execution.frames import Batch, BatchResult, Setup
+from harness.execution.frames import Batch, BatchResult, Report, Setup, Task
 from harness.execution.pool import WorkerLink
 from harness.paths import replacing
 from harness.processes.bot_process import ResourceLimits
@@ -140,7 +140,7 @@ async def prepare(order: bytes, dask_worker: Any) -> str | None:
     return None
 
 
-def play(run: str, batch: bytes) -> bytes:
+def play(run: str, work: bytes) -> bytes:
     worker = get_worker()
     key = worker.get_current_task()
 
@@ -149,7 +149,7 @@ def play(run: str, batch: bytes) -> bytes:
         return has_scheduler and worker.state.tasks[key].state != "cancelled"
 
     try:
-        played = _crews[run, worker.id].play(msgpack.decode(batch, type=Batch), is_wanted)
+        played = _crews[run, worker.id].play(msgpack.decode(work, type=Batch | Task), is_wanted)
     except HarnessError as error:
         played = BatchResult(error=str(error))
     if played.error:
@@ -165,16 +165,18 @@ class _Crew:
         self._idle: dict[threading.Timer, WorkerLink] = {}
         self._lock = threading.Lock()
 
-    def play(self, batch: Batch, is_wanted: Callable[[], bool]) -> BatchResult:
-        link = self._take()
+    def play(self, work: Batch | Task, is_wanted: Callable[[], bool]) -> BatchResult:
+        link, reports = self._take(), []
         try:
-            link.send(batch)
+            link.send(work)
             waiting = select.poll()
             waiting.register(link.fileno(), select.POLLIN)
             played = None
             while not isinstance(played, BatchResult):
                 if waiting.poll(1000 * _WATCH_SECONDS):
                     played = link.receive()
+                    if isinstance(played, Report):
+                        reports.append(played.value)
                 elif not is_wanted():
                     _close(link)
                     return BatchResult()
@@ -186,7 +188,7 @@ class _Crew:
         with self._lock:
             self._idle[timer] = link
         timer.start()
-        return played
+        return replace(played, reports=reports)
 
     def _take(self) -> WorkerLink:
         with self._lock:

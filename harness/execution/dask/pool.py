@@ -2,11 +2,15 @@
 
 import hashlib
 import os
+import pickle
 import queue
 import secrets
 import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from distributed import Client, Future, KilledWorker
 from msgspec import msgpack
@@ -15,8 +19,8 @@ from harness import limits
 from harness.errors import HarnessError, UsageError
 from harness.execution.dask import agent
 from harness.execution.dask.worker_check import WorkerCheck, check_identity
-from harness.execution.frames import Batch, BatchResult
-from harness.match.records import MatchSpec
+from harness.execution.frames import Batch, BatchResult, Task
+from harness.execution.jobs import JobT, WorkerDied, read_report
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
 from harness.text import counted
@@ -24,6 +28,7 @@ from harness.versions.copies import entries_below
 from harness.versions.snapshot import Roster, Snapshot
 
 _FETCH_SECONDS = 30
+_TICK_SECONDS = 0.25
 
 
 class ClusterPool:
@@ -34,8 +39,8 @@ class ClusterPool:
     ) -> None:
         self._client, self._reporter = client, reporter
         self._run = f"harness-{secrets.token_hex(6)}"
-        # Each batch in flight, with the workers that could take it when it was sent.
-        self._flying: dict[Future[bytes], tuple[list[MatchSpec], dict[str, int]]] = {}
+        # The specs or the job of each future, with the workers that could take it when it was sent.
+        self._flying: dict[Future[bytes], tuple[Any, dict[str, int]]] = {}
         self._done: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
         self._had_workers = True
         try:
@@ -86,14 +91,30 @@ class ClusterPool:
         return 2 * sum(self._check.ready.values())
 
     def submit(self, batch: Batch) -> None:
+        self._send(batch, batch.specs)
+
+    def run(self, jobs: Iterable[JobT]) -> Iterator[tuple[JobT, object]]:
+        """Have the workers do these jobs, and yield the values that each reports once it ends."""
+        waiting = deque(jobs)
+        while waiting or self._flying:
+            while waiting and len(self._flying) < self.capacity:
+                job = waiting.popleft()
+                self._send(Task(pickle.dumps(job)), job)
+            for job, result in self.collect(_TICK_SECONDS):
+                if result.error:
+                    raise HarnessError(result.error)
+                for value in list(map(read_report, result.reports)) or [WorkerDied()]:
+                    yield job, value
+
+    def _send(self, work: Batch | Task, subject: object) -> None:
         self._check_cluster()
         future = self._client.submit(
-            agent.play, self._run, msgpack.encode(batch), resources={self._run: 1}, pure=False
+            agent.play, self._run, msgpack.encode(work), resources={self._run: 1}, pure=False
         )
-        self._flying[future] = batch.specs, self._check.ready
+        self._flying[future] = subject, self._check.ready
         future.add_done_callback(self._done.put)
 
-    def collect(self, seconds: float) -> list[tuple[list[MatchSpec], BatchResult]]:
+    def collect(self, seconds: float) -> list[tuple[Any, BatchResult]]:
         futures = []
         with suppress(queue.Empty):
             futures.append(self._done.get(timeout=seconds))
