@@ -9,6 +9,7 @@ from harness.seeds import Stream
 from harness.text import name_key
 
 if TYPE_CHECKING:
+    from harness.games.analyst import Analyst
     from harness.games.presenter import Presenter
 
 Action = Any  # Any JSON value.
@@ -163,6 +164,12 @@ class Game(ABC):
         from harness.games.presenter import Presenter
 
         return Presenter(facts, names)
+
+    def analyst(self, players: int, options: Options) -> "Analyst":
+        """How `harness blunders` plays positions on. It too is imported late."""
+        from harness.games.analyst import Analyst
+
+        return Analyst(self, players, options)
 
     def parse_option(self, key: str, text: str) -> tuple[str, int | str]:
         """An option as a person typed it, in its canonical form."""

@@ -63,8 +63,11 @@ def is_games_failure(error: BaseException) -> bool:
     """Whether it was raised inside a game's own code, and is not meant for the user."""
     from traceback import walk_tb
 
+    from harness.games.analyst import Analyst
+
     owners = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
-    return not isinstance(error, HarnessError) and any(isinstance(o, Game | State) for o in owners)
+    is_games = any(isinstance(owner, Game | State | Analyst) for owner in owners)
+    return is_games and not isinstance(error, HarnessError)
 
 
 def describe_failure(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from harness.games.contract import Action, Game, ImportedMatch, Option, Options
 from harness.seeds import Stream
 
 if TYPE_CHECKING:
+    from harness.games.analyst import Analyst
     from harness.games.presenter import Presenter
 
 
@@ -72,6 +73,11 @@ class Blokus(Game):
         from harness.games.blokus.presenter import BlokusPresenter
 
         return BlokusPresenter(facts, names)
+
+    def analyst(self, players: int, options: Options) -> "Analyst":
+        from harness.games.blokus.analyst import BlokusAnalyst
+
+        return BlokusAnalyst(self, players, options)
 
 
 GAME = Blokus()

@@ -10,6 +10,7 @@ from harness.games.modern_art.state import ModernArtState
 from harness.seeds import Stream
 
 if TYPE_CHECKING:
+    from harness.games.analyst import Analyst
     from harness.games.presenter import Presenter
 
 
@@ -59,6 +60,11 @@ class ModernArt(Game):
         from harness.games.modern_art.presenter import ModernArtPresenter
 
         return ModernArtPresenter(facts, names)
+
+    def analyst(self, players: int, options: Options) -> "Analyst":
+        from harness.games.modern_art.analyst import ModernArtAnalyst
+
+        return ModernArtAnalyst(self, players, options)
 
 
 GAME = ModernArt()

@@ -1,0 +1,51 @@
+"""How `harness blunders` plays a game's positions on, and what it calls the things that it finds.
+
+`Analyst` serves any game that deals no secrets, and a game may extend it. docs/adding-a-game.md
+lists the members that are public.
+"""
+
+import json
+from collections.abc import Sequence
+
+from harness.errors import UsageError
+from harness.games.contract import Action, Game, Options, State
+from harness.seeds import Stream
+
+
+class Analyst:
+    playouts = 2000  # For one match, unless the user gives a budget.
+
+    def __init__(self, game: Game, players: int, options: Options) -> None:
+        self.game, self.players, self.options = game, players, options
+
+    def redeal(self, state: State, seat: int, stream: Stream) -> State:
+        """Return a copy of the state in which all that the seat cannot know is drawn anew.
+
+        States that the seat cannot tell apart must give the same copy from the same stream. It
+        raises UsageError for a game with secret deals that has not said how to do this.
+        """
+        if self.game.secret_deals:
+            raise UsageError(
+                f"{self.game.title} has hidden cards and no analyst that deals them anew, "
+                "so its blunders cannot be told from bad luck"
+            )
+        return state.copy()
+
+    def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
+        """Apply the seat's action to the state, play on, and return the scores by seat."""
+        state.apply(seat, action)
+        while seats := state.to_act():
+            state.apply(seats[0], self.game.sparring_action(state.legal(seats[0]), stream))
+        return state.scores()
+
+    def phase(self, state: State, seat: int) -> str:
+        """Name the part of the match that the seat's decision is in."""
+        return "whole match"
+
+    def kind(self, state: State, played: Action, better: Action) -> str:
+        """Say in a few words what sort of blunder it is to play the one and not the other."""
+        return "other choice"
+
+    def describe(self, action: Action) -> str:
+        """Put an action into a few words."""
+        return json.dumps(action)

@@ -1,0 +1,46 @@
+"""Blokus for `harness blunders`: a hasty copy of the strongest house bot plays on to the end."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from random import Random
+
+from harness.games.analyst import Analyst
+from harness.games.blokus.board import board_of
+from harness.games.blokus.pieces import PIECES
+from harness.games.blokus.state import BlokusState
+from harness.games.contract import Action, Game, Options, State
+from harness.seeds import Stream
+
+# The pieces that a color has placed when each phase ends.
+_OPENING_PIECES = 6
+_MIDDLE_GAME_PIECES = 12
+
+
+class BlokusAnalyst(Analyst):
+    def __init__(self, game: Game, players: int, options: Options) -> None:
+        super().__init__(game, players, options)
+        is_duo = options["variant"] == "duo"
+        self._board = board_of(14 if is_duo else 20)
+        self.playouts = 2000 if is_duo else 1000
+
+    def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
+        state.apply(seat, action)
+        import_module("harness.bots.blokus.playout").play_on(state, Random(stream.below(2**53)))
+        return state.scores()
+
+    def phase(self, state: State, seat: int) -> str:
+        assert isinstance(state, BlokusState)
+        placed = len(PIECES) - len(state.remaining[state.color])
+        if placed < _OPENING_PIECES:
+            return "opening"
+        return "middle game" if placed < _MIDDLE_GAME_PIECES else "endgame"
+
+    def kind(self, state: State, played: Action, better: Action) -> str:
+        own, other = self._board.move(played), self._board.move(better)
+        if len(own.bits) != len(other.bits):
+            return "piece too small" if len(own.bits) < len(other.bits) else "piece too large"
+        return "wrong piece for the spot" if own.mask & other.mask else "wrong part of the board"
+
+    def describe(self, action: Action) -> str:
+        move = self._board.move(action)
+        return f"{move.piece} at {move.text}"
