@@ -25,6 +25,7 @@ class Choice(NamedTuple):
     action: Action
     micros: int | None  # None unless the seat's bot made it in this match.
     note: str | None
+    decision: int  # Its number in the whole match, which a seat is never told.
 
 
 class Scene(NamedTuple):
@@ -59,7 +60,7 @@ def _answer(record: MatchRecord, decision: int) -> Choice:
     has_forfeited = any(f.seat == seat and f.decision <= decision for f in record.result.faults)
     is_its_own = not has_forfeited and decision > len(record.spec.setup.history)
     micros = play.micros[index] if is_its_own else None
-    return Choice(seat, play.actions[index], micros, play.notes.get(index))
+    return Choice(seat, play.actions[index], micros, play.notes.get(index), decision)
 
 
 def _whole(record: MatchRecord) -> Iterator[Scene]:
