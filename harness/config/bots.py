@@ -46,6 +46,12 @@ class BotSpec(NamedTuple):
         """The file or folder that it was named by, if it is there now."""
         return _existing(self.command, self.folder) if isinstance(self.command, str) else None
 
+    @property
+    def git_place(self) -> Path:
+        """A folder of the work tree that its revisions are in."""
+        path = self.path
+        return self.folder if path is None else path if path.is_dir() else path.parent
+
     def describe(self, tree: Tree = _LIVE) -> Folder:
         """Read what the bot is in these files: today's, or a revision's."""
         path = self.path

@@ -44,9 +44,7 @@ class _Earlier(NamedTuple):
                 raise UsageError(f"{absence} ({error})") from None
 
     def _revision(self) -> Revision:
-        path = self.bot.path
-        place = self.bot.folder if path is None else path if path.is_dir() else path.parent
-        return Revision(place, self.bot.version, self.bot.describe)
+        return Revision(self.bot.git_place, self.bot.version, self.bot.describe)
 
     def _stored(self, database: Path, claims: Claims) -> Snapshot:
         bot, home = self.bot, None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness import limits
 from harness.errors import UsageError
 from harness.text import listed
 from harness.versions.files import Claims, Tree
@@ -28,11 +29,7 @@ class Revision(NamedTuple):
 
     def snapshot(self, claims: Claims) -> Snapshot:
         top = Path(_git(self.place, "rev-parse", "--show-toplevel").removesuffix("\n"))
-        try:
-            wanted = f"{self.revision}^{{commit}}"
-            commit = _git(top, "rev-parse", "--verify", "--end-of-options", wanted).strip()
-        except UsageError:
-            raise UsageError(f"git knows no revision {self.revision} in {top}") from None
+        commit = _commit(top, self.revision)
         scratch = os.path.realpath(tempfile.mkdtemp(prefix="harness-"))
         atexit.register(shutil.rmtree, scratch, ignore_errors=True)
         tree = Tree(top, f"{scratch}/files")
@@ -56,6 +53,32 @@ class Revision(NamedTuple):
         ]
         remark = f"git does not hold {listed(present, most=8)}, so today's will play"
         return replace(snapshot, local=replace(snapshot.local, remarks=(remark,) * bool(present)))
+
+
+def commits_between(place: Path, old: str, new: str) -> list[tuple[str, str]]:
+    """List the hash and subject of `old`, and of each commit on the way from it to `new`.
+
+    A merge counts as one commit. It raises UsageError unless `new` descends from `old`.
+    """
+    top = Path(_git(place, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    first, last = _commit(top, old), _commit(top, new)
+    if _git(top, "rev-list", "--max-count=1", f"{last}..{first}"):
+        raise UsageError(f"{old} is not an ancestor of {new}; write the older revision first")
+    log = ("rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H %s")
+    later = _git(top, *log, "--first-parent", "--ancestry-path", "--reverse", f"{first}..{last}")
+    lines = (_git(top, *log, "--max-count=1", first) + later).split("\n")[:-1]
+    if len(lines) > limits.REVISIONS:
+        raise UsageError(f"that range has {len(lines):,} commits; the limit is {limits.REVISIONS}")
+    readable = (os.fsencode(line).decode(errors="replace").partition(" ") for line in lines)
+    return [(commit, subject) for commit, _, subject in readable]
+
+
+def _commit(top: Path, revision: str) -> str:
+    try:
+        wanted = f"{revision}^{{commit}}"
+        return _git(top, "rev-parse", "--verify", "--end-of-options", wanted).strip()
+    except UsageError:
+        raise UsageError(f"git knows no revision {revision} in {top}") from None
 
 
 def _check_out(tree: Tree, repository: Path, folder: Path, commit: str) -> Iterator[Path]:
