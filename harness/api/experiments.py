@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Generic, Unpack
 
@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from harness import limits
 from harness.api.results import StrPath
-from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
+from harness.api.settings import AnyBot, Bots, MatchOptions, MatchSettings, as_list
 from harness.config.params import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Executor
+from harness.execution.executor import Executor, Lineup
+from harness.execution.pool import Pool
 from harness.games.registry import own_errors
 from harness.match.game_files import read_book
 from harness.paths import bots_folder, database_files
@@ -34,7 +35,7 @@ from harness.versions.snapshot import Snapshot
 
 
 class ExperimentOptions(MatchOptions, total=False):
-    """The keyword arguments that `compare` and `tune` share."""
+    """The keyword arguments that `compare`, `tune` and `history` share."""
 
     game: str | None
     players: int | None
@@ -64,7 +65,8 @@ class ExperimentSettings(MatchSettings):
             given.get("jobs"), given.get("scheduler"), given.get("insecure", False)
         )
         database = given.get("database")
-        self.database = None if database is None else Path(os.path.realpath(database))
+        self.database = path = None if database is None else Path(os.path.realpath(database))
+        self.private_files = [*database_files(path), bots_folder(path)] if path else []
 
     def dealer(
         self, subjects: Mapping[str, AnyBot], reporter: Reporter
@@ -73,32 +75,51 @@ class ExperimentSettings(MatchSettings):
 
         The subjects are by their roles. Unless others were given, the last is the opponent.
         """
-        database, given, bots = self.database, self._series, [*subjects.values()]
-        private = [*database_files(database), bots_folder(database)] if database else ()
+        bots = [*subjects.values()]
         everyone = [*bots, *(self.against or bots[-1:])]
-        lineup = self.lineup(everyone, reporter, private=private, roles=[*subjects])
+        lineup = self.lineup(everyone, reporter, private=self.private_files, roles=[*subjects])
+        names, opponents = lineup.names[: len(bots)], lineup.names[len(bots) :]
+        return names, self.dealer_for(lineup, opponents, lineup.manifests)
+
+    def dealer_for(self, lineup: Lineup, opponents: Sequence[str], playing: Bots) -> Dealer:
+        """Make a dealer for a table that all the `playing` bots can sit at."""
+        given = self._series
         openings, game, players = given.get("openings"), given.get("game"), given.get("players")
-        conditions, book = self.table(game, players, lineup.manifests, is_varied=not openings)
+        conditions, book = self.table(game, players, playing, is_varied=not openings)
         if openings:
             book = read_book(Path(openings), conditions, given.get("opening_moves"))
             conditions = replace(conditions, openings=book.digest)
-        names, opponents = lineup.names[: len(bots)], lineup.names[len(bots) :]
-        return names, Dealer(lineup, opponents, conditions, book, self.seed)
+        return Dealer(lineup, opponents, conditions, book, self.seed)
+
+    @contextmanager
+    def own_database(self) -> Iterator[None]:
+        """Keep other runs from the database, if there is one. A tournament's is refused."""
+        database = self.database
+        if not database:
+            yield
+            return
+        with sole_writer(database):
+            with read_store(database) as store:
+                is_taken = any(not division.experiment for division in store.divisions)
+            if is_taken or (self.config and database == self.config.database):
+                raise UsageError(f"{database} is a tournament's; give another --database")
+            yield
+
+    def keep_files(self, lineup: Lineup) -> Lineup:
+        """Store the bots' files beside the database, if there is one."""
+        if not self.database:
+            return lineup
+        return lineup._replace(roster=FileStore(bots_folder(self.database)).add(lineup.roster))
+
+    def open_pool(self, lineup: Lineup, reporter: Reporter) -> AbstractContextManager[Pool]:
+        return self.pool(lineup, self._executor, reporter, reuse=True)
 
     @contextmanager
     def run(self, dealer: Dealer, reporter: Reporter) -> Iterator[Run]:
-        database, lineup = self.database, dealer.lineup
-        with ExitStack() as stack:
-            if database:
-                stack.enter_context(sole_writer(database))
-                with read_store(database) as store:
-                    is_taken = any(not division.experiment for division in store.divisions)
-                if is_taken or (self.config and database == self.config.database):
-                    raise UsageError(f"{database} is a tournament's; give another --database")
-                lineup = lineup._replace(roster=FileStore(bots_folder(database)).add(lineup.roster))
-            pool = stack.enter_context(self.pool(lineup, self._executor, reporter, reuse=True))
-            writer = stack.enter_context(write_store(database))
-            yield Run(pool, lineup.roster, self.resources, writer, reporter)
+        with self.own_database():
+            lineup = self.keep_files(dealer.lineup)
+            with self.open_pool(lineup, reporter) as pool, write_store(self.database) as writer:
+                yield Run(pool, lineup.roster, self.resources, writer, reporter)
 
 
 def _parse_margin(text: str) -> float:

@@ -1,4 +1,4 @@
-"""What the planners of a comparison and of a tuning share: their deals, and their division.
+"""What the planners of a comparison, a tuning and a history share: their deals and their division.
 
 Each block is one seed. It has a table for each bot that is being measured, with the same opponents.
 """
@@ -12,7 +12,8 @@ import msgspec
 
 from harness.execution.executor import Lineup
 from harness.match.game_files import Book
-from harness.match.records import Conditions, MatchSpec, PackedMatch, Params
+from harness.match.records import Conditions, Fault, MatchSpec, PackedMatch, Params
+from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
 from harness.runs.loop import Run
 from harness.runs.planner import Deal, Plan, Planner
@@ -30,6 +31,10 @@ Seated = list[tuple[int, PackedMatch]]  # A subject's matches on one seed, each 
 def with_seats(rotations: Sequence[PackedMatch]) -> Seated:
     """Pair each match of a table with the seat that its subject had."""
     return [(-turn % len(rotations), match) for turn, match in enumerate(rotations)]
+
+
+def describe_fault(fault: Fault) -> str:
+    return ": ".join([fault.kind, fault.message, *fault.stderr.splitlines()[-1:]])
 
 
 class Subject(NamedTuple):
@@ -76,7 +81,7 @@ class Dealer(NamedTuple):
 class Experiment(Planner, Generic[ResultT]):
     """A subclass chooses the subjects of each seed, and makes sense of their results."""
 
-    kind: Literal["comparison", "tuning"]
+    kind: Literal["comparison", "tuning", "history"]
     learns = True
     precision = "at most"
     bench_after = 10
@@ -120,15 +125,20 @@ class Experiment(Planner, Generic[ResultT]):
         """The counts of faults, by bot and then by kind."""
         return {bot: dict(kinds) for bot, kinds in self._faults.items()}
 
+    def deal_number(self, block: int) -> int:
+        """Say which of the dealer's seeds a block is played on."""
+        return block
+
     def plan(self, block: int, matches: Counter[int]) -> Plan | None:
-        tables = [self.dealer.table(block, subject.name) for subject in self.subjects(block)]
+        number = self.deal_number(block)
+        tables = [self.dealer.table(number, subject.name) for subject in self.subjects(block)]
         seatings = [tuple(self._numbers[name] for name in table) for table in tables]
         return Plan(seatings, self.deals_from(block)) if tables else None
 
     def deals(self, block: Block, positions: Iterable[int]) -> Iterator[Deal]:
-        subjects = self.subjects(block.number)
+        subjects, number = self.subjects(block.number), self.deal_number(block.number)
         for position in positions:
-            specs = self.dealer.specs(block.number, subjects[position], self.seeds_by_seat)
+            specs = self.dealer.specs(number, subjects[position], self.seeds_by_seat)
             yield Deal(block, position, specs)
 
     def learn(self, deal: Deal, matches: Sequence[PackedMatch]) -> None:
@@ -140,13 +150,15 @@ class Experiment(Planner, Generic[ResultT]):
             self.matches += sum(map(len, tables))
             self.add(tables)
 
-    def note_bench(self, entrant: Entrant, reporter: Reporter | None = None) -> None:
+    def last_fault(self, entrant: Entrant) -> str:
         faulted = self._writer.matches(self.division, faulted=True, latest_first=True)
-        last = next(f for match in faulted for f in match.faults if f.bot == entrant.bot)
-        cause = ": ".join([last.kind, last.message, *last.stderr.splitlines()[-1:]])
+        own = (fault for match in faulted for fault in match.faults if fault.bot == entrant.bot)
+        return describe_fault(next(own))
+
+    def note_bench(self, entrant: Entrant, reporter: Reporter | None = None) -> None:
         self.broken = self.broken or (
             f"{entrant.bot} faulted in {counted(entrant.faults_in_a_row, 'match')} in a row, so "
-            f"there is no verdict. Mend it first. Its last fault was {cause}"
+            f"there is no verdict. Mend it first. Its last fault was {self.last_fault(entrant)}"
         )
 
     def give_up_on_the_never_sound(self) -> None:
@@ -161,45 +173,60 @@ class Experiment(Planner, Generic[ResultT]):
         writer.save_experiment(self.division, experiment)
 
     def enrol(self, run: Run, seed_is_drawn: bool, *settings: object) -> None:
+        self.enrol_in(run.writer, run.resources, run.reporter, seed_is_drawn, *settings)
+
+    def enrol_in(
+        self,
+        writer: Writer,
+        resources: ResourceLimits,
+        reporter: Reporter,
+        seed_is_drawn: bool,
+        *settings: object,
+    ) -> None:
         """Find the stored experiment to go on with, or begin one.
 
         The `settings` are all else that the choice of deals depends on.
         """
-        self._writer, dealer, bots = run.writer, self.dealer, self.dealer.lineup.roster.bots
+        self._writer, dealer, bots = writer, self.dealer, self.dealer.lineup.roster.bots
         versions = [(name, name in bots and bots[name].fingerprint.parts()) for name in self._bots]
         facts = (self.kind, versions, dealer.conditions, settings)
         key = derive(msgspec.json.encode(facts, order="sorted").decode())
         earlier = [
             division
-            for division in reversed(run.writer.divisions)
+            for division in reversed(writer.divisions)
             if (found := division.experiment) and found.key == key and not found.failed
             if seed_is_drawn or found.seed == dealer.seed
             # A search takes another path from the first result that changes.
-            if self.kind != "tuning" or not unfair_matches(run.writer, division, run.resources)
+            if self.kind != "tuning" or not unfair_matches(writer, division, resources)
         ]
         # Nothing tells whether a Python class has been edited since.
-        resumed = None if dealer.lineup.guests else under_limits(earlier, run.resources)
+        resumed = None if dealer.lineup.guests else under_limits(earlier, resources)
         self.division = division = resumed or self._begin(key)
         assert division.experiment
         self.dealer = dealer._replace(seed=division.experiment.seed)
         self._numbers = {entrant.bot: entrant.number for entrant in division.entrants}
-        self.stored_as = None if run.writer.is_scratch else division.name
-        if adopt_limits(run.writer, division, run.resources):
-            run.writer.rate_again(division)
-        run.writer.save_division(division)
-        if stored := run.writer.count_matches(division):
-            run.reporter.tell(f"Resuming {division.name} after {counted(stored, 'match')}")
+        self.stored_as = None if writer.is_scratch else division.name
+        if adopt_limits(writer, division, resources):
+            writer.rate_again(division)
+        writer.save_division(division)
+        if stored := writer.count_matches(division):
+            reporter.tell(f"Resuming {division.name} after {counted(stored, 'match')}")
 
     def _begin(self, key: str) -> StoredDivision:
-        writer, lineup, kind = self._writer, self.dealer.lineup, self.kind
+        writer, kind = self._writer, self.kind
         name = f"{kind}-{1 + sum(each.format == kind for each in writer.divisions)}"
         division = writer.add_division(name, self.dealer.conditions, kind)
         division.experiment = StoredExperiment(key, self.dealer.seed)
-        for number, name in enumerate(dict.fromkeys(self._bots)):
-            entrant = Entrant(number, name, lineup.version(name))
-            if bot := lineup.roster.bots.get(name):
-                entrant.params, entrant.time = bot.manifest.values, bot.manifest.time
-                writer.save_version(name, bot)
-            division.entrants.append(entrant)
-            writer.save_entrant(division, entrant)
+        for bot in dict.fromkeys(self._bots):
+            self.add_entrant(division, bot)
         return division
+
+    def add_entrant(self, division: StoredDivision, name: str) -> Entrant:
+        lineup = self.dealer.lineup
+        entrant = Entrant(len(division.entrants), name, lineup.version(name))
+        if bot := lineup.roster.bots.get(name):
+            entrant.params, entrant.time = bot.manifest.values, bot.manifest.time
+            self._writer.save_version(name, bot)
+        division.entrants.append(entrant)
+        self._writer.save_entrant(division, entrant)
+        return entrant

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.analysis.leaderboard import Leaderboard, Standing
+from harness.runs.history import Commit, History
 from harness.runs.tuning import Tuning
 
 _TICKS = 5
@@ -72,3 +73,36 @@ def parameter_paths(tuning: Tuning) -> dict[str, LineChart]:
         chosen = [(matches, tuning.params[name]) for matches in (0, last)]
         charts[name] = LineChart([("the search", path), ("chosen", chosen)], (each.min, each.max))
     return charts
+
+
+class CurvePoint(NamedTuple):
+    """A revision's place in the chart of a history, from the top left."""
+
+    revision: Commit
+    x: float
+    y: Interval | None  # None if it has no Elo.
+    is_labelled: bool
+
+
+class EloCurve:
+    def __init__(self, history: History) -> None:
+        """Place the revisions from left to right, evenly."""
+        revisions = history.revisions
+        self.up = Scale([0, *(end for each in revisions for end in each.elo_interval or ())])
+        stride = math.ceil(len(revisions) / _TICKS)
+        self.points = [
+            CurvePoint(
+                revision,
+                round(100 * (index + 0.5) / len(revisions), 2),
+                self._heights(revision),
+                is_labelled=index % stride == 0,
+            )
+            for index, revision in enumerate(revisions)
+        ]
+        self.line = " ".join(f"{each.x:g},{each.y.middle:g}" for each in self.points if each.y)
+
+    def _heights(self, revision: Commit) -> Interval | None:
+        if revision.elo is None or revision.elo_interval is None:
+            return None
+        low, high = revision.elo_interval
+        return Interval(*(round(100 - self.up.at(elo), 2) for elo in (low, revision.elo, high)))

@@ -1,4 +1,4 @@
-"""What `check-bot`, `compare`, `tune` and `debug` found, in words."""
+"""What `check-bot`, `compare`, `tune`, `history` and `debug` found, in words."""
 
 import codecs
 import json
@@ -11,15 +11,16 @@ from harness.api.experiments import Prepared
 from harness.authoring.checklist import Finding
 from harness.authoring.debug import RerunDecision
 from harness.cli.output.progress import Console, fault_report, fault_summary
-from harness.cli.output.terminal import figure, heading, path_argument, show, text_table
+from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
 from harness.contest.screening import Screening
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
 from harness.runs.comparison import Comparison
 from harness.runs.experiment import ResultT
+from harness.runs.history import History
 from harness.runs.tuning import Tuning
 from harness.storage.record_files import to_json
-from harness.text import counted, printable_lines
+from harness.text import counted, printable_lines, shorten
 
 _COLORS = {"ok": "green", "skip": None, "warn": "yellow", "FAIL": "red"}
 _INDENT = " " * 6
@@ -82,7 +83,7 @@ def screening_lines(found: Sequence[Screening]) -> list[Line]:
 def play_and_show(
     prepared: Prepared[ResultT], lines: Callable[[ResultT], list[Line]], as_json: bool
 ) -> ResultT:
-    """Play a comparison or a tuning, and show its result, even if it is interrupted or fails."""
+    """Play an experiment, and show its result, even if it is interrupted or fails."""
     database = prepared.settings.database
     try:
         with Console(estimated=True) as console:
@@ -141,6 +142,32 @@ def tuning_lines(result: Tuning) -> list[Line]:
         lines.append(f"To play the tuned values, follow the bot with @{result.setting}")
     played = f"{counted(result.matches, 'match')}, --seed {result.seed}"
     return [*lines, played, *fault_summary(faults)]
+
+
+def history_lines(result: History) -> list[Line]:
+    verdict, *findings = result.sentences()
+    rows = [
+        [
+            each.commit[:7],
+            figure(each.elo, "+z.0f"),
+            Figure("{:+z.0f} to {:+z.0f}".format(*each.elo_interval) if each.elo_interval else "-"),
+            figure(each.change, "+z.0f"),
+            "cannot play" if each.problem else each.verdict or "",
+            shorten(each.subject, 60),
+        ]
+        for each in result.revisions
+    ]
+    lines = [heading(verdict), *findings, ""]
+    lines += text_table(["commit", "Elo", "95% interval", "change", "verdict", "subject"], rows)
+    for each in result.revisions:
+        if each.problem:
+            first, *rest = each.problem.split("\n")
+            lines += ["", f"{each.commit[:7]} cannot play: {first}"]
+            lines += [_INDENT + line for line in rest]
+    matches = max((each.matches for each in result.revisions), default=0)
+    faults = {each.name: each.faults for each in result.revisions if each.name}
+    played = f"{counted(matches, 'match')} for each revision, --seed {result.seed}"
+    return [*lines, "", played, *fault_summary(faults.items())]
 
 
 def stderr_echo() -> Callable[[bytes], None]:

@@ -1,0 +1,201 @@
+"""Plays a range of a bot's git revisions."""
+
+import json
+import math
+import os
+from collections.abc import Collection
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Unpack
+
+from harness import limits
+from harness.api.experiments import ExperimentOptions, ExperimentSettings, Prepared
+from harness.api.results import StrPath
+from harness.config.bots import BotSpec, parse_bot
+from harness.errors import UsageError
+from harness.execution.dispatcher import Dispatcher
+from harness.execution.executor import Lineup
+from harness.games.registry import own_errors
+from harness.reporter import Reporter
+from harness.runs.experiment import Subject, describe_fault
+from harness.runs.history import Commit, History, HistoryRun, name_revisions
+from harness.runs.loop import Run
+from harness.storage.record_files import to_json
+from harness.storage.store import read_store
+from harness.storage.writer import Writer, write_store
+from harness.versions.revisions import commits_between
+from harness.versions.snapshot import Snapshot
+
+
+class PreparedHistory(Prepared[History]):
+    """Opens a pool for one revision at a time, so that one that does not build stops no other."""
+
+    experiment: HistoryRun
+
+    def play(self, reporter: Reporter) -> History:
+        run, settings = self.experiment, self.settings
+        names = [*dict.fromkeys(each.name for each in run.history.revisions if each.name)]
+        with settings.own_database(), write_store(settings.database) as writer:
+            anchors = run.dealer.opponents or [self._first_sound(names, writer, reporter)]
+            settings.keep_files(self._lineup(anchors))
+            run.begin(anchors, writer, settings.resources, reporter, settings.seed_is_drawn)
+            waiting = list(filter(run.needs_matches, names))
+            if waiting and settings.against:
+                # An opponent that does not build is an error, and no revision's problem.
+                with settings.open_pool(self._lineup(anchors), reporter):
+                    pass
+            for number, name in enumerate(waiting, 1):
+                if not run.failure:
+                    reporter.begin_stage(f"Playing {name}, {number} of {len(waiting)}")
+                    self._play_revision(name, writer, reporter)
+            run.finish()
+        result = run.result()
+        if not run.failure and all(each.elo is None for each in result.revisions):
+            raise _nothing_plays(result.revisions)
+        return result
+
+    def _lineup(self, names: Collection[str]) -> Lineup:
+        whole = self.experiment.dealer.lineup
+        bots = {name: bot for name, bot in whole.roster.bots.items() if name in names}
+        return whole._replace(roster=whole.roster._replace(bots=bots))
+
+    def _first_sound(self, names: list[str], writer: Writer, reporter: Reporter) -> str:
+        """Find the first revision that can get through a match, to be the anchor."""
+        run = self.experiment
+        for name in names:
+            _, has_finished = writer.careers.get(
+                (name, run.dealer.lineup.version(name)), (0, False)
+            )
+            problem = None if has_finished else self._try_alone(name, reporter)
+            if not problem:
+                return name
+            run.problems[name] = problem
+        raise _nothing_plays(run.result().revisions)
+
+    def _try_alone(self, name: str, reporter: Reporter) -> str | None:
+        """Play one deal among a revision's copies, and say what is wrong if every seat faults."""
+        lineup, dealer = self._lineup([name]), self.experiment.dealer._replace(opponents=[name])
+        trial = SimpleNamespace(specs=dealer.specs(0, Subject(name), seeds_by_seat=False))
+        try:
+            with self.settings.open_pool(lineup, reporter) as pool:
+                _, matches = next(
+                    filter(None, Dispatcher(pool, lineup.roster, reporter).play([trial]))
+                )
+        except UsageError as error:
+            return str(error).removeprefix(f"bot {name}: ")
+        faults = [fault for match in matches for fault in match.result.faults]
+        if len(faults) < dealer.conditions.players * len(matches):
+            return None
+        return (
+            f"it faulted in every seat of a trial. Its last fault was {describe_fault(faults[-1])}"
+        )
+
+    def _play_revision(self, name: str, writer: Writer, reporter: Reporter) -> None:
+        run, settings = self.experiment, self.settings
+        lineup = settings.keep_files(self._lineup([name, *run.dealer.opponents]))
+        with ExitStack() as stack:
+            try:
+                pool = stack.enter_context(settings.open_pool(lineup, reporter))
+            except UsageError as error:
+                run.problems[name] = str(error).removeprefix(f"bot {name}: ")
+                return
+            run.turn_to(name)
+            run.play(Run(pool, lineup.roster, settings.resources, writer, reporter), False)
+
+
+def _nothing_plays(revisions: list[Commit]) -> UsageError:
+    last = revisions[-1]
+    return UsageError(f"no revision can be played. At {last.commit[:7]}: {last.problem}")
+
+
+def prepare_history(
+    revisions: StrPath, matches: int | None, given: ExperimentOptions, reporter: Reporter
+) -> PreparedHistory:
+    settings, budget = ExperimentSettings(given), given.get("max_matches")
+    if matches is not None and budget is not None:
+        raise UsageError("--matches plays a fixed number, so leave out --max-matches")
+    if matches is not None and not 1 <= matches <= limits.MATCHES_PER_BOT:
+        raise UsageError(f"--matches is from 1 to {limits.MATCHES_PER_BOT:,}")
+    known = settings.config.bots if settings.config else None
+    bot = parse_bot(os.fspath(revisions), Path.cwd(), known)
+    stem = bot.name.replace(f"@{bot.version}", "", 1)
+    opponents = settings.lineup(settings.against, reporter, private=settings.private_files)
+    commits, frozen, skipped = _freeze_each(bot, settings, reporter)
+    if not frozen:
+        raise _nothing_plays(commits)
+    newest = {stem: frozen[-1][1].manifest}
+    dealer = settings.dealer_for(opponents, opponents.names, opponents.manifests | newest)
+    conditions = dealer.conditions
+    for commit, snapshot in frozen:
+        if not snapshot.manifest.plays(conditions):
+            commit.problem = f"it does not play {conditions.game} at this table"
+    frozen = [(commit, snapshot) for commit, snapshot in frozen if not commit.problem]
+    with read_store(settings.database) as store:
+        name_revisions(frozen, stem, opponents.roster.bots, store)
+    versions = {commit.name: snapshot for commit, snapshot in frozen if commit.name}
+    opponents.roster.bots.update(versions)
+    deals = math.ceil((matches or limits.HISTORY_MATCHES) / conditions.players)
+    if budget is not None:
+        played = max(1, len(versions) - (not settings.against))
+        deals = budget // played // conditions.players
+        if deals < 1:
+            least = played * conditions.players
+            raise UsageError(f"--max-matches: one deal for each revision takes {least} matches")
+    history = History(
+        commits, skipped, stem, [], conditions.game, conditions.players, conditions.options, ""
+    )
+    return PreparedHistory(HistoryRun(history, dealer, settings.margin, deals), settings)
+
+
+def _freeze_each(
+    bot: BotSpec, settings: ExperimentSettings, reporter: Reporter
+) -> tuple[list[Commit], list[tuple[Commit, Snapshot]], list[str]]:
+    """Freeze the bot at each commit of its range.
+
+    It returns the commits that changed it, those of them at which it can be read, each with its
+    snapshot, and the hashes of the other commits.
+    """
+    old, dots, new = bot.version.partition("..")
+    if not (old and dots) or new.startswith("."):
+        raise UsageError("give a bot in git and a range, as in mybot@HEAD~10..HEAD")
+    log = commits_between(bot.git_place, old, new or "HEAD")
+    commits: list[Commit] = []
+    frozen: list[tuple[Commit, Snapshot]] = []
+    skipped = []
+    for done, (sha, subject) in enumerate(log):
+        reporter.preparing(done, len(log))
+        commit, revision = (
+            Commit(sha, subject),
+            bot._replace(name=sha[:7], version=sha, stored_as=""),
+        )
+        try:
+            lineup = settings.lineup(
+                [revision], reporter, private=settings.private_files, tell_new=False
+            )
+        except UsageError as error:
+            commit.problem = str(error).removeprefix(f"bot {sha[:7]}: at the revision {sha}, ")
+            commits.append(commit)
+            continue
+        (snapshot,) = lineup.roster.bots.values()
+        if commits and commits[-1].version and snapshot.fingerprint == frozen[-1][1].fingerprint:
+            skipped.append(sha)
+        else:
+            commit.version = snapshot.label
+            commits.append(commit)
+            frozen.append((commit, snapshot))
+    return commits, frozen, skipped
+
+
+@own_errors()
+def history(
+    revisions: StrPath, *, matches: int | None = None, **settings: Unpack[ExperimentOptions]
+) -> dict[str, Any]:
+    """Rate each of a bot's git revisions, as `harness history` does.
+
+    It takes `PATH@OLD..NEW`, and returns what `--json` prints. It raises UsageError if no revision
+    can be played, and HarnessError if the anchor faults in match after match.
+    """
+    result = prepare_history(revisions, matches, settings, Reporter()).play_or_raise()
+    plain: dict[str, Any] = json.loads(to_json(result))
+    return plain
