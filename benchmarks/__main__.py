@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cluster, environments, refereeing, release, scale, snapshots
+from benchmarks import blunders, cluster, environments, refereeing, release, scale, snapshots
 
 PARTS = (
     *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
-    *("submissions", "nights", "envs", "export"),
+    *("submissions", "nights", "envs", "export", "blunder-time"),
     *("fixed-game", "python-bots", "league", "memory", "leaderboard"),
 )
 
@@ -39,6 +39,7 @@ def main(twogtp: Path | None, commit: str, parts: tuple[str, ...]) -> None:
             "nights": scale.many_nights(folder),
             "envs": environments.steps(),
             "export": environments.export_memory(folder),
+            "blunder-time": blunders.seconds_for_one_match(folder),
             "fixed-game": beside.fixed_game(),
             "python-bots": beside.python_bots(),
             "league": beside.league(),

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from itertools import count
+from statistics import fmean
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from harness.authoring.blunders.playouts import lead
 from harness.bots.launch import makers
 from harness.games import Action, Stream, find_game
 from harness.games.blokus.state import BlokusState
 from harness.match.protocol import as_plain
-from harness.match.records import Clocks, Conditions, MatchRecord, MatchSpec
+from harness.match.records import Clocks, Conditions, MatchRecord, MatchSetup, MatchSpec
 from harness.match.referee import Referee
 from harness.sdk import Responder
 
@@ -94,13 +98,34 @@ TRIALS = {
 }
 
 
-def planted(game: str, kind: str, number: int, bot: str = "strong") -> tuple[MatchRecord, int]:
-    """Play the match of that number. Returns it, with the decision that is the blunder."""
-    matches = (_play(game, kind, number, bot, attempt) for attempt in count())
-    return next(match for match in matches if match[1])
+class Planted(NamedTuple):
+    record: MatchRecord
+    decision: int  # The blunder's.
+    meant: Action
+    house: list[str]  # By seat: the house bot that played it.
+
+    @property
+    def seat(self) -> int:
+        return self.record.spec.bots.index(SUBJECT)
+
+    def real_loss(self, pairs: int) -> float:
+        """Measure what the blunder costs when the match's own bots play on from it."""
+        *before, played = self.record.play.actions[: self.decision]
+
+        def lead_after(action: Action, number: int) -> float:
+            setup = MatchSetup(history=(*before, action), bot_seed=str(number))
+            record = _play(replace(self.record.spec, setup=setup), self.house)
+            return lead(record.result.scores, self.seat)
+
+        return fmean(lead_after(self.meant, n) - lead_after(played, n) for n in range(pairs))
 
 
-def _play(game: str, kind: str, number: int, bot: str, attempt: int) -> tuple[MatchRecord, int]:
+def planted(game: str, kind: str, number: int) -> Planted:
+    """Play the match of that number, on other deals until there is a chance to blunder."""
+    return next(filter(None, (_attempt(game, kind, number, attempt) for attempt in count())))
+
+
+def _attempt(game: str, kind: str, number: int, attempt: int) -> Planted | None:
     rules, trial = find_game(game), TRIALS[game]
     stream = Stream("planted", kind, number, attempt)
     players, options = trial.tables[number % len(trial.tables)]
@@ -108,22 +133,38 @@ def _play(game: str, kind: str, number: int, bot: str, attempt: int) -> tuple[Ma
         game, players, rules.with_defaults(options), rules.rules_version, Clocks(move_ms=60_000)
     )
     own, turn = stream.below(players), stream.choice(trial.turns)
-    house = [bot if seat == own else stream.choice(trial.opponents) for seat in range(players)]
+    house = ["strong" if seat == own else stream.choice(trial.opponents) for seat in range(players)]
     names = tuple(SUBJECT if seat == own else name for seat, name in enumerate(house))
-    referee = Referee(MatchSpec(conditions, names, ("1",) * players, f"{kind} {number} {attempt}"))
-    responders = []
+    found: list[tuple[int, Action]] = []
+
+    def spoil(referee: Referee, meant: Action) -> Action:
+        seats = referee.moves.seats
+        if found or referee.to_act() != own or seats.count(own) + 1 < turn:
+            return meant
+        blunder = trial.plants[kind](referee.state, meant, stream)
+        if blunder in (None, meant):
+            return meant
+        found.append((len(seats) + 1, meant))
+        return blunder
+
+    spec = MatchSpec(conditions, names, ("1",) * players, f"{kind} {number} {attempt}")
+    record = _play(spec, house, spoil)
+    return Planted(record, *found[0], house) if found else None
+
+
+def _play(
+    spec: MatchSpec, house: list[str], spoil: Callable[[Referee, Action], Action] | None = None
+) -> MatchRecord:
+    """Play a match among house bots, of which `strong` does not search."""
+    referee, responders = Referee(spec), []
     for seat, name in enumerate(house):
         any_game, by_game = makers(name, 1 if name == "strong" else None)
         responders.append(Responder(any_game, **by_game))
         responders[seat].respond(as_plain(referee.start_message(seat)))
         referee.admit(seat)
-    decision = 0
+    for action in spec.setup.history:
+        referee.apply(referee.state.to_act()[0], action)
     while seats := referee.state.to_act():
-        seat = seats[0]
-        action = responders[seat].respond(as_plain(referee.act_message(seat)))["action"]
-        if seat == own and not decision and referee.moves.seats.count(own) + 1 >= turn:
-            blunder = trial.plants[kind](referee.state, action, stream)
-            if blunder not in (None, action):
-                action, decision = blunder, len(referee.moves.seats) + 1
-        referee.apply(seat, action)
-    return referee.record(), decision
+        action = responders[seats[0]].respond(as_plain(referee.act_message(seats[0])))["action"]
+        referee.apply(seats[0], spoil(referee, action) if spoil else action)
+    return referee.record()

@@ -17,7 +17,9 @@ _HOMES = {
     "Results": "api.results",
     "Tuning": "runs.tuning",
     "UsageError": "errors",
+    "blunders": "api.blunders",
     "compare": "api.experiments",
+    "history": "api.history",
     "open_results": "api.results",
     "play_match": "api.playing",
     "run_tournament": "api.playing",
@@ -25,8 +27,10 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from harness.api.blunders import blunders as blunders
     from harness.api.experiments import compare as compare
     from harness.api.experiments import tune as tune
+    from harness.api.history import history as history
     from harness.api.playing import play_match as play_match
     from harness.api.playing import run_tournament as run_tournament
     from harness.api.results import Match as Match

@@ -19,7 +19,7 @@ from harness.games.registry import own_errors
 # The tour that `harness --help` gives. Each command is in the module of its name.
 _TOUR = {
     "Write a bot": ["games", "new-bot", "check-bot", "match", "play"],
-    "Make it better": ["replay", "debug", "compare", "tune"],
+    "Make it better": ["replay", "debug", "blunders", "compare", "tune", "history"],
     "Run a tournament": ["init", "tournament", "versions", "schema"],
     "Run a contest": ["screen", "seed", "feedback", "verify"],
     "Read the results": ["leaderboard", "stats", "matches", "export", "report", "serve"],

@@ -4,13 +4,14 @@ The data holds no seed and no stderr.
 """
 
 from base64 import b64encode
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from msgspec import json
 
+from harness.authoring.blunders.findings import Finding
 from harness.games.presenter import Presenter, seat_names
 from harness.match.records import MatchRecord
 from harness.match.replay import presenter_of, steps
@@ -20,12 +21,14 @@ from harness.web.assets import replay_files
 from harness.web.rendering import Disclosure, content_policy, isolated, render
 
 
-def replay_data(record: MatchRecord, seat: int | None = None) -> dict[str, Any]:
+def replay_data(
+    record: MatchRecord, seat: int | None = None, blunders: Sequence[Finding] = ()
+) -> dict[str, Any]:
     """Give the match from one seat, or else whole and, if it has secrets, from each seat too."""
     start = next(steps(record))  # This checks that the record's conditions make sense.
     names = list(map(printable, seat_names(record.spec.bots)))
     presenter = presenter_of(record.spec.conditions, names)
-    described = list(_steps(record, names, seat))
+    described = list(_steps(record, names, seat, blunders))
     data: dict[str, Any] = {
         "names": names,
         "facts": presenter.facts,
@@ -46,7 +49,7 @@ def replay_data(record: MatchRecord, seat: int | None = None) -> dict[str, Any]:
         data["seats"] = [
             [
                 numbers.setdefault(json.encode(step), len(numbers))
-                for step in _steps(record, names, each)
+                for step in _steps(record, names, each, blunders)
             ]
             for each in range(len(names))
         ]
@@ -54,13 +57,30 @@ def replay_data(record: MatchRecord, seat: int | None = None) -> dict[str, Any]:
     return data
 
 
-def _steps(record: MatchRecord, names: list[str], seat: int | None) -> Iterator[dict[str, Any]]:
+def _steps(
+    record: MatchRecord, names: list[str], seat: int | None, blunders: Sequence[Finding]
+) -> Iterator[dict[str, Any]]:
     presenter = presenter_of(record.spec.conditions, list(map(isolated, names)))
     previous: dict[str, Any] = {}
+    by_decision = {finding.blunder.decision: finding for finding in blunders}
     for scene in scenes(record, presenter, seat):
         position = _position(scene, presenter)
-        yield _describe(scene, presenter) | {"delta": delta(previous, position)}
+        step = _describe(scene, presenter) | {"delta": delta(previous, position)}
+        # A seat's scenes hold only its own answers, so it is shown no rival's blunder.
+        if scene.answer and scene.answer.decision in by_decision:
+            step["blunder"] = _blunder(by_decision[scene.answer.decision])
+        yield step
         previous = position
+
+
+def _blunder(finding: Finding) -> dict[str, Any]:
+    blunder = finding.blunder
+    return {
+        "better": blunder.better,
+        "loss": blunder.loss,
+        "interval": blunder.loss_interval,
+        "words": [printable(finding.describe(each)) for each in (blunder.played, blunder.better)],
+    }
 
 
 def _position(scene: Scene, presenter: Presenter) -> dict[str, Any]:
@@ -133,10 +153,18 @@ def _shared_beginning(one: list[Any], other: list[Any]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def replay_page(record: MatchRecord, show_logs: bool = False, seat: int | None = None) -> str:
-    """Render a match as one file. With a `seat`, the file holds only what that seat may know."""
+def replay_page(
+    record: MatchRecord,
+    show_logs: bool = False,
+    seat: int | None = None,
+    blunders: Sequence[Finding] = (),
+) -> str:
+    """Render a match as one file. With a `seat`, the file holds only what that seat may know.
+
+    The `blunders`, which must be this match's, are marked.
+    """
     files = replay_files(record.spec.conditions.game).values()
-    values = {"record": record, "data": replay_data(record, seat)}
+    values = {"record": record, "data": replay_data(record, seat, blunders)}
     return lone_page("match.html", files, disclosure=Disclosure(logs=show_logs), **values)
 
 

@@ -45,6 +45,20 @@ harness.viewer = (stage, { facts, names, options }) => {
     );
   };
 
+  /** The border of the move that would have been better. */
+  const betterMove = (move) => {
+    const squares = squaresOf(move);
+    const lacks = (x, y) => !squares.some((square) => square[0] === x && square[1] === y);
+    const sides = squares.flatMap(([x, y]) => [
+      lacks(x, y - 1) && `M${x} ${y}h1`,
+      lacks(x, y + 1) && `M${x} ${y + 1}h1`,
+      lacks(x - 1, y) && `M${x} ${y}v1`,
+      lacks(x + 1, y) && `M${x + 1} ${y}v1`,
+    ]);
+    const d = sides.filter(Boolean).join("");
+    return svg("path", { class: "better", d }, svg("title", {}, `Better: ${move}`));
+  };
+
   /** A cell that is open to several colors shows them side by side. */
   const openCorners = (frame) => {
     const byColor = frame.overlay.corners.map((cells) => (cells ? cells.split(",") : []));
@@ -88,6 +102,7 @@ harness.viewer = (stage, { facts, names, options }) => {
       emptyBoard(),
       openCorners(frames[decision]),
       moves.map((move) => piece(move, move === latest)),
+      frames[decision].blunder && betterMove(frames[decision].blunder.better),
     );
   };
 

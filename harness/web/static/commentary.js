@@ -18,6 +18,19 @@
       fault.message ? `: ${fault.message}` : " forfeits, and a stand-in takes the seat",
     );
 
+  const blunderOf = ({ loss, interval, words: [played, better] }) => {
+    const [low, high] = interval.map((end) => end.toFixed(1));
+    // A long list of cells may break after any comma.
+    const breakable = (text) => text.split(/(?<=,)/).map((part) => [part, html("wbr")]);
+    const choice = (label, text) => [html("dt", {}, label), html("dd", {}, breakable(text))];
+    return html(
+      "div",
+      { class: "blunder" },
+      html("p", {}, tag("blunder", "bad"), ` loses ${loss.toFixed(1)} (${low} to ${high})`),
+      html("dl", {}, choice("Played", played), choice("Better", better)),
+    );
+  };
+
   /** How much the weightiest of a frame's events matters, as the game's presenter marks them. */
   harness.markOf = (frame, marks) => {
     const found = frame.events.map((event) => marks[event.type]);
@@ -43,6 +56,7 @@
       ),
       frame.faults.map((fault) => faultOf(fault, names)),
       html("p", {}, first),
+      frame.blunder && blunderOf(frame.blunder),
       frame.note && html("blockquote", { "aria-label": "The bot's note" }, frame.note),
       consequences.length > 0 && html("p", { class: "aside" }, `${consequences.join(". ")}.`),
     );
@@ -66,13 +80,14 @@
               {},
               frame.faults.map((fault) => [tag(fault.kind, "bad"), ` ${fault.sentence}. `]),
               frame.inherited && [tag("earlier match"), " "],
+              frame.blunder && [tag("blunder", "bad"), " "],
               sentencesOf(frame).join(". "),
             ),
           ),
         ),
       );
 
-  /** Ticks for the scrubber: what the game marks above, and each stand-in's move below. */
+  /** Ticks for the scrubber: the game's marks and blunders above, and a stand-in's moves below. */
   harness.drawMarks = (frames, marks) =>
     frames.map((frame) => {
       const x = `${(100 * frame.decision) / Math.max(1, frames.length - 1)}%`;
@@ -81,6 +96,21 @@
       return [
         mark && tick(mark, mark === "major" ? 0 : "15%", "35%"),
         (frame.byStandIn || frame.faults.length > 0) && tick("stand-in", "70%", "90%"),
+        frame.blunder && svg("circle", { class: "blunder", cx: x, cy: "12%", r: 4 }),
       ];
     });
+
+  /** A link to each blunder, the worst first. */
+  harness.listBlunders = (frames, addressOf) => {
+    const worst = frames
+      .filter((frame) => frame.blunder)
+      .sort((a, b) => b.blunder.loss - a.blunder.loss);
+    const link = ({ decision, blunder }) =>
+      html(
+        "a",
+        { class: "tag bad", href: addressOf(decision) },
+        `${decision}: loses ${blunder.loss.toFixed(1)}`,
+      );
+    return worst.length ? ["Blunders", ...worst.map(link)] : [];
+  };
 }

@@ -41,6 +41,7 @@
         seat: step.seat ?? null,
         micros: step.micros ?? null,
         note: step.note ?? null,
+        blunder: step.blunder ?? null,
         secretAction: step.secret?.[0] ?? null,
         events: step.events.map(([event]) => event),
         sentences: [step.secret?.[1], ...sentences].filter(Boolean),

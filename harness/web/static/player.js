@@ -97,6 +97,7 @@
     byId("marks").replaceChildren(
       ...harness.drawMarks(frames, replay.marks).flat().filter(Boolean),
     );
+    byId("blunders").replaceChildren(...harness.listBlunders(frames, addressOf));
     if (perspective) {
       perspective.value = viewpoint ?? "";
       const ending = document.querySelector(`template[data-viewpoint="${viewpoint ?? ""}"]`);

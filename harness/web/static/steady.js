@@ -11,7 +11,9 @@
 
   const likeliest = (frames, marks) => {
     const wordiest = frames.toSorted((a, b) => wordsIn(b) - wordsIn(a)).slice(0, WORDIEST);
-    const major = frames.filter((frame) => harness.markOf(frame, marks) === "major");
+    const major = frames.filter(
+      (frame) => frame.blunder || harness.markOf(frame, marks) === "major",
+    );
     const kindOf = (frame) => [frame.seat, frame.byStandIn, frame.events[0]?.type].join();
     const oneOfEachKind = new Map(frames.map((frame) => [kindOf(frame), frame])).values();
     return new Set([...wordiest, ...major, ...oneOfEachKind].map((frame) => frame.decision));
