@@ -16,7 +16,10 @@ from harness.cli import options
 @click.option("--seed", metavar="N", default="1", help="For other deals.  [default: 1]")
 @options.bot_limits
 @click.option("--save", type=options.NEW_FILE, help="Write the first table that fails, to debug.")
-def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> None:
+@click.option("--positions", type=options.FILE, help="Only ask what `blunders --save` kept here.")
+def check_bot(
+    bot: str, game: str | None, save: Path | None, positions: Path | None, **flags: Any
+) -> None:
     """Check that a bot keeps to the protocol and the rules.
 
     It plays every game that it claims, at each table size and with each option, and is sent
@@ -30,6 +33,10 @@ def check_bot(bot: str, game: str | None, save: Path | None, **flags: Any) -> No
     from harness.cli.output.terminal import show
 
     findings, given = [], options.match_options(flags)
+    if positions:
+        from harness.cli.blunders import check_positions
+
+        sys.exit(check_positions(bot, positions, game, save, given))
     with checking(bot, game, given, [save] if save else [], Console()) as (name, checks):
         for finding in checks:
             show(finding_lines(finding))

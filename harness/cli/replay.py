@@ -14,6 +14,7 @@ from harness.cli import options
 @click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
 @click.option("--html", type=options.NEW_FILE, help="Write it as one web page.")
 @click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
+@click.option("--blunders", type=options.FILE, help="Mark those that `blunders --save` kept here.")
 @options.notes
 def replay(
     source: Path,
@@ -24,6 +25,7 @@ def replay(
     verify: bool,
     html: Path | None,
     show_logs: bool,
+    blunders: Path | None,
     notes: bool | None,
 ) -> None:
     """Show a match, with the bots' notes and logs.
@@ -31,6 +33,8 @@ def replay(
     With --seat, the text or the page holds only what that seat was told. Each move that it heard of
     is then numbered, so the numbers are not those that `debug` and --decision take.
     """
+    from harness.authoring.blunders.saved import blunders_in
+    from harness.cli.output.blunders import marked_lines
     from harness.cli.output.matches import Narration, log_lines, result_lines, step_through
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
@@ -43,6 +47,7 @@ def replay(
         record = without_notes(record)
     if seat is not None and seat >= len(record.spec.bots):
         raise UsageError(f"--seat is from 0 to {len(record.spec.bots) - 1}")
+    marked = blunders_in(record, seat, blunders) if blunders else []
     if verify:
         replays.verify(record)
         show([f"Verified: all {len(record.play.seats)} decisions are legal and the result stands."])
@@ -50,7 +55,7 @@ def replay(
         from harness.web.replay import replay_page
 
         public = results.public_record(match_id, notes)
-        html.write_text(replay_page(public, show_logs, seat), encoding="utf-8")
+        html.write_text(replay_page(public, show_logs, seat, marked), encoding="utf-8")
         show([f"Wrote {html}"], err=True)
     if verify or html:
         return
@@ -58,4 +63,4 @@ def replay(
         step_through(Narration(record, seat).each())
     else:
         show(Narration(record, seat).whole())
-    show([*result_lines(record, seat), *log_lines(record, seat)])
+    show([*result_lines(record, seat), *marked_lines(marked), *log_lines(record, seat)])
