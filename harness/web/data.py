@@ -17,6 +17,7 @@ from harness.analysis.overall import Overview
 from harness.analysis.statistics import Row
 from harness.api.results import Results
 from harness.runs.comparison import Comparison
+from harness.runs.history import History, HistoryRun
 from harness.runs.tuning import Tuning, TuningRun
 from harness.storage.database import has_writer
 from harness.storage.masking import MaskedStore
@@ -256,12 +257,14 @@ class SiteData:
             ),
         )
 
-    def experiment(self, division: StoredDivision) -> Comparison | Tuning | None:
-        """The result so far, if the division is a comparison or a tuning."""
+    def experiment(self, division: StoredDivision) -> Comparison | Tuning | History | None:
+        """The result so far, if the division is a comparison, a tuning or a history."""
         if not (division.experiment and division.experiment.result):
             return None
         if division.format == TuningRun.kind:
             return convert(division.experiment.result, Tuning)
+        if division.format == HistoryRun.kind:
+            return convert(division.experiment.result, History)
         return convert(division.experiment.result, Comparison)
 
     def match_count(self) -> int:

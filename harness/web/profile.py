@@ -10,6 +10,7 @@ from harness.analysis.overall import Exclusion, OverallStanding
 from harness.analysis.statistics import Row
 from harness.match.records import Fault
 from harness.runs.comparison import Comparison
+from harness.runs.history import History
 from harness.runs.tuning import Tuning
 from harness.storage.rows import Entrant, StoredMatch
 from harness.web.data import LISTED_MATCHES, Analysis, OwnMatches, SiteData, Status
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
     standing: Standing | None  # None if it has left the division.
     versions: list[Entrant]  # The newest first.
     rivals: list[Row]
-    experiment: Comparison | Tuning | None
+    experiment: Comparison | Tuning | History | None
 
 
 class Profile(NamedTuple):
