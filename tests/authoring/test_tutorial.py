@@ -3,6 +3,7 @@
 import json
 import re
 from importlib import import_module
+from textwrap import indent
 
 import pytest
 
@@ -32,7 +33,9 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
 def test_the_guide_to_improving_a_bot_goes_as_it_says(tmp_path):
     def replace_the_line(code):
         source = tmp_path / "mybot" / "bot.py"
-        source.write_text(re.sub("worth = .*\n", code, source.read_text()))
+        old = "worth = .*" if code.startswith("worth") else r"return self.random.choice\(\[a .*"
+        line = re.search(f"( +){old}\n", source.read_text())
+        source.write_text(source.read_text().replace(line[0], indent(code, line[1])))
 
     def find_in_the_manifest(text):
         assert text.splitlines()[-1] in (tmp_path / "mybot" / "bot.yaml").read_text()
