@@ -41,8 +41,8 @@ class PreparedHistory(Prepared[History]):
             settings.keep_files(self._lineup(anchors))
             run.begin(anchors, writer, settings.resources, reporter, settings.seed_is_drawn)
             waiting = list(filter(run.needs_matches, names))
-            if waiting and settings.against:
-                # An opponent that does not build is an error, and no revision's problem.
+            if waiting:
+                # An anchor that does not build is an error, and no other revision's problem.
                 with settings.open_pool(self._lineup(anchors), reporter):
                     pass
             for number, name in enumerate(waiting, 1):

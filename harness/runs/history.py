@@ -62,6 +62,8 @@ class History(Struct):
         rated = [each for each in self.revisions if each.elo is not None]
         said = [f"Worse at {each.title}: {each.change:+z.0f} Elo." for each in hurt]
         said = said or [f"No commit clearly made {self.bot} weaker."]
+        if broken := [each.commit[:7] for each in self.revisions if each.problem]:
+            said.append(f"It cannot play at {listed(broken, most=6)}.")
         if rated:
             anchor = listed([*dict.fromkeys(self.against)], most=6)
             said.append(

@@ -24,6 +24,7 @@ from harness.execution.executor import Lineup
 from harness.execution.jobs import JobPool, results_of
 from harness.match.records import Conditions, MatchRecord
 from harness.reporter import Reporter
+from harness.runs.experiment import describe_fault
 from harness.seeds import derive
 
 LEAST_PLAYOUTS = 200
@@ -60,6 +61,8 @@ class Search:
             if own
         ]
         self._expected = sum(screen.case.playouts for screen in screens)
+        if not screens:
+            return []
         self._reporter.unit = "playout"
         self._reporter.begin_stage(
             f"The judge differs at {self.candidates:,} of {self.decisions:,} decisions"
@@ -85,9 +88,9 @@ class Search:
         answers: dict[int, Answers] = {}
         self._reporter.unit, done = "decision", 0
         for job, answer in results_of(pool, jobs):
-            if fault := answer.fault:
-                cause = "\n".join([f"{fault.kind}: {fault.message}", fault.stderr]).rstrip()
-                raise HarnessError(f"the judge, {fault.bot}, had a fault. It was {cause}")
+            if answer.fault:
+                self._reporter.fault(answer.fault, "the judge's seat")
+                raise HarnessError(f"the judge had a fault: {describe_fault(answer.fault)}")
             answers[id(job)] = answer
             done += len(job.decisions)
             self._reporter.progress("Asking the judge", done, self.decisions)
