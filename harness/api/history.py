@@ -64,9 +64,8 @@ class PreparedHistory(Prepared[History]):
         """Find the first revision that can get through a match, to be the anchor."""
         run = self.experiment
         for name in names:
-            _, has_finished = writer.careers.get(
-                (name, run.dealer.lineup.version(name)), (0, False)
-            )
+            version = run.dealer.lineup.version(name)
+            _, has_finished = writer.careers.get((name, version), (0, False))
             problem = None if has_finished else self._try_alone(name, reporter)
             if not problem:
                 return name
@@ -79,17 +78,14 @@ class PreparedHistory(Prepared[History]):
         trial = SimpleNamespace(specs=dealer.specs(0, Subject(name), seeds_by_seat=False))
         try:
             with self.settings.open_pool(lineup, reporter) as pool:
-                _, matches = next(
-                    filter(None, Dispatcher(pool, lineup.roster, reporter).play([trial]))
-                )
+                dispatcher = Dispatcher(pool, lineup.roster, reporter)
+                _, matches = next(filter(None, dispatcher.play([trial])))
         except UsageError as error:
             return str(error).removeprefix(f"bot {name}: ")
         faults = [fault for match in matches for fault in match.result.faults]
         if len(faults) < dealer.conditions.players * len(matches):
             return None
-        return (
-            f"it faulted in every seat of a trial. Its last fault was {describe_fault(faults[-1])}"
-        )
+        return f"it faulted in every seat of a deal. The last was {describe_fault(faults[-1])}"
 
     def _play_revision(self, name: str, writer: Writer, reporter: Reporter) -> None:
         run, settings = self.experiment, self.settings
@@ -165,10 +161,8 @@ def _freeze_each(
     skipped = []
     for done, (sha, subject) in enumerate(log):
         reporter.preparing(done, len(log))
-        commit, revision = (
-            Commit(sha, subject),
-            bot._replace(name=sha[:7], version=sha, stored_as=""),
-        )
+        commit = Commit(sha, subject)
+        revision = bot._replace(name=sha[:7], version=sha, stored_as="")
         try:
             lineup = settings.lineup(
                 [revision], reporter, private=settings.private_files, tell_new=False
@@ -178,13 +172,18 @@ def _freeze_each(
             commits.append(commit)
             continue
         (snapshot,) = lineup.roster.bots.values()
-        if commits and commits[-1].version and snapshot.fingerprint == frozen[-1][1].fingerprint:
+        if commits and commits[-1].version and _is_same(snapshot, frozen[-1][1]):
             skipped.append(sha)
         else:
             commit.version = snapshot.label
             commits.append(commit)
             frozen.append((commit, snapshot))
     return commits, frozen, skipped
+
+
+def _is_same(one: Snapshot, other: Snapshot) -> bool:
+    """A `version:` label may hide an edit, and the games that a bot claims are in no label."""
+    return (one.fingerprint, one.manifest.games) == (other.fingerprint, other.manifest.games)
 
 
 @own_errors()

@@ -1,6 +1,5 @@
 """The search for blunders, with its jobs done in this process."""
 
-from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -85,17 +84,19 @@ def test_choices_that_differ_only_by_noise_are_not_listed(monkeypatch):
 def test_other_hidden_cards_leave_the_analysis_as_it_is(monkeypatch, peeks):
     if peeks:  # This shows that the cards which are changed would matter.
         monkeypatch.setattr(ModernArtAnalyst, "redeal", lambda self, state, *_: state.copy())
-    # Who is asked for a second card depends on the hands, so the match must have no double.
     bots = ["random", "cautious", "cautious"]
-    matches = (play("modern_art", list(map(house, bots)), seed) for seed in count())
-    record = next(beginning(m, 30) for m in matches if "double" not in str(m.play.actions[:30]))
+    record = beginning(play("modern_art", list(map(house, bots)), seed=5), 20)
+    # Who is asked for a second card depends on the hands, so the match must have no double.
+    assert "double" not in str(record.play.actions)
     before = search(record, 0)
     *_, last = steps(record)
     deck = Stream(record.spec.seed, "deal").shuffled(cards.full_deck("rulebook"))
     # Every card that the two rivals still hold changes places with one that was not dealt.
     for seat in (1, 2):
+        places = list(range(10 * seat, 10 * seat + 10))
         for card in last.state.hands[seat]:
-            held = deck.index(card, 10 * seat)
+            held = next(place for place in places if deck[place] == card)
+            places.remove(held)
             deck[held], deck[held + 30] = deck[held + 30], deck[held]
 
     def other_deal(players, options, deal):

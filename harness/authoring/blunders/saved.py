@@ -63,7 +63,9 @@ def earlier_findings(path: Path) -> list[Finding]:
 def add_findings(path: Path, findings: Sequence[Finding]) -> int:
     """Add blunders to a file, in place of any of the same positions. Returns how many it holds."""
     everything = [*earlier_findings(path), *findings]
-    kept = {to_json(finding.position): finding for finding in everything}.values()
+    kept = {
+        msgspec.json.encode(each.position, order="sorted"): each for each in everything
+    }.values()
     # One to a line, so that a position is easily taken out, and version control shows which.
     lines = ",\n".join(map(to_json, kept))
     text = f'{{"positions":[\n{lines}\n],"format":{_FORMAT}}}\n'
