@@ -1,6 +1,7 @@
 """Finds a bot's blunders in stored matches, and asks a bot the saved ones again."""
 
 import json
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -25,6 +26,7 @@ from harness.execution.jobs import JobPool
 from harness.games import Stream, find_game
 from harness.games.registry import own_errors
 from harness.match.records import Clocks, MatchRecord
+from harness.match.referee import initial_state
 from harness.match.replay import steps
 from harness.reporter import Reporter
 from harness.storage.record_files import RecordFile, to_json
@@ -137,23 +139,21 @@ def _case(
     record: MatchRecord, seats: list[int], judge: Lineup, clocks: Clocks, playouts: int | None
 ) -> Case:
     """Check that a match holds up, and that the game and the judge can say something of it."""
-    *_, last = steps(record)
+    deque(steps(record), maxlen=0)
     conditions = replace(record.spec.conditions, clocks=clocks)
     analyst = analyst_of(conditions)
-    analyst.redeal(last.state, seats[0], Stream())
+    analyst.redeal(initial_state(record.spec), seats[0], Stream())
     ((name, manifest),) = judge.manifests.items()
     if not manifest.plays(conditions):
-        where = f" as {record.division} does" if record.division else " as this match does"
-        raise UsageError(
-            f"{name} does not play {conditions.game}{where}; give another --judge, or a --division"
-        )
+        table = record.division or f"{conditions.game} at this match's table"
+        raise UsageError(f"{name} does not play {table}; give another --judge")
     return Case(record, seats, conditions, playouts or analyst.playouts)
 
 
 def _lone_bot(
     settings: MatchSettings, bot: StrPath, private: list[Path], reporter: Reporter
 ) -> Lineup:
-    """Freeze a bot that is asked questions. It gets a copy of its `state`, to learn nothing by."""
+    """Freeze a bot that is asked questions. It gets a private copy of its `state`."""
     lineup = settings.lineup([bot], reporter, private=private)
     if lineup.guests:
         raise UsageError(f"{lineup.names[0]} is a class, and a judge must be a BOT string")
@@ -214,7 +214,6 @@ def blunders(
     what `--json` prints, and raises HarnessError if the judge faults.
     """
     results = source if isinstance(source, Results) else open_results(source, database=database)
-    found: dict[str, Any] = json.loads(
-        to_json(find_blunders(results, bot, settings, Reporter())[0])
-    )
-    return found
+    found = find_blunders(results, bot, settings, Reporter())
+    plain: dict[str, Any] = json.loads(to_json(found.analysis))
+    return plain

@@ -56,9 +56,8 @@ def retest(
             if actions[0] != blunder.better:
                 choices = Choices(finding.position, blunder.seat, actions[0], blunder.better)
                 samples[index] = Sample(choices, derive(seed, "retest"))
-    _play_until_clear(
-        pool, {each: _bar(findings[index]) for index, each in samples.items()}, reporter
-    )
+    bars = {sample: _bar(findings[index]) for index, sample in samples.items()}
+    _play_until_clear(pool, bars, reporter)
     for index, sample in samples.items():
         results[index] = results[index]._replace(loss=estimate(sample.losses).mean)
     return results
