@@ -80,6 +80,10 @@ class Match:
         place = (stored.id, stored.division.name, stored.played_at, stored.void)
         return cls(stored.spec, stored.result, load, *place)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle the record in place of the function that loads it."""
+        return vars(self) | {"record": self.record, "_load": None}
+
     def __repr__(self) -> str:
         return (
             f"Match(game={self.game!r}, bots={self.bots}, scores={self.scores}, ranks={self.ranks})"
