@@ -11,10 +11,10 @@ from harness.envs.encoder import Encoder
 from harness.envs.policy import make_encoder
 from harness.errors import UsageError, suggest
 from harness.games import Event
+from harness.games.presenter import plain_text
 from harness.match.records import Conditions
 from harness.match.replay import presenter_of
 from harness.storage.ratings import place_score, places
-from harness.text import printable
 
 RENDER_MODES = ["ansi", "human"]
 _REWARDS = ("place", "score")
@@ -52,11 +52,7 @@ class Episodes:
         self, names: Sequence[str], seat: int, view: Mapping[str, Any], events: Sequence[Event]
     ) -> str | None:
         """Draw the table as the seat sees it after those events, and return or print it."""
-        lines = presenter_of(self.conditions, names).position({seat: view}, events)
-        text = "\n".join(
-            printable(line if isinstance(line, str) else "".join(span.text for span in line))
-            for line in lines
-        )
+        text = plain_text(presenter_of(self.conditions, names).position({seat: view}, events))
         if not self._prints:
             return text
         print(text)

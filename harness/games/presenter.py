@@ -6,9 +6,11 @@ members that are public.
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from harness.games.contract import Action, Event
+from harness.text import printable
 
 
 class Span(NamedTuple):
@@ -18,6 +20,7 @@ class Span(NamedTuple):
 
 
 Line = str | list[Span]
+_MOST_LISTED_CHARACTERS = 2000  # Of the actions in a description.
 
 
 class Dialog(Protocol):
@@ -84,6 +87,12 @@ def seat_names(bots: Sequence[str]) -> list[str]:
     return [f"{name}#{seat}" if bots.count(name) > 1 else name for seat, name in enumerate(bots)]
 
 
+def plain_text(lines: Iterable[Line]) -> str:
+    """Join lines into text with no color, in which no control character can take effect."""
+    texts = (line if isinstance(line, str) else "".join(s.text for s in line) for line in lines)
+    return "\n".join(map(printable, texts))
+
+
 class Presenter:
     review_titles: ClassVar[Mapping[str, str]] = {}  # For the tables of `review`, in order.
     # By type of event: "minor" or "major" for a mark on a replay's scrubber.
@@ -142,6 +151,23 @@ class Presenter:
         dialog.show([f"{number}. {json.dumps(a)}" for number, a in enumerate(legal, 1)])
         passing = next((n for n, a in enumerate(legal) if a in ("pass", {"type": "pass"})), None)
         return legal[ask_number(dialog, "Your action", len(legal), passing)]
+
+    def describe(self, seat: int, turn: Any, view: Any, legal: Sequence[Action]) -> str:
+        """Put a seat's decision into plain text: the rules, the position and the choices."""
+        parts = [self.rules(), self.position({seat: view}, ()), self.choices(turn, view, legal)]
+        return "\n\n".join(plain_text(part) for part in parts if part)
+
+    def rules(self) -> list[Line]:
+        """The rules in brief, under this match's options, and how to read the position."""
+        return []
+
+    def choices(self, turn: Any, view: Any, legal: Sequence[Action]) -> list[Line]:
+        """What a seat is asked, and its actions as it would send them. A long list is cut."""
+        actions = [json.dumps(action) for action in legal]
+        lengths = accumulate(map(len, actions))
+        shown = max(1, sum(length <= _MOST_LISTED_CHARACTERS for length in lengths))
+        asked = f"You are asked: {json.dumps(turn)}"
+        return [asked, f"Legal actions ({shown} of {len(legal)}):", *actions[:shown]]
 
     def measure(self, events: Sequence[Event]) -> Measures:
         """Measure each seat's play, from all of a match's events."""

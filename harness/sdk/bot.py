@@ -77,6 +77,18 @@ class Bot:
     def end(self, scores: list[int], ranks: list[int]) -> None:
         """Take in the result. It is called when the match is over."""
 
+    def describe(self, decision: Decision[Any, Any]) -> str:
+        """Return the rules in brief, the position and the choices, as plain text.
+
+        It needs `view` and `legal`, and raises LookupError if the bot omits either.
+        """
+        from harness.games import find_game  # Few bots need it, and all would load it.
+
+        names = ["you" if seat == self.seat else f"seat {seat}" for seat in range(self.players)]
+        presenter = find_game(self.game).presenter(self.facts, names)
+        presenter.options = self.options
+        return presenter.describe(self.seat, decision.turn, decision.view, decision.legal)
+
     def _take_seat(self, start: Mapping[str, Any]) -> None:
         self.game, self.options = start["game"], start["options"]
         self.players, self.seat = start["players"], start["seat"]

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from harness.games.blokus import sgf
-from harness.games.blokus.messages import View
+from harness.games.blokus.board import Board
+from harness.games.blokus.messages import Turn, View
 from harness.games.blokus.pieces import PIECES
-from harness.games.blokus.state import BlokusState
+from harness.games.blokus.state import ALL_PLACED_BONUS, SINGLE_SQUARE_LAST_BONUS, BlokusState
 from harness.games.contract import Action, Event, IllegalAction
 from harness.games.presenter import (
     Amount,
@@ -17,11 +18,14 @@ from harness.games.presenter import (
     Presenter,
     Review,
     Span,
+    plain_text,
     whole_number,
 )
 
 COLORS = ("blue", "yellow", "red", "green")
 _PIECES_IN_A_ROW = 7
+# Of the moves in a description. A cell costs a language model up to four tokens.
+_MOST_LISTED_CELLS = 180
 
 
 class BlokusPresenter(Presenter):
@@ -101,9 +105,7 @@ class BlokusPresenter(Presenter):
         corners = {
             c: Span("+ ", COLORS[color], True) for c in board.cells(state.open_corners(color))
         }
-        by_piece: dict[str, list[str]] = {}
-        for move in act["legal"]:
-            by_piece.setdefault(board.move(move).piece, []).append(move)
+        by_piece = _by_piece(board, act["legal"])
         dialog.show([*self._board(view, extra=corners), *_draw_pieces(list(by_piece), color)])
         dialog.show([f"You are {COLORS[color]}; + marks your open corners."])
         while True:
@@ -140,6 +142,45 @@ class BlokusPresenter(Presenter):
             if answer in ("b", "back"):
                 return None
             index = ((whole_number(answer) or index + 2) - 1) % len(moves)
+
+    def rules(self) -> list[Line]:
+        lines: list[Line] = [
+            "This is Blokus. The colors take turns to place one of their pieces on empty cells, "
+            "turned or flipped at will. A piece's name ends in its number of squares.",
+            "A color's first piece covers its start cell. Each later piece touches a piece of its "
+            "color at a corner, and none along an edge. It may touch other colors in any way.",
+            "A color that can move must, and one that cannot is out. Each square placed is a "
+            "point, and the player with the most points wins.",
+        ]
+        if self.options.get("scoring") == "advanced":
+            lines.append(
+                f"Placing every piece earns {ALL_PLACED_BONUS} more, and another "
+                f"{SINGLE_SQUARE_LAST_BONUS} if I1 comes last."
+            )
+        color_seats = self.facts["color_seats"]
+        if len(color_seats[-1]) > 1:
+            lines.append("The players take turns at green, which scores for nobody.")
+        elif len(color_seats) > len(self.names):
+            lines.append("Each player has two colors, and adds up their points.")
+        legend = (
+            "Below, a covered cell has its color's initial. Each color's unplaced pieces follow."
+        )
+        return [*lines, legend]
+
+    def choices(self, turn: Turn, view: View, legal: Sequence[Action]) -> list[Line]:
+        state = self._state(view, turn["color"])
+        corners = " ".join(state.board.cells(state.open_corners(state.color)))
+        by_piece = _by_piece(state.board, legal)
+        lines: list[Line] = [
+            f"You place {COLORS[state.color]}. The piece must cover one of these cells: {corners}",
+            "An action is the cells that the piece covers, joined by commas. These are legal "
+            "actions, with spaces between them. Any other legal placement will do too.",
+        ]
+        for piece, count in _shares_of_the_list(by_piece).items():
+            moves = by_piece[piece]
+            spread = [moves[index * len(moves) // count] for index in range(count)]
+            lines.append(f"{piece} ({count} of {len(moves)}): {' '.join(spread)}")
+        return lines
 
     def measure(self, events: Sequence[Event]) -> Measures:
         squares = [0] * len(self.facts["color_seats"])
@@ -204,6 +245,33 @@ class BlokusPresenter(Presenter):
         forfeits = [(seat, kinds[seat], move) for seat, move in forfeited.items()]
         colors = len(self.facts["color_seats"])
         return sgf.write(colors, self.names, moves, outcome, comment, scoring, forfeits)
+
+
+def state_text(state: BlokusState) -> str:
+    """Draw a position for `print`."""
+    facts = {"size": state.board.size, "color_seats": state.color_seats}
+    presenter = BlokusPresenter(facts, [f"seat {seat}" for seat in range(state.players)])
+    status = f"{COLORS[state.color]} is to move" if state.to_act() else "The match is over"
+    return plain_text([*presenter.position({0: state.view(0)}, ()), status])
+
+
+def _by_piece(board: Board, moves: Sequence[str]) -> dict[str, list[str]]:
+    by_piece: dict[str, list[str]] = {}
+    for move in board.moves(moves):
+        by_piece.setdefault(move.piece, []).append(move.text)
+    return by_piece
+
+
+def _shares_of_the_list(by_piece: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Decide how many moves of each piece to list. The pieces take turns, the largest first."""
+    counts = dict.fromkeys(reversed(list(by_piece)), 0)
+    cells_left = _MOST_LISTED_CELLS
+    for _ in range(max(map(len, by_piece.values()))):
+        for piece in counts:
+            if counts[piece] < len(by_piece[piece]) and len(PIECES[piece]) <= cells_left:
+                counts[piece] += 1
+                cells_left -= len(PIECES[piece])
+    return counts
 
 
 def _draw_pieces(pieces: list[str], color: int) -> list[Line]:

@@ -1,5 +1,6 @@
 """Modern Art for people: the auction table in text, bidding at a prompt, and statistics."""
 
+import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +9,9 @@ from typing import Any, ClassVar
 from harness.games.contract import Action, Event
 from harness.games.modern_art.cards import ARTISTS, ROUNDS
 from harness.games.modern_art.following import follow
-from harness.games.modern_art.messages import View
+from harness.games.modern_art.messages import Turn, View
 from harness.games.modern_art.sales import sales_of
+from harness.games.modern_art.state import ModernArtState
 from harness.games.presenter import (
     Amount,
     Dialog,
@@ -21,6 +23,7 @@ from harness.games.presenter import (
     Review,
     Span,
     ask_number,
+    plain_text,
     whole_number,
 )
 from harness.text import listed
@@ -34,6 +37,28 @@ _SENTENCES = {
     "bid": "{name} bids {amount}",
     "price": "{name} asks {amount}",
     "buy": "{name} accepts",
+}
+_RULES = (
+    "This is Modern Art. The players take turns to auction a card from their hand, which is a "
+    "painting. The buyer pays the auctioneer, and an auctioneer who buys pays the bank. If nobody "
+    "bids, the auctioneer gets it for nothing. Hands and money are secret.",
+    "The card sets the auction. Open: bidding goes round until all the others pass. One offer: "
+    "each bids once, the auctioneer last. Sealed: all bid in secret. Fixed price: the auctioneer "
+    "names a price, and must pay it if nobody else does. Double: each in turn may add a card of "
+    "that artist, become the auctioneer, and sell both by that card's auction.",
+    "The fifth card of one artist ends the round, unsold. The three artists with the most cards "
+    "played get tiles of 30, 20 and 10, and a tie goes to the one further left below. The bank "
+    "then takes every painting. For one by those three it pays the sum of the artist's tiles from "
+    "all rounds, and for any other nothing. The most money after round 4 wins.",
+)
+_QUESTIONS = {
+    "offer": "Choose a card to sell.",
+    "second_card": "You may add a card to the double.",
+    "open": "You may outbid in this open auction, and may be asked again.",
+    "one_offer": "You may outbid, and will not be asked again.",
+    "sealed": "You may make one secret bid.",
+    "set_price": "Name your fixed price.",
+    "fixed_price": "You may buy at that price.",
 }
 
 
@@ -158,6 +183,19 @@ class ModernArtPresenter(Presenter):
                 return {"type": kind, "amount": amount}
             dialog.show([f"Illegal: the least is {least}, and you have {most}."])
 
+    def rules(self) -> list[Line]:
+        if self.options.get("double_payment") == "split":
+            return [*_RULES, "The two who played the cards of a double share its price."]
+        return [*_RULES]
+
+    def choices(self, turn: Turn, view: View, legal: Sequence[Action]) -> list[Line]:
+        lines: list[Line] = [f"{_QUESTIONS[turn['phase']]} These are the legal actions:"]
+        for action in legal:
+            text = json.dumps({key: value for key, value in action.items() if key != "max"})
+            more = f", or any whole amount up to {action['max']}" if "max" in action else ""
+            lines.append(text + more)
+        return lines
+
     def measure(self, events: Sequence[Event]) -> Measures:
         keys = ("paintings_bought", "spent", "profit_as_buyer", "income_as_seller")
         by_seat = [dict.fromkeys(keys, 0.0) for _ in self.names]
@@ -211,6 +249,17 @@ class ModernArtPresenter(Presenter):
                     Mistake(sale.buyer, "worst_purchases", sale.decision, loss, details)
                 )
         return review
+
+
+def state_text(state: ModernArtState) -> str:
+    """Draw the table for `print`, with every seat's hand and money."""
+    seats = range(state.players)
+    presenter = ModernArtPresenter({}, [f"seat {seat}" for seat in seats])
+    table = presenter.position({seat: state.view(seat) for seat in seats}, ())
+    asked = ", ".join(presenter.names[seat] for seat in state.to_act())
+    return plain_text(
+        [*table, f"To act ({state.phase}): {asked}" if asked else "The match is over"]
+    )
 
 
 def _cards(cards: Sequence[Mapping[str, Any]]) -> str:
