@@ -75,6 +75,11 @@ class BlokusState(State):
         color = self.color if self._to_act else None
         return (self.players, self._bonuses, color, *self.covered, *self.points)
 
+    def __str__(self) -> str:
+        from harness.games.blokus.presenter import state_text
+
+        return state_text(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BlokusState) and self.key() == other.key()
 

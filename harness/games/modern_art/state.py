@@ -55,6 +55,11 @@ class ModernArtState(State):
             frozenset(lot.sealed_bids.items()),
         )
 
+    def __str__(self) -> str:
+        from harness.games.modern_art.presenter import state_text
+
+        return state_text(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ModernArtState) and self.key() == other.key()
 
