@@ -13,8 +13,8 @@ from queue import SimpleQueue
 
 from harness.api.results import Match
 from harness.api.settings import AnyBot, MatchSettings
-from harness.errors import HarnessError
-from harness.execution.executor import Executor, Guest
+from harness.errors import HarnessError, UsageError
+from harness.execution.executor import Executor, Guest, Lineup
 from harness.execution.frames import Batch
 from harness.execution.pool import Pool
 from harness.games.registry import own_errors
@@ -22,6 +22,7 @@ from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, Reply
 from harness.match.records import MatchSpec
 from harness.reporter import Reporter
+from harness.text import counted
 
 _TICK_SECONDS = 0.25
 
@@ -67,14 +68,35 @@ class Opponents:
 
     def __init__(self, settings: MatchSettings, game: str, bots: Sequence[AnyBot]) -> None:
         self._settings = settings
-        learner = Guest("learner", "in-process", self._seat_in_play)
-        self._lineup = settings.lineup([learner, *bots], Reporter())
+        self._lineup = self._next_lineup = self._with_learner(bots)
         self.conditions = settings.conditions(game, len(bots) + 1, self._lineup.manifests)
         self._thread: threading.Thread | None = None
         self._pid = os.getpid()  # Of the process that has the thread.
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out what a thread that has ended left behind."""
+        left_behind = ("_latest", "_playing", "_seats")
+        return {name: value for name, value in vars(self).items() if name not in left_behind}
+
+    @property
+    def are_running(self) -> bool:
+        return self._thread is not None
+
+    def change(self, bots: Sequence[AnyBot]) -> None:
+        """Seat these bots from the next match on, or raise UsageError and change nothing."""
+        players = self.conditions.players
+        if len(bots) != players - 1:
+            seats = counted(players - 1, "opponent")
+            raise UsageError(f"this environment has {seats}, not {len(bots)}")
+        lineup = self._with_learner(bots)
+        self._settings.conditions_as(self.conditions, None, players, lineup.manifests)
+        self._next_lineup = lineup
+
     def begin(self, seed: str, number: int, omit: Sequence[str]) -> LearnerSeat:
         """Begin a match with the learner in that seat, and the others after it in their order."""
+        if self._next_lineup is not self._lineup:
+            self.close()
+            self._lineup = self._next_lineup
         names = self._lineup.names[-number:] + self._lineup.names[:-number]
         seat = LearnerSeat(self._lineup.match_spec(self.conditions, names, seed), number, omit)
         if self._thread and self._pid == os.getpid():  # A forked copy has lost the thread.
@@ -97,6 +119,10 @@ class Opponents:
             self._seats.put(None)
             if thread is not threading.current_thread():  # The garbage collector runs in any.
                 thread.join()
+
+    def _with_learner(self, bots: Sequence[AnyBot]) -> Lineup:
+        learner = Guest("learner", "in-process", self._seat_in_play)
+        return self._settings.lineup([learner, *bots], Reporter())
 
     def _seat_in_play(self) -> LearnerSeat:
         return self._playing

@@ -3,15 +3,18 @@
 import warnings
 import weakref
 from collections.abc import Sequence
-from typing import Any, SupportsIndex, Unpack
+from copy import deepcopy
+from types import SimpleNamespace
+from typing import Any, Self, SupportsIndex, Unpack
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from harness.api.results import Match
 from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
-from harness.envs.encoder import Mask, Observation
+from harness.envs.encoder import Observation
 from harness.envs.episodes import (
     RENDER_MODES,
     Episodes,
@@ -24,7 +27,8 @@ from harness.errors import HarnessError, UsageError
 from harness.games import IllegalAction
 from harness.games.presenter import seat_names
 from harness.games.registry import own_errors
-from harness.match.protocol import AnyAct, BotFault, Reply
+from harness.match.protocol import BotFault, Reply
+from harness.match.replay import steps
 from harness.text import printable, printable_lines
 
 Info = dict[str, Any]
@@ -45,20 +49,50 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         self._episodes, self._opponents = episodes, opponents
         self._next_seat = 0
         self._seat: LearnerSeat | None = None  # While it owes a decision.
-        self._asked: AnyAct | None = None  # The last one that it was asked.
+        self._asked: Any = None  # The last one that it was asked, or the end of the match.
         self._mask = np.zeros(self.encoder.actions, np.bool_)
         self._warned_of: set[str] = set()
         weakref.finalize(self, opponents.close)
 
+    def __getstate__(self) -> dict[str, Any]:
+        if self._opponents.are_running:
+            raise UsageError(
+                "a solo_env cannot be copied or pickled while its opponents are running. close() "
+                "it first, or pass on a function that makes one. To look ahead, copy an `env`"
+            )
+        return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        weakref.finalize(self, self._opponents.close)
+
+    def __copy__(self) -> Self:
+        return deepcopy(self)  # Two environments cannot share their opponents' processes.
+
+    def set_opponents(self, opponents: Sequence[AnyBot]) -> None:
+        """Play these opponents from the next `reset` on.
+
+        It raises UsageError, and changes nothing, unless they are as many and play this table.
+        """
+        with own_errors():
+            self._opponents.change(as_list(opponents))
+        self._warned_of = set()
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        """Begin a match in the next seat, or in `options["seat"]`, or in the seed's own."""
+        """Begin a match in the next seat, or in `options["seat"]`, or in the seed's own.
+
+        `options["opponents"]` is given to `set_opponents` first.
+        """
         super().reset(seed=seed)
         players = self._episodes.conditions.players
-        number = (options or {}).get("seat", (self._next_seat if seed is None else seed) % players)
-        self.encoder = self._episodes.encoder(number)
-        number = int(number)
+        options = options or {}
+        number = options.get("seat", (self._next_seat if seed is None else seed) % players)
+        encoder = self._episodes.encoder(number)
+        if "opponents" in options:
+            self.set_opponents(options["opponents"])
+        self.encoder, number = encoder, int(number)
         self._seat, self._next_seat = None, number + 1
         omit = [part for part in self.encoder.omit if part != "view"]  # `render` needs the view.
         # A long random opening may leave the seat nothing to decide.
@@ -67,14 +101,15 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
             if not isinstance(asked := seat.wait(), Match):
                 self._info: Info = {"seat": number, "seed": seat.spec.seed}
                 self._names = seat_names(seat.spec.bots)
-                self._take(seat, asked)
+                self._seat, self._events_seen = seat, 0
+                self._take(asked)
                 return self._seen()
         raise HarnessError(f"with these options, the match ends before seat {number} has a turn")
 
     def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, Info]:
         """Play an action. An illegal one forfeits the match, and `info["illegal"]` says why."""
         seat, self._seat = self._seat, None
-        if not (seat and self._asked):
+        if not seat:
             raise not_in_play()
         try:
             seat.to_referee.put(Reply(self._asked.id, self.encoder.action(action)))
@@ -83,20 +118,20 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         if isinstance(news := seat.wait(), Match):
             reward = self._finish(news, seat.number)
         else:
-            reward = 0.0
-            self._take(seat, news)
+            reward, self._seat = 0.0, seat
+            self._take(news)
         observation, info = self._seen()
         return observation, reward, not self._seat, False, info
 
-    def action_masks(self) -> Mask:
-        """Give the mask of the legal actions, as MaskablePPO asks for it."""
-        return self._mask.copy()
+    def action_masks(self) -> NDArray[np.int8]:
+        """Give the mask of the legal actions, for MaskablePPO or `action_space.sample`."""
+        return self._mask.astype(np.int8)
 
     def render(self) -> Any:
-        """Draw the table as the learner saw it at its last decision."""
+        """Draw the table as the learner sees it."""
         if not self._asked:
             raise not_in_play()
-        asked: Any = self._asked
+        asked = self._asked
         return self._episodes.render(self._names, self._info["seat"], asked.view, asked.events)
 
     def close(self) -> None:
@@ -104,14 +139,19 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         self._seat = None
         self._opponents.close()
 
-    def _take(self, seat: LearnerSeat, asked: AnyAct) -> None:
-        self._seat, self._asked = seat, asked
+    def _take(self, asked: Any) -> None:
+        self._asked = asked
+        self._events_seen += len(asked.events)
         self._observation, self._mask = self.encoder.encode(asked)
         if self.render_mode == "human":
             self.render()
 
     def _finish(self, match: Match, number: int) -> float:
-        self.match, self._mask = match, np.zeros_like(self._mask)
+        self.match = match
+        # An `end` message has no view, and a seat that forfeits gets none at all.
+        *_, last = steps(match.record)
+        events, view = last.state.events(number)[self._events_seen :], last.state.view(number)
+        self._take(SimpleNamespace(turn=None, events=events, view=view, legal=[]))
         self._info |= {"score": match.scores[number], "rank": match.ranks[number]}
         for fault in match.faults:
             if fault.seat == number:
@@ -124,7 +164,7 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         return self._episodes.reward(match, number)
 
     def _seen(self) -> tuple[Observation, Info]:
-        return self._observation.copy(), self._info | {"action_mask": self._mask.astype(np.int8)}
+        return self._observation.copy(), self._info | {"action_mask": self.action_masks()}
 
 
 @own_errors()

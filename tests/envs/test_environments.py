@@ -1,5 +1,7 @@
 """The PettingZoo and Gymnasium environments."""
 
+import copy
+import pickle
 import random
 import warnings
 import zlib
@@ -171,6 +173,100 @@ def test_the_learners_seat_rotates_and_a_match_can_be_abandoned():
         _, info = play_solo(solo, options={"seat": 2})
         assert (solo.match.bots, solo.match.faults) == (["greedy", "RandomBot", "learner"], [])
         assert info["rank"] == solo.match.ranks[2]
+
+
+@pytest.mark.parametrize(("game", "players"), [("blokus", 2), ("blokus", 3), ("modern_art", 3)])
+def test_a_solo_match_ends_on_the_last_observation(game, players):
+    turns = env(game, players, render_mode="ansi")
+    play_out(turns, seed=4)
+    with solo_env(game, [Hashed] * (players - 1)) as solo:
+        for seat in range(players):
+            (observation, _), over = solo.reset(seed=4, options={"seat": seat}), False
+            while not over:
+                before = observation
+                observation, _, over, _, info = solo.step(hashed(before, solo.action_masks()))
+            assert (observation == turns.observe(f"player_{seat}")["observation"]).all()
+            assert (observation != before).any()
+            assert observation in solo.observation_space
+            assert not info["action_mask"].any()
+
+
+def test_a_forfeited_match_ends_on_its_last_observation_too():
+    with solo_env("modern_art", [RandomBot] * 2, render_mode="ansi") as solo:
+        solo.reset(seed=0)
+        seen = solo.encoder.split(solo.step(1)[0])
+        assert seen["forfeited"].tolist() == [1, 0, 0]
+        assert (seen["money"] * 100).round().tolist() == solo.match.scores
+        assert f"money {solo.match.scores[0]}," in solo.render()
+
+
+def test_gymnasium_samples_from_either_mask():
+    with solo_env("blokus", [RandomBot], options=DUO) as solo:
+        _, info = solo.reset(seed=0)
+        for mask in (solo.action_masks(), info["action_mask"]):
+            assert mask[solo.action_space.sample(mask)] == 1
+
+
+def test_opponents_change_from_the_next_reset_on():
+    before = set(psutil.Process().children(recursive=True))
+    with solo_env("blokus", ["builtin:greedy"], options=DUO) as solo:
+        (observation, _), over = solo.reset(seed=0), False
+        solo.set_opponents([Hashed])
+        while not over:
+            observation, _, over, _, _ = solo.step(hashed(observation, solo.action_masks()))
+        assert solo.match.bots == ["learner", "greedy"]
+        started = set(psutil.Process().children(recursive=True)) - before
+        play_solo(solo, seed=0)
+        assert solo.match.bots == ["learner", "Hashed"]
+        assert started
+        assert not any(is_running(each.pid) for each in started)
+        solo.reset()  # This match is abandoned.
+        play_solo(solo, options={"opponents": [RandomBot], "seat": 1})
+        assert (solo.match.bots, solo.match.faults) == (["RandomBot", "learner"], [])
+
+
+@pytest.mark.parametrize("opponents", [[], [RandomBot] * 2, ["builtin:bold"], [None]])
+def test_opponents_that_do_not_fit_change_nothing(opponents):
+    with solo_env("blokus", [Hashed], options=DUO) as solo:
+        with pytest.raises(harness.UsageError):
+            solo.set_opponents(opponents)
+        play_solo(solo)
+        assert solo.match.bots == ["learner", "Hashed"]
+
+
+def pickled(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+def test_a_solo_environment_is_copied_only_while_its_opponents_rest(duplicate):
+    with solo_env("blokus", [RandomBot], options=DUO) as solo, duplicate(solo) as early:
+        result = play_solo(solo, seed=2)[1]["score"], actions(solo.match)
+        with pytest.raises(harness.UsageError, match=r"close\(\)"):
+            duplicate(solo)
+        solo.close()
+        with duplicate(solo) as late:
+            for twin in (early, late):
+                assert (play_solo(twin, seed=2)[1]["score"], actions(twin.match)) == result
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
+@pytest.mark.parametrize("name", ["blokus", "modern_art"])
+def test_a_copy_of_a_turn_environment_plays_on_by_itself(name, duplicate):
+    def step(game):
+        seen = game.last()[0]
+        game.step(hashed(seen["observation"], seen["action_mask"]))
+
+    game = env(name, 3)
+    play_out(game, seed=1)
+    game.reset(seed=2)
+    step(game)
+    twin = duplicate(game)
+    for each in (twin, game):
+        while not each.terminations["player_0"]:
+            step(each)
+    assert twin.match is not game.match
+    assert actions(twin.match) == actions(game.match)
 
 
 def test_a_broken_opponent_is_warned_of_once():

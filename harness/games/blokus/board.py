@@ -82,6 +82,10 @@ class Board:
         self._offsets = {orientation.added for orientation in everything}
         self._moves = _Moves(self._parse)
 
+    def __reduce__(self) -> tuple[Callable[[int], "Board"], tuple[int]]:
+        """A copied or pickled state shares the board, and leaves out its megabytes of moves."""
+        return board_of, (self.size,)
+
     def edges(self, mask: int) -> int:
         """The cells that share a side with a cell of the mask."""
         return (mask << 1 | mask >> 1 | mask << self.stride | mask >> self.stride) & self.all_cells
