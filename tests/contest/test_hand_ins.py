@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from harness import UsageError, limits, run_tournament
+from harness.cli.new_bot import LANGUAGES
 from harness.config.aliases import read_aliases
 from harness.config.load import load_config
 from harness.contest.hand_ins import read_hand_ins
@@ -181,7 +182,7 @@ def test_the_one_obvious_program_is_found(hand_ins, files, command):
 @needs("bwrap", "g++", "javac", "cargo", "node")
 @pytest.mark.slow
 def test_each_starter_kit_plays_without_its_manifest(hand_ins):
-    for kit in (ROOT / "bots" / "kits").iterdir():
+    for kit in (ROOT / "bots" / "kits" / language for language in LANGUAGES):
         shutil.copytree(kit, hand_ins / kit.name, ignore=shutil.ignore_patterns("bot.yaml"))
     shutil.rmtree(hand_ins / "cpp")  # The slowest to build, and built as this one is.
     reply = json.dumps('{"id":1}\n')
