@@ -7,30 +7,35 @@ import click
 from harness.cli import options
 
 LANGUAGES = ("python", "javascript", "cpp", "rust", "java")
+_RIVALS = {"blokus": "builtin:greedy", "modern_art": "builtin:greedy builtin:random"}
 
 
 @click.command()
 @click.argument("folder", type=options.FOLDER)
 @click.option(
     "--language",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
+    type=click.Choice([*LANGUAGES, "llm"], case_sensitive=False),
     default=LANGUAGES[0],
     show_default=True,
+    help="With llm, a language model plays.",
 )
-def new_bot(folder: Path, language: str) -> None:
-    """Write a working bot for both games, to make your own."""
+@click.option("--search", is_flag=True, help="Include the rules, and a bot that looks ahead.")
+def new_bot(folder: Path, language: str, search: bool) -> None:
+    """Write a working bot, to make your own."""
     from harness.authoring.kits import file_to_edit, missing_toolchain, write_kit
     from harness.cli.output.terminal import path_argument, show
 
-    write_kit(language, folder)
+    manifest = write_kit(language, folder, search)
     bot = path_argument(folder)
-    show(
-        [
-            f"Wrote {folder}. Its play is in {folder / file_to_edit(language)}. Next:",
-            f"  harness check-bot {bot}",
-            f"  harness match blokus {bot} builtin:greedy",
-            f"  harness match modern_art {bot} builtin:greedy builtin:random",
+    matches = [f"harness match {game} {bot} {_RIVALS[game]}" for game in manifest.games]
+    steps = [f"harness check-bot {bot}", *matches]
+    if language == "llm":  # `check-bot` would make thousands of requests.
+        steps = [
+            "export OPENAI_BASE_URL=http://127.0.0.1:8080/v1  # Your server's address.",
+            "export OPENAI_API_KEY=...  # If it needs one.",
+            *(f"{match} --move-time 5min --startup-time 5min" for match in matches),
         ]
-    )
-    if problem := missing_toolchain(folder):
+    show([f"Wrote {folder}. Its play is in {folder / file_to_edit(language)}. Next:"])
+    show([f"  {step}" for step in steps])
+    if problem := missing_toolchain(language, manifest, folder):
         show([f"Warning: {problem}"], err=True)

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from itertools import product, starmap
 
 import pytest
 
@@ -14,9 +14,9 @@ from harness.cli.new_bot import LANGUAGES
 from harness.config.bots import parse_bot
 from harness.versions.commands import launch_argv
 from tests.support.cli import ROOT, harness, match_result, needs
+from tests.support.kits import kits
 
-TOOLS = {"python": [], "javascript": ["node"], "cpp": ["g++"], "rust": ["cargo"], "java": ["javac"]}
-KITS = [pytest.param(language, marks=needs(*TOOLS[language])) for language in LANGUAGES]
+KITS = kits(*LANGUAGES)
 LIMITS = ["--memory", "512MB", "--move-time", "30s", "--startup-time", "60s"]
 AWKWARD = {
     "text": 'é € 😀 "quoted" \\ / \b\f\n\r\t \x01 ] } ,',
@@ -24,9 +24,9 @@ AWKWARD = {
 }
 
 
-def new_bot(parent, language):
+def new_bot(parent, language, *flags):
     folder = parent / "my bots" / "it's new"
-    harness("new-bot", folder, "--language", language)
+    harness("new-bot", folder, "--language", language, *flags)
     return folder
 
 
@@ -67,6 +67,45 @@ def test_a_kit_builds_and_plays_in_the_sandbox(tmp_path, language):
         assert result["faults"] == []
         assert result["ranks"][0] == 1
     assert set(folder.rglob("*")) == written
+
+
+@pytest.mark.parametrize("language", KITS)
+@pytest.mark.slow
+def test_a_searching_kit_builds_cleanly_wins_and_watches_its_clock(tmp_path, language):
+    folder = new_bot(tmp_path, language, "--search")
+    manifest, log = folder / "bot.yaml", tmp_path / "build.log"
+    manifest.write_text(manifest.read_text().replace("build: ", f"build: exec >{log} 2>&1; "))
+    plays_both = language in ("python", "cpp", "rust")
+    quick = f"{folder}@nodes=40" + ",playouts=2" * plays_both
+
+    *checks, _, _ = harness("check-bot", quick, *LIMITS).stdout.splitlines()
+
+    assert [line for line in checks if not line.startswith("ok")] == []
+    assert ("ok    modern_art: deterministic" in checks) == plays_both
+    assert not log.exists() or "warning" not in log.read_text().lower()
+
+    duo = ["builtin:expander", "--option", "variant=duo", "--seed", 1]
+    result = match_result("blokus", f"{folder}@nodes=1500", *duo, *LIMITS)
+    assert result["ranks"] == [1, 2]
+    # Only the clock can end these searches. The bank leaves room for a busy machine.
+    endless = f"{folder}@nodes=1000000000" + ",playouts=1000000000" * plays_both
+    hurry = ["--move-time", "5ms", "--bank", "60s", "--startup-time", "60s"]
+    assert match_result("blokus", endless, *duo, *hurry)["faults"] == []
+    if plays_both:
+        result = match_result("modern_art", endless, *["builtin:random"] * 2, "--seed", 1, *hurry)
+        assert result["faults"] == []
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_searching_kit_is_offered_the_games_that_it_plays(tmp_path, language):
+    printed = harness("new-bot", tmp_path, "--language", language, "--search").stdout
+    assert ("match modern_art" in printed) == (language in ("python", "cpp", "rust"))
+    assert "match blokus" in printed
+
+
+def test_a_language_model_has_no_searching_kit(tmp_path):
+    harness("new-bot", tmp_path / "new", "--language", "llm", "--search", status=2)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", ["a $bot's name", "-dash"])
@@ -110,8 +149,9 @@ def test_the_package_carries_every_file_of_every_kit(tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     build = [sys.executable, "-c", "import setuptools; setuptools.setup()", "build_py", "-d", "out"]
     subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
-    kits = tmp_path / "out" / "harness" / "bots" / "kits"
-    packed = {path.relative_to(kits) for path in kits.rglob("*") if path.is_file()}
-    assert packed == {
-        Path(language, place) for language in LANGUAGES for place in kit_files(language)
+    package = tmp_path / "out" / "harness"
+    packed = {
+        path.relative_to(package) for path in package.glob("bots/kits/**/*") if path.is_file()
     }
+    every_kit = [kit_files("llm"), *starmap(kit_files, product(LANGUAGES, (False, True)))]
+    assert packed == {path.relative_to(ROOT) for kit in every_kit for path in kit.values()}

@@ -1,0 +1,9 @@
+# Java would size its heap by the machine. Keep -Xmx well below the harness's memory limit.
+command: java -Xmx256m -XX:+UseSerialGC -XX:-UsePerfData -cp build Bot
+build: javac -encoding UTF-8 -Xlint:all -d build *.java
+games: [blokus]
+params:  # The bot is sent these, and `harness tune` finds better values for those with a range.
+  nodes: 10000  # How many positions it values for a move, if the clock allows.
+  width: {value: 10, min: 2, max: 40}
+  corner: {value: 0.1, min: -0.5, max: 1.0}
+  room: {value: 0.1, min: 0.0, max: 0.5}
