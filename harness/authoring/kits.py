@@ -21,7 +21,7 @@ def kit_files(language: str, search: bool = False) -> dict[Path, Path]:
     if search and language == "llm":
         raise UsageError("the llm kit has no search; leave out --search, or choose a language")
     kits = Path(str(files("harness.bots")), "kits")
-    found = {}
+    found: dict[Path, Path] = {}
     for folder in [kits / language, kits / "search" / language] if search else [kits / language]:
         kit = parse_bot(".", folder).describe()
         found |= {Path(name): kit.path / name for name in kit.snapshot(Claims()).files}

@@ -5,6 +5,7 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <set>
 #include <sstream>
@@ -35,13 +36,22 @@ inline const std::array<Piece, 21> PIECES{{
 
 using Squares = std::vector<std::pair<int, int>>;  // Each is a column and a row, from 0 at a1.
 
+// The lower left of the squares' bounding box.
+inline std::pair<int, int> lower_left(const Squares& squares) {
+    int left = LARGEST_SIZE, bottom = LARGEST_SIZE;
+    for (auto [column, row] : squares) {
+        left = std::min(left, column);
+        bottom = std::min(bottom, row);
+    }
+    return {left, bottom};
+}
+
 // Move the squares against both axes, and sort them by row, then column.
 inline Squares normalized(Squares squares) {
     std::sort(squares.begin(), squares.end(), [](auto a, auto b) {
         return std::pair(a.second, a.first) < std::pair(b.second, b.first);
     });
-    int left = std::min_element(squares.begin(), squares.end())->first;
-    int bottom = squares.front().second;
+    auto [left, bottom] = lower_left(squares);
     for (auto& square : squares) square = {square.first - left, square.second - bottom};
     return squares;
 }
@@ -142,12 +152,11 @@ struct Move {
                 throw std::invalid_argument(name + " is no cell");
             cells.emplace_back(column, row);
         }
-        const Squares shape = cells.empty() ? cells : normalized(cells);
+        const Squares shape = normalized(cells);
         for (const Orientation& orientation : ORIENTATIONS) {
             if (orientation.squares != shape) continue;
-            auto lower = [](auto a, auto b) { return a.second < b.second; };
-            int left = std::min_element(cells.begin(), cells.end())->first;
-            return {&orientation, left, std::min_element(cells.begin(), cells.end(), lower)->second};
+            auto [left, bottom] = lower_left(cells);
+            return {&orientation, left, bottom};
         }
         throw std::invalid_argument(text + " is no piece");
     }
@@ -187,7 +196,8 @@ public:
         has_bonuses = options["scoring"].text() == "advanced";
         size = duo ? 14 : 20;
         colors = duo ? 2 : 4;
-        Squares starts = duo ? Squares{{4, 9}, {9, 4}} : Squares{{0, 19}, {19, 19}, {19, 0}, {0, 0}};
+        const Squares starts =
+            duo ? Squares{{4, 9}, {9, 4}} : Squares{{0, 19}, {19, 19}, {19, 0}, {0, 0}};
         for (int each = 0; each < colors; ++each) {
             remaining[each].set();
             std::fill_n(free[each].rows.begin(), size, (1u << size) - 1);

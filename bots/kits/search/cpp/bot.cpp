@@ -169,7 +169,8 @@ struct ModernArtBot : Bot {
         const int least = now.lot.high_bid + 1;
         note = "would pay " + std::to_string(limit);
         if (now.phase == Phase::SetPrice) return {Type::Price, limit};
-        if (now.phase == Phase::FixedPrice) return {now.lot.price <= limit ? Type::Buy : Type::Pass};
+        if (now.phase == Phase::FixedPrice)
+            return {now.lot.price <= limit ? Type::Buy : Type::Pass};
         if (limit < least) return {Type::Pass};
         return {Type::Bid, now.phase == Phase::Open ? least + (limit - least) / 4 : limit};
     }

@@ -369,9 +369,11 @@ public:
         state.phase = Phase(index_of(PHASES, act["turn"]["phase"]));
         state.played = by_artist(view["played"]);
         state.tiles.resize(state.round - 1);
-        for (int round = 0; round < state.round - 1; ++round)
-            for (int artist = 0; artist < 5; ++artist)
-                state.tiles[round][artist] = view["tiles"][ARTISTS[artist]].items()[round].integer();
+        for (int artist = 0; artist < 5; ++artist) {
+            const Json::Array& column = view["tiles"][ARTISTS[artist]].items();
+            for (std::size_t round = 0; round < column.size(); ++round)
+                state.tiles[round][artist] = column[round].integer();
+        }
         state.hands[seat] = cards_from_json(view["hand"]);
         for (int each = 0; each < state.players; ++each) {
             state.paintings[each] = by_artist(view["paintings"].items()[each]);
@@ -407,7 +409,8 @@ private:
 
     static ByArtist by_artist(const Json& counts) {
         ByArtist numbers;
-        for (int artist = 0; artist < 5; ++artist) numbers[artist] = counts[ARTISTS[artist]].integer();
+        for (int artist = 0; artist < 5; ++artist)
+            numbers[artist] = counts[ARTISTS[artist]].integer();
         return numbers;
     }
 
