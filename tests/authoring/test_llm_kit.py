@@ -135,6 +135,14 @@ def test_a_wrong_setting_is_found_at_start(kit, server, monkeypatch, variable, v
     assert "sk-" not in fault.message + fault.stderr
 
 
+@pytest.mark.parametrize(("name", "refused"), [("max_tokens", 0), ("max_completion_tokens", 1)])
+def test_the_limit_on_tokens_goes_by_the_servers_name_for_it(kit, server, name, refused):
+    server.limit_name = name
+    decisions = own(duo(kit))
+    limits = [request.get(name) for request in server.requests]
+    assert limits == [None] * refused + [16] + [4000] * len(decisions)
+
+
 def test_several_models_are_listed_and_none_is_guessed(kit, server):
     server.models = ["tiny", "huge"]
     assert "tiny, huge" in duo(kit).faults[0].message

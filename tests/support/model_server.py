@@ -33,6 +33,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send(401, {"error": {"message": f"{given} is wrong, as is {given[:-4]}"}})
         elif request["model"] not in self.server.models:
             self.send(404, {"error": {"message": f"{given} has no model {request['model']}"}})
+        elif self.server.limit_name not in request:
+            self.send(400, {"error": {"message": f"Use '{self.server.limit_name}' instead."}})
         else:
             answer = self.server.answer(request["messages"])
             self.send(200, completion(answer) if isinstance(answer, str) else answer)
@@ -49,10 +51,11 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def model_server():
-    """Yield a server, whose `key`, `models` and `answer` may be changed."""
+    """Yield a server, whose `key`, `models`, `limit_name` and `answer` may be changed."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.address = f"http://127.0.0.1:{server.server_port}/v1"
         server.key, server.models, server.answer, server.requests = KEY, ["tiny"], first_listed, []
+        server.limit_name = "max_tokens"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -33,9 +33,7 @@ class Player(Bot):
         answers = []
         for attempt in range(1, self.params["attempts"] + 1):
             answer = self.model.ask(
-                messages,
-                max_completion_tokens=self.params["max_tokens"],
-                temperature=self.params["temperature"],
+                messages, self.params["max_tokens"], temperature=self.params["temperature"]
             )
             answers.append(answer)
             try:

@@ -41,9 +41,10 @@ class Model:
             self._client = openai.OpenAI(
                 base_url=self.address, api_key=self._key or "none", timeout=TIMEOUT
             )
+        self._limit_name = "max_tokens"
         self.name = os.environ.get("MODEL") or self.only_model()
         # Many servers list their models for anyone, so only a real request tries the key.
-        self.ask([{"role": "user", "content": "Say OK."}], max_completion_tokens=16)
+        self.ask([{"role": "user", "content": "Say OK."}], max_tokens=16)
         print(self.without_key(f"Playing with {self.name}"))
 
     def only_model(self) -> str:
@@ -53,12 +54,10 @@ class Model:
             self.fail(f"Set MODEL in bot.yaml. The server has: {', '.join(names[:50]) or 'none'}")
         return names[0]
 
-    def ask(self, messages: list[dict[str, str]], **settings: Any) -> Answer:
+    def ask(self, messages: list[dict[str, str]], max_tokens: int, **settings: Any) -> Answer:
         """Make one request. The client tries twice more if the server is busy or unreachable."""
         with self.explained_errors():
-            reply = self._client.chat.completions.create(
-                model=self.name, messages=messages, **settings
-            )
+            reply = self._complete(max_tokens, model=self.name, messages=messages, **settings)
             choice, usage = reply.choices[0], reply.usage
             extra = choice.message.model_extra or {}
             thinking = extra.get("reasoning_content") or extra.get("reasoning") or ""
@@ -68,6 +67,17 @@ class Model:
                 choice.finish_reason == "length",
                 usage and (usage.prompt_tokens or 0, usage.completion_tokens or 0),
             )
+
+    def _complete(self, max_tokens: int, **request: Any) -> Any:
+        """The limit has two names. Some servers ignore the new one, and some refuse the old."""
+        create = self._client.chat.completions.create
+        try:
+            return create(**request, **{self._limit_name: max_tokens})
+        except openai.BadRequestError as error:
+            if self._limit_name != "max_tokens" or "max_completion_tokens" not in str(error):
+                raise
+        self._limit_name = "max_completion_tokens"
+        return create(**request, max_completion_tokens=max_tokens)
 
     @contextmanager
     def explained_errors(self) -> Iterator[None]:
