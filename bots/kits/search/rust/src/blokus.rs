@@ -5,7 +5,6 @@ use std::collections::hash_map::DefaultHasher;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::ops::{BitAnd, BitOr};
-use std::sync::OnceLock;
 
 use crate::json::Json;
 
@@ -33,8 +32,11 @@ pub struct Orientation {
 }
 
 pub fn orientations() -> &'static [Orientation] {
-    static ALL: OnceLock<Vec<Orientation>> = OnceLock::new();
-    ALL.get_or_init(|| (0..PIECES.len()).flat_map(orientations_of).collect())
+    thread_local! {
+        static ALL: &'static [Orientation] =
+            Vec::from_iter((0..PIECES.len()).flat_map(orientations_of)).leak();
+    }
+    ALL.with(|all| *all)
 }
 
 fn orientations_of(piece: usize) -> impl Iterator<Item = Orientation> {
@@ -276,7 +278,8 @@ impl BlokusState {
         let mut found = Vec::new();
         for (orientation, places) in self.fits(color) {
             for (row, mut bits) in places.rows.into_iter().enumerate().rev() {
-                while let Some(column) = bits.checked_ilog2() {
+                while bits != 0 {
+                    let column = 31 - bits.leading_zeros();
                     bits ^= 1 << column;
                     let at = (column as usize, row);
                     found.push(Move { orientation, at });

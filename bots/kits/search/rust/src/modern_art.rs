@@ -187,8 +187,9 @@ impl ModernArtState {
 
     /// The actions of that seat, in the harness's order. A range of amounts is one entry.
     pub fn legal(&self) -> Vec<Action> {
-        let Some(seat) = self.to_act() else {
-            return Vec::new();
+        let seat = match self.to_act() {
+            Some(seat) => seat,
+            None => return Vec::new(),
         };
         let offers = self.playable(seat).map(Action::Offer);
         let mut actions = match self.phase {
@@ -204,8 +205,9 @@ impl ModernArtState {
 
     /// Play that seat's action. An illegal one is an error, and changes nothing.
     pub fn apply(&mut self, action: Action) -> Result<(), String> {
-        let Some(seat) = self.to_act().filter(|&seat| self.allows(seat, action)) else {
-            return Err(format!("{} is illegal", action.to_json()));
+        let seat = match self.to_act() {
+            Some(seat) if self.allows(seat, action) => seat,
+            _ => return Err(format!("{} is illegal", action.to_json())),
         };
         self.waiting.pop_front();
         match action {
@@ -226,7 +228,7 @@ impl ModernArtState {
                 self.line_up();
             }
         }
-        while self.to_act().is_some_and(|next| self.must_pass(next)) {
+        while matches!(self.to_act(), Some(next) if self.must_pass(next)) {
             self.waiting.pop_front();
         }
         if self.waiting.is_empty() && !self.lot.cards.is_empty() {
