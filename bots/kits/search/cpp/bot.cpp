@@ -47,7 +47,7 @@ struct BlokusBot : Bot {
     Json act(const Json& message) override {
         const State state = State::from_view(start["players"].integer(), start["options"],
                                              message["view"], message["turn"]["color"].integer());
-        nodes_left = param("nodes", 100000);
+        nodes_left = param("nodes", 50000);
         std::vector<Move> moves = shortlist(state);
         for (int depth = 2; depth <= 20 && !is_spent(); ++depth) {
             double best = -INFINITE;

@@ -2,7 +2,7 @@ command: ./bot
 build: g++ -std=c++17 -O3 -Wall -Wextra -o bot *.cpp
 games: [blokus, modern_art]
 params:  # The bot is sent these, and `harness tune` finds better values for those with a range.
-  nodes: 100000  # How many Blokus positions it values for a move, if the clock allows.
+  nodes: 50000  # How many Blokus positions it values for a move, if the clock allows.
   width: {value: 10, min: 2, max: 40, game: blokus}
   corner: {value: 0.1, min: -0.5, max: 1.0, game: blokus}
   room: {value: 0.1, min: 0.0, max: 0.5, game: blokus}

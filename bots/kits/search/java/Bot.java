@@ -36,14 +36,23 @@ public final class Bot {
         roomWorth = param("room", 0.1);
     }
 
+    /** Have the search compiled on the start-up clock, and not during the first move. */
+    private void warmUp() {
+        var state = new BlokusState(start.get("players").integer(), start.get("options"));
+        while (state.toAct().isPresent()) state.apply(choose(state, 15));
+    }
+
     private String act(Json message) {
-        double thinkingMs = message.get("move_ms").number() * SHARE_OF_THE_CLOCK;
-        deadline = System.nanoTime() + (long) (thinkingMs * 1e6);
-        nodesLeft = (long) param("nodes", 10000);
-        note = null;
         int players = start.get("players").integer();
         int color = message.get("turn").get("color").integer();
         var state = BlokusState.fromView(players, start.get("options"), message.get("view"), color);
+        return choose(state, message.get("move_ms").number() * SHARE_OF_THE_CLOCK).text();
+    }
+
+    private BlokusState.Move choose(BlokusState state, double thinkingMs) {
+        deadline = System.nanoTime() + (long) (thinkingMs * 1e6);
+        nodesLeft = (long) param("nodes", 10000);
+        note = null;
         List<BlokusState.Move> moves = new ArrayList<>(shortlist(state));
         for (int depth = 2; depth <= 20 && !isSpent(); depth++) {
             double best = Double.NEGATIVE_INFINITY;
@@ -57,7 +66,7 @@ public final class Bot {
                 note = "depth " + depth + ", value " + Math.round(value * 10) / 10.0;
             }
         }
-        return moves.get(0).text();
+        return moves.get(0);
     }
 
     /** Our lead in points, open corners, and the cells within three steps of those. */
@@ -137,6 +146,7 @@ public final class Bot {
             String type = message.get("type").text();
             Map<String, Object> reply = new HashMap<>(Map.of("id", message.get("id")));
             if (type.equals("start")) {
+                if (bot == null) new Bot(message).warmUp();
                 bot = new Bot(message);
                 reply.put("reuse", true);
             } else if (type.equals("act")) {

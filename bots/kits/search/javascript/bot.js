@@ -1,6 +1,6 @@
 // A Blokus bot that looks ahead. blokus.js has the rules.
 import { createInterface } from "node:readline";
-import { BlokusState } from "./blokus.js";
+import { BlokusState, Move } from "./blokus.js";
 
 // Stdout is for replies, so whatever you print goes to the match's log.
 console.log = console.info = console.debug = console.error;
@@ -15,14 +15,24 @@ class Bot {
   constructor(start) {
     this.start = start;
     this.seat = start.seat;
-    this.params = { nodes: 3000, width: 10, corner: 0.1, room: 0.1, ...start.params };
+    this.params = { nodes: 2000, width: 10, corner: 0.1, room: 0.1, ...start.params };
+  }
+
+  /** Have the search compiled on the start-up clock, and not during the first move. */
+  warmUp() {
+    const state = new BlokusState(this.start.players, this.start.options);
+    while (state.toAct() !== null) state.apply(Move.parse(this.choose(state, 15).action));
+  }
+
+  act({ view, turn, move_ms }) {
+    const state = BlokusState.fromView(this.start.players, this.start.options, view, turn.color);
+    return this.choose(state, move_ms * SHARE_OF_THE_CLOCK);
   }
 
   /** The action, and a note to show beside it in replays. */
-  act({ view, turn, move_ms }) {
-    this.deadline = performance.now() + move_ms * SHARE_OF_THE_CLOCK;
+  choose(state, thinkingMs) {
+    this.deadline = performance.now() + thinkingMs;
     this.nodesLeft = this.params.nodes;
-    const state = BlokusState.fromView(this.start.players, this.start.options, view, turn.color);
     let moves = this.shortlist(state);
     let note;
     for (let depth = 2; depth <= 20 && !this.isSpent(); depth++) {
@@ -100,6 +110,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   const message = JSON.parse(line);
   const reply = { id: message.id };
   if (message.type === "start") {
+    if (!bot) new Bot(message).warmUp();
     bot = new Bot(message);
     reply.reuse = true;
   } else if (message.type === "act") {

@@ -45,7 +45,7 @@ impl Bot for BlokusBot {
         let color = message["turn"]["color"].integer() as usize;
         let state =
             BlokusState::from_view(players, &self.start["options"], &message["view"], color);
-        self.nodes_left = param(&self.start, "nodes", 100000.0) as i64;
+        self.nodes_left = param(&self.start, "nodes", 50000.0) as i64;
         self.deadline = deadline;
         let mut moves = self.shortlist(&state);
         let mut note = None;
