@@ -43,3 +43,4 @@ PACKAGES_BYTES = 1024 * MIB
 PEOPLE = 10_000  # On a class list.
 SPREADSHEET_BYTES = 8 * MIB  # A class list, or a file of aliases.
 DOWNLOAD_LIST_BYTES = 256 * MIB  # Gradescope's, which holds every autograder's output.
+ACTION_BYTES = 64 * KIB  # That a table's page may send.

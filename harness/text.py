@@ -24,8 +24,8 @@ def decode_text(data: bytes, name: str) -> str:
 
 
 def number_text(number: float) -> str:
-    """Write a number short, but a whole one whole."""
-    return f"{number:.0f}" if number % 1 == 0 else f"{number:g}"
+    """Write a number to six figures, but with every one before its point."""
+    return f"{number:.0f}" if number % 1 == 0 or abs(number) >= 1e5 else f"{number:g}"
 
 
 def printable(text: str) -> str:

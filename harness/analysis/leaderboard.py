@@ -46,6 +46,7 @@ class Standing(Struct, kw_only=True):
     params: Params = {}
     time: TimeOdds = {}
     yardstick: bool = False
+    challenger: bool = False
 
     @property
     def label(self) -> str:
@@ -219,6 +220,7 @@ def _standing(entrant: Entrant, index: int, assessment: Assessment, by_trueskill
         params=entrant.params,
         time=entrant.time,
         yardstick=entrant.yardstick,
+        challenger=entrant.challenger,
     )
 
 

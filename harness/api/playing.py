@@ -22,12 +22,13 @@ from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
 from harness.games import find_game
 from harness.games.registry import own_errors
-from harness.match.records import MatchRecord
-from harness.match.replay import verify
+from harness.match.records import MatchRecord, MatchSpec
+from harness.match.replay import final_state, verify
 from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
 from harness.runs.enrolment import DivisionPlan
 from harness.runs.tournament import TournamentRun
+from harness.seeds import derive
 from harness.storage.database import sole_writer
 from harness.storage.rows import StoredContest
 from harness.storage.store import read_store
@@ -44,14 +45,16 @@ class Position(NamedTuple):
     @classmethod
     def of(cls, match: Match, decision: int) -> "Position":
         verify(record := match.record)
-        if decision not in range(1, 1 + (last := len(record.play.actions))):
+        last = len(record.play.actions) + record.unfinished
+        if decision not in range(1, 1 + last):
             raise UsageError(f"there is no decision {decision}; this match has 1 to {last}")
         return cls(record, decision)
 
     @property
     def seat(self) -> int:
         """The seat whose decision it is."""
-        return self.record.play.seats[self.decision - 1]
+        seats = [*self.record.play.seats, *final_state(self.record).to_act()]
+        return seats[self.decision - 1]
 
 
 class SingleMatch:
@@ -66,39 +69,49 @@ class SingleMatch:
         private: Sequence[Path] = (),
         start: Position | None = None,
     ) -> None:
-        earlier, book = start.record.spec if start else None, None
         self._settings = settings = MatchSettings(given)
         game = game and find_game(game).name
         self._reporter, self._lineup = reporter, settings.lineup(bots, reporter, private=private)
-        lineup = self._lineup
-        if earlier:
-            conditions = settings.conditions_as(
-                earlier.conditions, game, len(bots), lineup.manifests
-            )
+        self._start, self._book, manifests = start, None, self._lineup.manifests
+        if start:
+            earlier = start.record.spec.conditions
+            self._conditions = settings.conditions_as(earlier, game, len(bots), manifests)
         else:
-            conditions, book = settings.table(game, len(bots), lineup.manifests)
-        opening = book.draw(settings.seed, 0) if book else ()
-        self.spec = lineup.match_spec(conditions, lineup.names, settings.seed, opening=opening)
-        if start and earlier:
-            # The cards must stay as they were, so a new seed is for the bots alone.
-            setup = replace(
-                self.spec.setup,
-                opening=earlier.setup.opening,
-                history=tuple(start.record.play.actions[: start.decision - 1]),
-                bot_seed=earlier.setup.bot_seed if settings.seed_is_drawn else settings.seed,
-            )
-            self.spec = replace(
-                self.spec, seed=earlier.seed, rotation=earlier.rotation, setup=setup
-            )
-        self.specs = [self.spec]  # As the dispatcher takes a group of matches.
+            self._conditions, self._book = settings.table(game, len(bots), manifests)
+        self.spec = self.spec_of(0)
 
-    def play(self) -> Match:
-        lineup, reporter = self._lineup, self._reporter
+    def spec_of(self, rematch: int) -> MatchSpec:
+        """Describe the match, or with a number above 0, another between the same bots."""
+        settings, lineup, start = self._settings, self._lineup, self._start
+        seed = derive(settings.seed, "rematch", rematch) if rematch else settings.seed
+        opening = self._book.draw(settings.seed, rematch) if self._book else ()
+        spec = lineup.match_spec(self._conditions, lineup.names, seed, opening=opening)
+        if not start:
+            return spec
+        # The cards must stay as they were, so a new seed is for the bots alone.
+        earlier = start.record.spec
+        setup = replace(
+            spec.setup,
+            opening=earlier.setup.opening,
+            history=tuple(start.record.play.actions[: start.decision - 1]),
+            bot_seed=earlier.setup.bot_seed if settings.seed_is_drawn and not rematch else seed,
+        )
+        return replace(spec, seed=earlier.seed, rotation=earlier.rotation, setup=setup)
+
+    def play(self, spec: MatchSpec | None = None) -> Match:
+        """Play the match, or another between the same bots."""
+        lineup, reporter, spec = self._lineup, self._reporter, spec or self.spec
         has_person = any(guest.version == PERSON for guest in lineup.guests.values())
         with self._settings.pool(lineup, Executor(jobs=1), reporter, reuse=False) as pool:
             dispatcher = Dispatcher(pool, lineup.roster, reporter, once=has_person)
-            _, (match,) = next(filter(None, dispatcher.play([self])))
-        return Match.of(match.record(self.spec))
+            _, (match,) = next(filter(None, dispatcher.play([_Alone([spec])])))
+        return Match.of(match.record(spec))
+
+
+class _Alone(NamedTuple):
+    """One match, as the dispatcher takes a group of them."""
+
+    specs: list[MatchSpec]
 
 
 @own_errors()

@@ -418,7 +418,8 @@ def in_games_format(record: MatchRecord, format_name: str) -> str | None:
     """Write a match in a format of its game's, such as blksgf. None if it has no such format."""
     result = record.result
     kinds = {fault.seat: fault.kind for fault in result.faults}
-    outcome = Outcome(result.scores, result.ranks, kinds, record.spec.conditions.options)
+    options = record.spec.conditions.options
+    outcome = Outcome(result.scores, result.ranks, kinds, options, record.unfinished)
     events = replay.all_events(record)
     presenter = replay.presenter_of(record.spec.conditions, record.spec.bots)
     return presenter.export(format_name, events, outcome)

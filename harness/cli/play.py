@@ -1,11 +1,14 @@
 """`harness play`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from harness.cli import options
+
+if TYPE_CHECKING:
+    from harness.api.sitting import Sitting
 
 
 @click.command()
@@ -16,6 +19,8 @@ from harness.cli import options
     type=click.IntRange(0),
     help="Yours, from 0.  [default: 0, or that of --decision]",
 )
+@click.option("--web", is_flag=True, help="Play in the browser.")
+@click.option("--port", type=click.IntRange(0, 65535), help="For --web.  [default: any free one]")
 @options.match_settings
 @options.start
 @options.save
@@ -23,45 +28,60 @@ def play(
     game: str,
     bots: tuple[str, ...],
     seat: int | None,
+    web: bool,
+    port: int | None,
     source: Path | None,
     match_id: int | None,
     decision: int | None,
     save: Path | None,
     **flags: Any,
 ) -> None:
-    """Take a seat yourself, against these bots."""
-    from harness.api.playing import PERSON, SingleMatch
-    from harness.cli.output.matches import Person, presenter_for, result_lines
-    from harness.cli.output.progress import Console
-    from harness.cli.output.terminal import path_argument, show
-    from harness.errors import UsageError
-    from harness.execution.executor import Guest
-    from harness.text import counted
+    """Take a seat yourself, against these bots.
 
+    In the terminal, type `help` at any question. With --web, the table's address is printed and
+    opened, and Ctrl-C closes it.
+    """
+    from harness.api.sitting import Sitting
+    from harness.cli.output.progress import Console
+    from harness.cli.output.terminal import path_argument
+
+    if port is not None and not web:
+        raise click.UsageError("--port goes with --web")
     given = options.match_options(flags)
     game_name, bots = options.game_and_bots(game, bots, given)
     start = options.position(source, match_id, decision)
-    if start and len(bots) != (others := len(start.record.spec.bots) - 1):
-        raise UsageError(f"give {counted(others, 'bot')}, since you take that match's other seat")
-    if seat is None:
-        seat = start.seat if start else 0
-    if seat > len(bots):
-        raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
-    person = Guest("human", PERSON, lambda: Person(presenter_for(single.spec), seat, bool(save)))
-    single: SingleMatch = SingleMatch(
-        game_name,
-        [*bots[:seat], person, *bots[seat:]],
-        given,
-        Console(),
-        [save] if save else [],
-        start,
-    )
-    played = single.play()
-    if save:
-        played.save(save)
-    for fault in (fault for fault in played.faults if fault.seat == seat):
-        going_on = f"--from {path_argument(save or Path())} --decision {fault.decision}"
-        interrupt = KeyboardInterrupt()
-        interrupt.add_note(f"What was played is saved. To go on, add {going_on}")
-        raise interrupt
-    show(result_lines(played.record))
+    sitting = Sitting(game_name, bots, seat, given, Console(), start, save)
+    try:
+        if web:
+            _in_the_browser(sitting, port or 0)
+        else:
+            _in_the_terminal(sitting)
+    except (KeyboardInterrupt, click.Abort) as interrupt:
+        record = sitting.record
+        if sitting.saved_in and record and record.unfinished:
+            flags_ = f"{path_argument(sitting.saved_in)} --decision {len(record.play.seats) + 1}"
+            interrupt.add_note(f"What was played is saved. To go on, add --from {flags_}")
+        raise
+
+
+def _in_the_terminal(sitting: "Sitting") -> None:
+    from harness.cli.output.matches import result_lines
+    from harness.cli.output.seat import TerminalSeat
+    from harness.cli.output.terminal import show
+
+    seat = TerminalSeat(sitting)
+    record = sitting.play(seat.choose)
+    seat.tell_news()
+    show(result_lines(record))
+
+
+def _in_the_browser(sitting: "Sitting", port: int) -> None:
+    from harness.web.table.server import open_in_browser, serve_table
+    from harness.web.table.state import Table
+
+    table = Table(sitting)
+    address = serve_table(table, port)
+    click.echo(address)
+    click.echo("The table is open; press Ctrl-C to close it.", err=True)
+    open_in_browser(address)
+    table.play()

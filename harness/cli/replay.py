@@ -30,8 +30,8 @@ def replay(
 ) -> None:
     """Show a match, with the bots' notes and logs.
 
-    With --seat, the text or the page holds only what that seat was told. Each move that it heard of
-    is then numbered, so the numbers are not those that `debug` and --decision take.
+    With --seat, the text or the page holds only what that seat was told. In a game with secrets, it
+    then counts the moves that it heard of, and not the decisions that `debug` takes.
     """
     from harness.authoring.blunders.saved import blunders_in
     from harness.cli.output.blunders import marked_lines
@@ -50,7 +50,8 @@ def replay(
     marked = blunders_in(record, seat, blunders) if blunders else []
     if verify:
         replays.verify(record)
-        show([f"Verified: all {len(record.play.seats)} decisions are legal and the result stands."])
+        ending = ". The match is unfinished" if record.unfinished else " and the result stands"
+        show([f"Verified: all {len(record.play.seats)} decisions are legal{ending}."])
     if html:
         from harness.web.replay import replay_page
 
@@ -60,7 +61,7 @@ def replay(
     if verify or html:
         return
     if step:
-        step_through(Narration(record, seat).each())
+        step_through(Narration(record, seat))
     else:
         show(Narration(record, seat).whole())
     show([*result_lines(record, seat), *marked_lines(marked), *log_lines(record, seat)])

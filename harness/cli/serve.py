@@ -31,14 +31,14 @@ def serve(
     from harness.api.results import Results
     from harness.config.load import load_config
     from harness.web.rendering import Disclosure
-    from harness.web.server import listen
+    from harness.web.server import serve_site
 
     # Other commands refuse a --database that is not there, but a run may be about to make it.
     if database and not database.exists():
         results = Results(config_path, load_config(config_path, database=database, need_bots=False))
     else:
         results = options.results(config_path, database)
-    server, address = listen(results, host, port, Disclosure(show_seed, show_logs, notes))
+    server, address = serve_site(results, host, port, Disclosure(show_seed, show_logs, notes))
     click.echo(address)
     click.echo("Serving; press Ctrl-C to stop.", err=True)
     server.run()

@@ -14,9 +14,20 @@ from typing import Any
 import msgspec
 from msgspec import Struct, msgpack
 
-from harness.match.players import Answer, ExitInfo, MakePlayer, Player
-from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, End, Reply, Start, encode
-from harness.match.records import FaultKind, MatchSpec, PackedMatch
+from harness.match.players import Answer, ExitInfo, Follower, MakePlayer, Player
+from harness.match.protocol import (
+    Act,
+    AnyAct,
+    AnyEnd,
+    AnyStart,
+    BotFault,
+    End,
+    Reply,
+    Start,
+    encode,
+)
+from harness.match.records import FaultKind, MatchRecord, MatchSpec, PackedMatch
+from harness.match.referee import Referee
 from harness.processes.bot_process import Program, ResourceLimits
 from harness.processes.supervisor import Dismissed, StartCosts
 
@@ -64,6 +75,7 @@ class Question(Struct, frozen=True, tag=True):
     bot: str
     seat: int
     message: bytes
+    record: bytes = b""  # The match so far, for a person.
 
 
 class _GuestAnswer(Struct, frozen=True):
@@ -87,7 +99,16 @@ def read(pipe: Connection) -> bytes | None:
 class GuestProxy:
     """Stands for a guest in the worker."""
 
-    def __init__(self, bot: str, seat: int, requests: Connection, answers: Connection) -> None:
+    def __init__(
+        self,
+        bot: str,
+        seat: int,
+        requests: Connection,
+        answers: Connection,
+        referee: Referee | None = None,
+    ) -> None:
+        """With a `referee`, its record goes along with each question."""
+        self._referee = referee
         self._bot, self._seat, self._requests, self._answers = bot, seat, requests, answers
         self._stderr = ""
 
@@ -105,7 +126,9 @@ class GuestProxy:
         return ExitInfo(stderr=self._stderr)
 
     def _pass_on(self, message: object) -> _GuestAnswer:
-        write(self._answers, Question(self._bot, self._seat, encode(message)))
+        referee = self._referee if isinstance(message, Act) else None
+        record = encode(referee.record()) if referee else b""
+        write(self._answers, Question(self._bot, self._seat, encode(message), record))
         if (data := read(self._requests)) is None:
             raise Dismissed
         return msgpack.decode(data, type=_GuestAnswer)
@@ -125,6 +148,8 @@ class GuestHost:
         if isinstance(message, Start):
             self._seated[question.seat] = self._guests[question.bot]()
         player = self._seated[question.seat]
+        if question.record and isinstance(player, Follower):
+            player.follow(msgspec.json.decode(question.record, type=MatchRecord))
         if isinstance(message, End):
             player.finish(message, reuse=False)
             return _GuestAnswer()

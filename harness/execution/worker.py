@@ -88,8 +88,10 @@ class _Worker:
         programs, supervisor = self._programs, self._supervisor
         suspects: dict[str, Fault] = {}
         while True:
-            attempt = self._attempt if once else self._undisturbed_attempt
-            record, reused = attempt(spec, suspects)
+            if once:
+                record, reused = self._attempt(spec, suspects, has_person=True)
+            else:
+                record, reused = self._undisturbed_attempt(spec, suspects)
             faults = [fault for fault in record.result.faults if fault.bot in programs]
             for fault in faults:
                 _check_machine(fault, programs[fault.bot], supervisor)
@@ -142,24 +144,26 @@ class _Worker:
             )
 
     def _attempt(
-        self, spec: MatchSpec, need_new_processes: Collection[str]
+        self, spec: MatchSpec, need_new_processes: Collection[str], has_person: bool = False
     ) -> tuple[MatchRecord, list[int]]:
         """Play the match once. Returns its record, and the seats whose process was reused."""
         supervisor = self._supervisor
         secret_deal = spec.seed if find_game(spec.conditions.game).secret_deals else None
         seated: dict[int, BotProcess] = {}
+        referee = Referee(spec)
 
         def connect(seat: int) -> Player:
             bot = spec.bots[seat]
             if bot not in self._programs:
-                return GuestProxy(bot, seat, self._requests, self._answers)
+                followed = referee if has_person else None
+                return GuestProxy(bot, seat, self._requests, self._answers, followed)
             program = self._programs[bot]
             if seated.pop(seat, None):
                 supervisor.cancel_reuse(program)
             seated[seat] = supervisor.seat(program, secret_deal, new=bot in need_new_processes)
             return seated[seat]
 
-        record = play(Referee(spec), connect)
+        record = play(referee, connect)
         supervisor.release(seated.values())
         for seat in range(len(spec.bots)):
             record.play.logs.append(seated[seat].pipes.log.take() if seat in seated else "")

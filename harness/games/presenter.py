@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     ranks: Sequence[int]
     faults: Mapping[int, str]  # The kind of fault, for the seats that forfeited.
     options: Mapping[str, int | str] = {}
+    unfinished: bool = False  # If so, the scores and ranks are only those so far.
 
 
 class Amount(NamedTuple):
@@ -99,6 +100,7 @@ class Presenter:
     marks: ClassVar[Mapping[str, str]] = {}
     # The types of event that a web viewer draws, and that need no sentence beside it.
     drawn: ClassVar[Collection[str]] = ()
+    typing_help: ClassVar[Sequence[str]] = ()  # What a person may type at `choose`.
     options: Mapping[str, int | str] = {}  # Set before it is used.
 
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:

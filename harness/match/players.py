@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from harness.match.protocol import (
     as_plain,
     read_reply,
 )
+from harness.match.records import MatchRecord
 from harness.sdk import Bot, Responder
 from harness.sdk.loop import encode_reply
 
@@ -49,6 +50,13 @@ class Player(Protocol):
 
     def stop(self) -> ExitInfo:
         """End the bot after a fault."""
+
+
+@runtime_checkable
+class Follower(Protocol):
+    """A player that is also shown the record before each question, so that it can be saved."""
+
+    def follow(self, record: MatchRecord) -> None: ...
 
 
 MakePlayer = Callable[[], Player]

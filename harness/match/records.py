@@ -134,6 +134,7 @@ class MatchRecord(Struct, frozen=True):
     division: str | None = None
     format: int = 1
     played_at: str | None = None  # When it ended, in UTC, if that is known.
+    unfinished: bool = False  # If so, the result has only the scores so far.
 
 
 def stand_in_from(result: Result) -> list[int | None]:

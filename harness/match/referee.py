@@ -147,7 +147,8 @@ class Referee:
     def record(self) -> MatchRecord:
         scores = tuple(self.state.scores())
         ranks = rank_seats(scores, [fault.seat for fault in self.faults])
-        return MatchRecord(self.spec, Result(scores, ranks, tuple(self.faults)), self.moves)
+        result = Result(scores, ranks, tuple(self.faults))
+        return MatchRecord(self.spec, result, self.moves, unfinished=bool(self.state.to_act()))
 
     def news(self, seat: int) -> list[Event] | UnsetType:
         """Hand out the events that the seat has seen since it last got any."""

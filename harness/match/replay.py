@@ -57,6 +57,11 @@ def steps(record: MatchRecord) -> Iterator[Step]:
         yield Step(index + 1, seat, action, micros, note, seat in forfeited, faults, events, state)
 
 
+def final_state(record: MatchRecord) -> State:
+    """Give the state after a record's last decision, with its whole log."""
+    return deque(steps(record), maxlen=1)[0].state
+
+
 def presenter_of(conditions: Conditions, names: Sequence[str]) -> Presenter:
     game = find_game(conditions.game)
     options = game.with_defaults(conditions.options)
@@ -118,7 +123,7 @@ def messages(record: MatchRecord, everything: bool = False) -> Iterator[Sent]:
             referee.apply(seat, moves.actions[index], micros)
         except IllegalAction as reason:
             raise ReplayError(f"decision {decision} is illegal: {reason}") from None
-    if referee.to_act() is not None:
+    if referee.to_act() is not None and not record.unfinished:
         raise ReplayError(f"decision {len(moves.seats) + 1} is missing from the record")
     result = referee.record().result
     for name, stored, found in (

@@ -1,8 +1,8 @@
 """A match as a series of scenes, for the terminal and the web pages to show.
 
-Seen whole, a scene is a decision. Seen from one seat, the scenes are made from that seat's messages
-and its own answers, and from nothing else. It cannot tell a rival who chose to pass from one who
-had to, so each move that it hears of is a scene, and its scenes are not numbered as decisions are.
+Seen whole, a scene is a decision. For one seat of a match with secrets, the scenes are made from
+that seat's messages and its own answers, and from nothing else. It cannot tell a rival who chose to
+pass from one who had to, so each move that it hears of is a scene, and those are not decisions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from harness.games.presenter import Presenter
 from harness.match.protocol import Act, End, as_plain
 from harness.match.records import Fault, MatchRecord
 from harness.match.referee import initial_state
-from harness.match.replay import messages, steps
+from harness.match.replay import final_state, messages, presenter_of, steps
 
 View = Mapping[str, Any]
 
@@ -23,7 +23,7 @@ class Choice(NamedTuple):
 
     seat: int
     action: Action
-    micros: int | None  # None unless the seat's bot made it in this match.
+    micros: int | None  # None unless the seat's bot made it in this match, on the clock.
     note: str | None
     decision: int  # Its number in the whole match, which a seat is never told.
 
@@ -51,7 +51,48 @@ class Scene(NamedTuple):
 
 def scenes(record: MatchRecord, presenter: Presenter, seat: int | None) -> Iterator[Scene]:
     """Go through a match with all its secrets, or as one seat saw it."""
-    return _whole(record) if seat is None else _from_seat(record, presenter, seat)
+    if seat is None:
+        return _whole(record)
+    return (heard_scenes if has_secrets(record) else seen_scenes)(record, presenter, seat)
+
+
+def has_true_numbers(record: MatchRecord, seat: int | None) -> bool:
+    """Whether the nth of the `scenes` is the nth decision."""
+    return seat is None or not has_secrets(record)
+
+
+def has_secrets(record: MatchRecord) -> bool:
+    """Whether the seats' views differ at first, or any move or event is not known to all."""
+    presenter = presenter_of(record.spec.conditions, record.spec.bots)
+    for step in steps(record):
+        if any(only is not None for only, _ in step.events):
+            return True
+        if step.decision:
+            told = (event for _, event in step.events if event.get("type") != "forfeit")
+            if presenter.mover(next(told, {"type": "forfeit"})) != step.seat:
+                return True
+        elif any(
+            step.state.view(0) != step.state.view(seat) for seat in range(len(presenter.names))
+        ):
+            return True
+    return False
+
+
+def seen_scenes(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
+    """Give a scene for each decision, with only what one seat saw of it.
+
+    Their number tells more than the seat knew, so they are for where nothing must be kept secret.
+    """
+    last = None if record.unfinished else len(record.play.seats)
+    for number, scene in enumerate(_whole(record)):
+        view = scene.views[seat]
+        yield scene._replace(
+            answer=scene.answer if scene.seat == seat else None,
+            events=[(None, event) for only, event in scene.events if only in (None, seat)],
+            faults=[fault for fault in scene.faults if fault.seat == seat],
+            views={seat: view},
+            scores=scene.scores if number == last else presenter.scores(seat, view),
+        )
 
 
 def _answer(record: MatchRecord, decision: int) -> Choice:
@@ -59,7 +100,7 @@ def _answer(record: MatchRecord, decision: int) -> Choice:
     seat = play.seats[index]
     has_forfeited = any(f.seat == seat and f.decision <= decision for f in record.result.faults)
     is_its_own = not has_forfeited and decision > len(record.spec.setup.history)
-    micros = play.micros[index] if is_its_own else None
+    micros = play.micros[index] if is_its_own and play.micros[index] else None
     return Choice(seat, play.actions[index], micros, play.notes.get(index), decision)
 
 
@@ -81,6 +122,7 @@ class _Heard(NamedTuple):
     # By how many events had come: the view that it was sent then, and its answer.
     questions: dict[int, list[tuple[View, Choice]]]
     scores: Sequence[int]
+    next_view: View | None = None  # If the match has stopped at its turn.
 
 
 def _heard_by(record: MatchRecord, seat: int) -> _Heard:
@@ -95,10 +137,15 @@ def _heard_by(record: MatchRecord, seat: int) -> _Heard:
             questions.setdefault(len(events), []).append(asked)
         elif isinstance(message, End):
             scores = message.scores
+    if record.unfinished:  # It is about to be sent this view.
+        state = final_state(record)
+        if seat in state.to_act():
+            return _Heard(events, questions, scores, as_plain(state.view(seat)))
     return _Heard(events, questions, scores)
 
 
-def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
+def heard_scenes(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
+    """Give a scene for each move that a seat heard of, from its messages alone."""
     heard, start = _heard_by(record, seat), initial_state(record.spec)
     followed = list(presenter.follow(seat, heard.events))
     own_faults = [fault for fault in record.result.faults if fault.seat == seat]
@@ -111,8 +158,10 @@ def _from_seat(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator
         events, told = heard.events[told : told + count], told + count
         # A game that cannot follow its events shows the view that the seat was last sent.
         view = followed[told] if followed else heard.questions.get(told, [(view,)])[0][0]
+        if told == len(heard.events) and not followed:
+            view = heard.next_view or view
         has_forfeited = any(e.get("type") == "forfeit" and e["seat"] == seat for e in events)
-        is_over = told == len(heard.events)
+        is_over = told == len(heard.events) and not record.unfinished
         scores = heard.scores if is_over else presenter.scores(seat, view)
         seen: list[tuple[int | None, Event]] = [(None, event) for event in events]
         faults = own_faults if has_forfeited else []

@@ -73,7 +73,8 @@ class Enrolment:
         has_new_field = was_current != [entrant.current for entrant in entrants[: len(was_current)]]
         has_replays = self._annul_deals()
         is_restaged = self._restage(division, is_waiting=bool(waiting))
-        self._is_stale = bool(has_new_field or has_replays or is_restaged)
+        has_new_contest = self._choose_contest(division, seed)
+        self._is_stale = has_new_field or has_replays or is_restaged or has_new_contest
         if self._is_stale:
             self._count_again()
         self._is_stale |= self._stored.trueskill != config.trueskill
@@ -201,6 +202,9 @@ class Enrolment:
         field = sorted(self._stored.field, key=lambda entrant: entrant.order)
         drawn = (entrant.bot for entrant in field if entrant.bot in division.unseeded)
         bots = tuple(next(drawn) if bot in division.unseeded else bot for bot in division.bots)
+        challengers = set(division.challengers or bots[:1])
+        for entrant in self._stored.entrants:
+            entrant.challenger = division.format == "gauntlet" and entrant.bot in challengers
         return division._replace(bots=bots, challengers=division.challengers or bots[:1])
 
     def _annul_deals(self) -> bool:
@@ -245,6 +249,14 @@ class Enrolment:
         elif not is_waiting:
             self._tell_disqualified(was.without, period.without)
         return True
+
+    def _choose_contest(self, division: Division, seed: str) -> bool:
+        """Count only the Swiss or knockout that stands. Returns whether that is another now."""
+        stored, before = self._stored, self._stored.stage.other_contests
+        stored.stage = replace(stored.stage, other_contests=())
+        others = FormatPlanner(division, stored, self._store, seed, None).other_contests()
+        stored.stage = replace(stored.stage, other_contests=others)
+        return others != before
 
     def _count_again(self) -> None:
         """Work the totals and the benches out anew. The plan needs them, but not the ratings."""

@@ -92,6 +92,7 @@ class Experiment(Planner, Generic[ResultT]):
         self.matches = 0
         self.broken: str | None = None  # Why there can be no verdict, if a bot keeps failing.
         self.stored_as: str | None = None  # The name of its division, if a database keeps that.
+        self.saved: ResultT | None = None  # The result of the matches that are stored.
         self._bots = [*subjects, *dealer.opponents]
         self._seated: list[Seated] = []  # The tables of a block whose last has yet to come.
         self._faults: dict[str, Counter[str]] = {}
@@ -115,6 +116,10 @@ class Experiment(Planner, Generic[ResultT]):
     @abstractmethod
     def add(self, tables: list[Seated]) -> None:
         """Take in one seed's results, by subject."""
+
+    def result_so_far(self) -> ResultT:
+        """Give the result after an interruption: that of the stored matches, if any are stored."""
+        return self.saved or self.result()
 
     @property
     def failure(self) -> str | None:
@@ -168,7 +173,10 @@ class Experiment(Planner, Generic[ResultT]):
 
     def save(self, writer: Writer, is_between_plans: bool) -> None:
         assert self.division.experiment
-        result, failed = msgspec.to_builtins(self.result()), bool(self.failure)
+        if writer.is_scratch:
+            return
+        self.saved = self.result()
+        result, failed = msgspec.to_builtins(self.saved), bool(self.failure)
         experiment = msgspec.structs.replace(self.division.experiment, result=result, failed=failed)
         writer.save_experiment(self.division, experiment)
 

@@ -12,7 +12,7 @@ from harness.reporter import Reporter
 from harness.runs.comparison import elo, summary
 from harness.runs.experiment import Dealer, Experiment, Seated, Subject, with_seats
 from harness.runs.loop import Run
-from harness.storage.rows import Entrant
+from harness.storage.rows import Entrant, Progress
 from harness.storage.store import Store
 from harness.storage.writer import Writer
 from harness.text import counted, listed, shorten
@@ -153,12 +153,18 @@ class HistoryRun(Experiment[History]):
 
     def finish(self) -> None:
         self.give_up_on_the_never_sound()
+        matches = self._writer.count_matches(self.division)
+        self._writer.save_progress(self.division, Progress(matches, "exactly", finished=True))
         self.save(self._writer, is_between_plans=True)
         self._writer.commit()
 
     @property
     def is_over(self) -> bool:
         return bool(self.failure) or not self.needs_matches(self._subject)
+
+    @property
+    def is_waiting(self) -> bool:
+        return True  # For the other revisions, until `finish`.
 
     def deal_number(self, block: int) -> int:
         return block - self._first_block

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from time import monotonic
 
+from harness.errors import HarnessError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.pool import Pool
 from harness.match.records import PackedMatch
@@ -13,12 +14,13 @@ from harness.reporter import Reporter
 from harness.runs.planner import Deal, Planner
 from harness.runs.schedule import Schedule
 from harness.runs.seating import rotated
+from harness.storage.database import DatabaseGone
 from harness.storage.ratings import Tally
 from harness.storage.rows import Entrant, Progress
 from harness.storage.writer import Writer
 from harness.versions.snapshot import Roster
 
-_SAVE_SECONDS = 2.0  # Between savings of what takes longer to save than a deal does.
+_SAVE_SECONDS = 2.0  # Between savings of the matches that wait for their turn.
 
 
 class Run:
@@ -35,6 +37,7 @@ class Run:
         self.writer, self.reporter, self.resources = writer, reporter, resources
         self.done = 0  # The matches played, as the progress counts them.
         self._dispatcher = Dispatcher(pool, roster, reporter)
+        self.divisions: list[int] = []  # The ids of those that it has played, or is to play.
         self._waiting = writer.waiting()  # What an earlier run finished, but could not store yet.
 
     def play(self, planner: Planner, later: int = 0) -> None:
@@ -51,20 +54,37 @@ class Run:
             for key, match in self._waiting.items()
             if key.startswith(self._scope)
         }
-        before = self.done
+        before, division = self.done, planner.division
+        self.divisions += [] if division.id in self.divisions else [division.id]
+        self.writer.save_activity(self.divisions, division.id)
+        self._is_saved = False
         try:
             while self._play_upcoming():
                 pass
-        except KeyboardInterrupt:
-            # The interruption may have come halfway through entering a deal.
-            self.writer.roll_back()
-            with suppress(sqlite3.Error):
-                self._save_waiting()
-                self.writer.commit()
+        except DatabaseGone:
+            raise
+        except (KeyboardInterrupt, HarnessError) as error:
+            self._stop("an error" if isinstance(error, HarnessError) else "an interruption")
             raise
         if self.done > before:
             self.writer.save_waiting({})
+        self.writer.save_activity(self.divisions, None)
+        self.writer.commit()
+
+    def _stop(self, cause: str) -> None:
+        with suppress(sqlite3.Error, HarnessError):
+            # It may have come halfway through entering a deal.
+            self.writer.roll_back()
+            self._save_waiting()
+            self.writer.save_stop(self._planner.division, cause)
             self.writer.commit()
+
+    def _commit(self) -> None:
+        """Commit the matches together with the planner's own results, so that those agree."""
+        if not self._is_saved:
+            self._planner.save(self.writer, is_between_plans=False)
+        self.writer.commit()
+        self._is_saved = True
 
     def _play_upcoming(self) -> bool:
         """Play until the plan runs out or has to change. Returns whether anything was played."""
@@ -74,7 +94,7 @@ class Run:
                 self._catch_up(to_go=self._schedule.expected_matches() - (self.done - before))
                 continue
             deal, matches = result
-            benched = self._enter(deal, matches)
+            benched, self._is_saved = self._enter(deal, matches), False
             if not deal.is_repeat:
                 planner.learn(deal, matches)
             for entrant in benched:
@@ -83,7 +103,8 @@ class Run:
                 break
         else:
             planner.save(self.writer, is_between_plans=True)
-        self.writer.commit()
+            self._is_saved = True
+        self._commit()
         return self.done > before
 
     def _upcoming(self) -> Iterator[Deal]:
@@ -129,8 +150,7 @@ class Run:
         if monotonic() > self._next_save:
             self._next_save = monotonic() + _SAVE_SECONDS
             self._save_waiting()
-            self._planner.save(self.writer, is_between_plans=False)
-        self.writer.commit()
+        self._commit()
         label, left = self._planner.status(to_go)
         total = None if left is None else self.done + left + self._later
         self.reporter.progress(label, self.done + len(self._dispatcher.waiting()), total)

@@ -129,6 +129,7 @@ class TournamentRun:
             self._reporter.tell(str(division.plan))
 
     def _play_all(self, run: Run, divisions: list[Enrolment]) -> None:
+        run.divisions = [each.planner.division.id for each in divisions]
         for index, division in enumerate(divisions):
             if division.plan.after:
                 entered = with_field(self._config.divisions[index], self._config, run.writer)

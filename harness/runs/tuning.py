@@ -158,6 +158,14 @@ class TuningRun(Experiment[Tuning]):
     def is_waiting(self) -> bool:
         return not (self.failure or (self._check and self._check.is_over))
 
+    def result_so_far(self) -> Tuning:
+        if not self._check:
+            return super().result_so_far()
+        check = self._check.result_so_far()
+        is_better = check.verdict == "better"
+        matches = self.matches + check.matches
+        return replace(self.result(), check=check, improved=is_better, matches=matches)
+
     def may_bench(self, entrant: Entrant) -> bool:
         """Some values are expected to make the trial fault. It fails only if all have."""
         return entrant.bot != self._trial and super().may_bench(entrant)

@@ -200,6 +200,10 @@ def _explain(error: Exception, path: Path, writing: bool) -> str:
     return f"{path} is damaged, or is no database ({error}). {_START_OVER}"
 
 
+class DatabaseGone(HarnessError):
+    """The open database is no longer at its path, so nothing more can be stored."""
+
+
 class FileWatch:
     """Notices that an open database was moved, replaced or deleted, which SQLite does not."""
 
@@ -219,7 +223,7 @@ class FileWatch:
             if not self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 for file in self._identities.keys() - {self._path, *gone}:
                     file.unlink()
-        raise HarnessError(
+        raise DatabaseGone(
             f"{gone[0]} was moved, replaced or deleted during the run. Every match so far is "
             f"saved in {copy}. To go on, move that file to {self._path}, or give it as --database."
         )
@@ -232,7 +236,7 @@ class FileWatch:
                 with closing(_connect(copy)) as target:
                     self._connection.backup(target)
                 return copy
-        raise HarnessError(f"{self._path} went away during the run, and no copy could be saved")
+        raise DatabaseGone(f"{self._path} went away during the run, and no copy could be saved")
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
@@ -254,7 +258,7 @@ def sole_writer(path: Path) -> Iterator[None]:
                 try:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
-                    # If it can be shared, it was only `has_writer` taking a look.
+                    # If it can be shared, it was only `present_run` taking a look.
                     fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
                     continue
                 # The last holder may have removed the file just after we opened it.
@@ -270,6 +274,9 @@ def sole_writer(path: Path) -> Iterator[None]:
             raise HarnessError(f"cannot lock {path}. {_NEEDS_A_LOCAL_DISK}") from None
         raise HarnessError(f"cannot write beside {path}: {error.strerror}") from None
     try:
+        with suppress(OSError):  # A full disk is told of when results cannot be written.
+            os.ftruncate(held, 0)
+            os.write(held, f"{os.getpid()}-{time.time_ns()}".encode())
         yield
     finally:
         with suppress(OSError):
@@ -278,14 +285,14 @@ def sole_writer(path: Path) -> Iterator[None]:
         os.close(held)
 
 
-def has_writer(path: Path) -> bool:
-    """Whether a run is using the database at this moment."""
-    try:
-        with open(f"{path}-lock", "rb") as lock:
+def present_run(path: Path) -> str | None:
+    """Give the mark of the run that is using the database at this moment, or None if none is."""
+    with suppress(OSError), open(f"{path}-lock", errors="replace") as lock:
+        try:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+        except BlockingIOError:
+            return lock.read(100)
+    return None
 
 
 def set_aside(path: Path) -> Path | None:

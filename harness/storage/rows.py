@@ -45,6 +45,7 @@ class Entrant(Struct):
     params: Params = {}
     time: TimeOdds = {}
     yardstick: bool = False  # Whether it takes no rank.
+    challenger: bool = False  # In a gauntlet.
     # In a contest, this orders it, and no deal depends on its name. So neither gives an alias away.
     lot: str = ""
 
@@ -91,6 +92,11 @@ class FormatStandings(Struct, frozen=True):
     standings: list[Placing]
     rounds: list[list[list[GroupLine]]]
 
+    def knocked_out(self) -> set[str]:
+        """Name the bots that have lost in a knockout."""
+        lines = (line for groups in self.rounds for group in groups for line in group)
+        return {line.bot for line in lines if not line.advances and self.format == "knockout"}
+
 
 class Progress(Struct, frozen=True):
     """What the latest run expected of a division, when it last planned."""
@@ -99,6 +105,15 @@ class Progress(Struct, frozen=True):
     precision: str  # Of the total: "exactly", "about" or "at most".
     finished: bool
     draw: Block | None = None  # The round under way, which may have no stored deal yet.
+    stopped: str = ""  # What ended a run in the middle of it: "an interruption" or "an error".
+
+
+class Activity(Struct, frozen=True):
+    """What the last run that played was doing. It holds now only if that run is still there."""
+
+    run: str = ""  # The mark that it left in the database's lock.
+    divisions: tuple[int, ...] = ()  # The ids of all that it is to play.
+    playing: int | None = None
 
 
 class Period(Struct, frozen=True, omit_defaults=True):
@@ -130,6 +145,8 @@ class Stage(Struct, frozen=True, omit_defaults=True):
         frozenset()
     )  # The deals that `rematch` annulled, by their first match.
     closing: str = ""  # In a closing run, the digest of its field.
+    # Of a Swiss or knockout that was held again: the first and last blocks of the other times.
+    other_contests: tuple[tuple[int, int], ...] = ()
 
     def void_blocks(self) -> list[range]:
         found: list[range] = []

@@ -28,6 +28,7 @@ from harness.match.records import (
 )
 from harness.storage.database import Damage, decoding, empty_database, opened
 from harness.storage.rows import (
+    Activity,
     Block,
     Entrant,
     FormatStandings,
@@ -87,14 +88,21 @@ def _is_valid(division: StoredDivision) -> str:
 
 
 def _counts(division: StoredDivision, among: Among = None) -> str:
-    """An SQL test for a division's matches that are not void, and are among those entrants."""
+    """An SQL test for a division's matches that are not void, and are among those entrants.
+
+    Unless earlier versions are among them, only the Swiss or knockout that stands is counted.
+    """
     among = division.field if among is None else among
+    test = _is_valid(division)
+    if all(entrant.current for entrant in among):
+        for first, last in division.stage.other_contests:
+            test += f" AND block NOT BETWEEN {first:d} AND {last:d}"
     if len(among) == len(division.entrants):
-        return _is_valid(division)
+        return test
     numbers = _listed(entrant.number for entrant in among)
     # The test of the first seat alone is much quicker, and settles most matches.
-    first = f"CAST(substr(entrants, 2) AS INTEGER) IN ({numbers})"
-    return f"{first} AND {_is_valid(division)} AND NOT EXISTS ({_SEATED} NOT IN ({numbers}))"
+    first_seat = f"CAST(substr(entrants, 2) AS INTEGER) IN ({numbers})"
+    return f"{first_seat} AND {test} AND NOT EXISTS ({_SEATED} NOT IN ({numbers}))"
 
 
 def _listed(numbers: Iterable[int]) -> str:
@@ -151,6 +159,10 @@ class Store:
     @cached_property
     def contest(self) -> StoredContest:
         return json.decode(self.setting("contest") or "{}", type=StoredContest)
+
+    @property
+    def activity(self) -> Activity:
+        return json.decode(self.setting("activity") or "{}", type=Activity)
 
     def versions(self, bot: str | None = None) -> Iterator[StoredVersion]:
         """Read one bot's versions, or every bot's, the latest first."""

@@ -11,9 +11,10 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
-from harness.storage.database import FileWatch, empty_database, opened
+from harness.storage.database import FileWatch, empty_database, opened, present_run
 from harness.storage.ratings import Tally, is_on_the_curve
 from harness.storage.rows import (
+    Activity,
     Block,
     Entrant,
     Progress,
@@ -46,6 +47,7 @@ class Writer(Store):
     def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
         super().__init__(connection)
         self.is_scratch = path is None
+        self._run = (path and present_run(path)) or ""
         self._last_id = self.last_match_id()
         self._changed: dict[tuple[int, int], Entrant] = {}
         # After a read, which makes SQLite's log.
@@ -97,6 +99,15 @@ class Writer(Store):
     def save_contest(self, contest: StoredContest) -> None:
         self.contest = contest
         self.save_setting("contest", _text(contest))
+
+    def save_activity(self, divisions: Sequence[int], playing: int | None) -> None:
+        """Say which divisions this run is to play, and which of them it is playing."""
+        self.save_setting("activity", _text(Activity(self._run, tuple(divisions), playing)))
+
+    def save_stop(self, division: StoredDivision, cause: str) -> None:
+        """Say what has stopped a run in a division, and leave all else as it was committed."""
+        query = "UPDATE divisions SET progress = json_set(progress, '$.stopped', ?) WHERE id = ?"
+        self._write(query, (cause, division.id))
 
     def save_progress(self, division: StoredDivision, progress: Progress) -> None:
         if progress != division.progress:

@@ -11,32 +11,30 @@ _EVERY_PAGE = ("theme.css", "site.css", "tables.css", "charts.css")
 RESULTS = (*_EVERY_PAGE, "results.css", "matrix.css", "contest.css", "sorting.js")
 LIVE = ("clicks.js", "live.js")
 FEEDBACK = (*_EVERY_PAGE, "results.css")
+_DRAWING = (*_EVERY_PAGE, "player.css", "clicks.js", "drawing.js", "frames.js", "commentary.js")
 
 
-def viewer_files(game_name: str) -> dict[str, Path]:
-    """Find a game's viewer: the `viewer.js` and `viewer.css` beside the module of its class."""
+def _own_files(game_name: str, part: str, generic: str) -> dict[str, Path]:
+    """Find a game's `viewer` or `controls`: the script and style beside the module of its class."""
     game = find_game(game_name)
     folder = Path(inspect.getfile(type(game))).parent
-    if not (folder / "viewer.js").is_file():
-        return {"generic.js": _STATIC / "generic.js"}
-    files = (folder / "viewer.css", folder / "viewer.js")
-    return {f"viewer-{game.name}{file.suffix}": file for file in files if file.is_file()}
+    if not (folder / f"{part}.js").is_file():
+        return static_files([generic])
+    files = (folder / f"{part}.css", folder / f"{part}.js")
+    return {f"{part}-{game.name}{file.suffix}": file for file in files if file.is_file()}
 
 
 def replay_files(game_name: str) -> dict[str, Path]:
     """List a replay page's files, in the order in which it loads them."""
-    before = static_files(
-        [
-            *_EVERY_PAGE,
-            "player.css",
-            "clicks.js",
-            "drawing.js",
-            "frames.js",
-            "commentary.js",
-            "steady.js",
-        ]
-    )
-    return before | viewer_files(game_name) | static_files(["player.js"])
+    viewer = _own_files(game_name, "viewer", "generic.js")
+    return static_files([*_DRAWING, "steady.js"]) | viewer | static_files(["player.js"])
+
+
+def table_files(game_name: str) -> dict[str, Path]:
+    """List the files of the page at which a person plays, in the order in which it loads them."""
+    viewer = _own_files(game_name, "viewer", "generic.js")
+    controls = _own_files(game_name, "controls", "choices.js")
+    return static_files([*_DRAWING, "table.css"]) | viewer | controls | static_files(["table.js"])
 
 
 def site_files(game_names: Iterable[str]) -> dict[str, Path]:

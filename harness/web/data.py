@@ -1,13 +1,13 @@
 """What the pages show of a tournament, worked out only as far as a page needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from hashlib import blake2b
 from heapq import heappush, heappushpop
 from threading import RLock
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec import convert, json
 
@@ -20,11 +20,13 @@ from harness.contest.standings import Overview
 from harness.runs.comparison import Comparison
 from harness.runs.history import History, HistoryRun
 from harness.runs.tuning import Tuning, TuningRun
-from harness.storage.database import has_writer
-from harness.storage.rows import Progress, StoredDivision, StoredMatch
+from harness.storage.database import present_run
+from harness.storage.rows import StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
+from harness.text import counted
 from harness.web.charts import LineChart, Scale, rating_scale
 from harness.web.rounds import RoundView, rounds_of
+from harness.web.status import Runs, Status
 
 _TIMED_MATCHES = 500
 _TIMED_MATCHES_PER_BOT = 2
@@ -96,6 +98,7 @@ class Highlights(NamedTuple):
     upsets: list[StoredMatch]  # The greatest first.
     faults: list[StoredMatch]  # One of each bot's each kind first, so that no bot fills the list.
     by_bot: dict[str, OwnMatches]
+    losses: Counter[str]  # By bot: how many it did not win.
 
 
 def highlights(
@@ -103,7 +106,8 @@ def highlights(
 ) -> Highlights:
     by_version = {(each.bot, each.version): each.strength_interval for each in board.standings}
     intervals = [by_version.get((entrant.bot, entrant.version)) for entrant in division.entrants]
-    found = Highlights([], [], [], {e.bot: OwnMatches([], [], []) for e in division.entrants})
+    by_bot = {entrant.bot: OwnMatches([], [], []) for entrant in division.entrants}
+    found = Highlights([], [], [], by_bot, Counter())
     upsets: list[tuple[float, int, StoredMatch]] = []  # A heap of the greatest so far.
     faulted: list[tuple[int, StoredMatch]] = []
     causes_seen: Counter[tuple[str, str]] = Counter()
@@ -112,8 +116,9 @@ def highlights(
         for bot in {entrant.bot for entrant in match.entrants}:
             own = found.by_bot[bot]
             _add(own.latest, match, most_by_bot)
-            if len(own.losses) < most_by_bot and not match.was_won_by(bot):
-                own.losses.append(match)
+            if not match.was_won_by(bot):
+                _add(own.losses, match, most_by_bot)
+                found.losses[bot] += 1
         if match.faults:
             causes = {(fault.bot, fault.kind) for fault in match.faults}
             if (seen := min(causes_seen[cause] for cause in causes)) < most:
@@ -146,26 +151,6 @@ def _surprise(match: StoredMatch, intervals: list[tuple[float, float] | None]) -
     return max(losers) - max(winners) if losers else 0
 
 
-class Status(NamedTuple):
-    """How far a division or a whole tournament has got."""
-
-    state: Literal["not started", "in progress", "stopped", "final"]
-    done: int
-    total: int
-    precision: str  # Of the total.
-
-    @classmethod
-    def of(cls, counts: Sequence[tuple[int, Progress]], is_running: bool) -> "Status":
-        done, total = sum(n for n, _ in counts), sum(max(n, each.total) for n, each in counts)
-        guesses = {each.precision for _, each in counts if not each.finished} or {"exactly"}
-        figures = (done, total, guesses.pop() if len(guesses) == 1 else "about")
-        if counts and all(each.finished for _, each in counts):
-            return cls("final", *figures)
-        if not done:
-            return cls("not started", *figures)
-        return cls("in progress" if is_running else "stopped", *figures)
-
-
 T = TypeVar("T")
 
 
@@ -194,44 +179,53 @@ def open_site_data(
     results: Results, shows_notes: bool | None, cache: Cache, highlighted: int = LISTED_MATCHES
 ) -> Iterator["SiteData"]:
     """Read the results as they are now."""
-    is_running = has_writer(results.database)  # First, or a run that is ending would look stopped.
+    run = present_run(results.database)  # First, or a run that is ending would look stopped.
     with read_store(results.database) as store:
         contest = results.contest(store)
-        yield SiteData(
-            results, MaskedStore(store, contest, shows_notes), cache, highlighted, is_running
-        )
+        yield SiteData(results, MaskedStore(store, contest, shows_notes), cache, highlighted, run)
 
 
 class SiteData:
     """The results at one moment. A server passes the same `cache`, to redo only what changed."""
 
     def __init__(
-        self, results: Results, store: MaskedStore, cache: Cache, highlighted: int, is_running: bool
+        self, results: Results, store: MaskedStore, cache: Cache, highlighted: int, run: str | None
     ) -> None:
         self.source, self.store, self._cache = results, store, cache
-        self._highlighted, self._is_running = max(highlighted, LISTED_MATCHES), is_running
+        self._highlighted = max(highlighted, LISTED_MATCHES)
+        self._runs = Runs(store.activity, run, store.contest.is_provisional)
         shown = results.shown_divisions(store)
         self.divisions = {division.name: division for division in shown}
         entrants = [entrant for each in shown for entrant in each.entrants]
         self.bots = dict.fromkeys(entrant.bot for entrant in entrants)
         self.entered: dict[str, set[str]] = {}  # By bot: its current versions.
-        for entrant in (each for each in entrants if each.current):
-            self.entered.setdefault(entrant.bot, set()).add(entrant.version)
+        for division in shown:
+            for entrant in division.field:
+                # An experiment is never brought up to date, so the latest has a bot's version.
+                others = set() if division.experiment else self.entered.get(entrant.bot, set())
+                self.entered[entrant.bot] = {*others, entrant.version}
         self.rows_of_a_bot = min(
             _MOST_ROWS_OF_A_BOT, max(LISTED_MATCHES, _ROWS_OF_ALL_BOTS // max(1, len(self.bots)))
         )
         # A division holds its entrants' totals, which every stored match changes.
         self._stamps = {name: _stamp(division) for name, division in self.divisions.items()}
-        self.stamp = _stamp((self._stamps, store.contest, is_running))
+        self.stamp = _stamp((self._stamps, store.contest, self._runs))
 
     def is_superseded(self, bot: str, version: str) -> bool:
         return version not in self.entered.get(bot, [version])
 
+    def is_outdated(self, division: StoredDivision) -> bool:
+        """Whether one of its bots has played a later experiment as another version."""
+        return any(self.is_superseded(each.bot, each.version) for each in division.field)
+
     def status(self, division: StoredDivision | None = None) -> Status | None:
         """Say how far a division has got, or all of them. None if no run has recorded that."""
-        divisions = [division] if division else self.divisions.values()
-        counts = [(self.board(each).matches, each.progress) for each in divisions if each.progress]
-        return Status.of(counts, self._is_running) if len(counts) == len(divisions) else None
+        if division:
+            return self._runs.of_division(division, self.board(division).matches)
+        divisions = self.divisions.values()
+        parts = [status for status in map(self.status, divisions) if status]
+        are_one_run = len(parts) == len(divisions) and not any(d.experiment for d in divisions)
+        return self._runs.of_all(parts, are_one_run)
 
     @cached_property
     def overview(self) -> Overview:
@@ -266,6 +260,21 @@ class SiteData:
         if division.format == HistoryRun.kind:
             return convert(division.experiment.result, History)
         return convert(division.experiment.result, Comparison)
+
+    def findings(self, division: StoredDivision) -> list[str]:
+        """Put an experiment's result into words, the verdict first. Other divisions have none."""
+        result, status = self.experiment(division), self.status(division)
+        if not result:
+            return []
+        said = result.sentences()
+        if status and status.state == "failed":
+            worst = max(division.entrants, key=lambda each: each.faults_in_a_row)
+            streak = counted(worst.faults_in_a_row, "match")
+            cause = f"{worst.bot} faulted in {streak} in a row" if worst.faults_in_a_row else ""
+            said[0] = f"No verdict: {cause or 'a bot kept faulting'}."
+        elif status and status.state == "in progress" and isinstance(result, Tuning):
+            said[0] = f"The tuning of {result.bot} is still running."
+        return said
 
     def match_count(self) -> int:
         """Count the matches that are not void, those of earlier versions included."""

@@ -9,11 +9,9 @@ from harness.analysis.leaderboard import Leaderboard, Standing
 from harness.analysis.statistics import Row
 from harness.contest.standings import Exclusion, OverallStanding
 from harness.match.records import Fault
-from harness.runs.comparison import Comparison
-from harness.runs.history import History
-from harness.runs.tuning import Tuning
 from harness.storage.rows import Entrant, StoredMatch
-from harness.web.data import LISTED_MATCHES, Analysis, OwnMatches, SiteData, Status
+from harness.web.data import LISTED_MATCHES, Analysis, OwnMatches, SiteData
+from harness.web.status import Status
 
 _RIVALS = 8
 
@@ -29,7 +27,7 @@ class Entry(NamedTuple):
     standing: Standing | None  # None if it has left the division.
     versions: list[Entrant]  # The newest first.
     rivals: list[Row]
-    experiment: Comparison | Tuning | History | None
+    findings: list[str]  # If the division is an experiment.
 
 
 class Profile(NamedTuple):
@@ -40,6 +38,7 @@ class Profile(NamedTuple):
     match_count: int
     latest: list[StoredMatch]
     losses: list[StoredMatch]
+    loss_count: int
     fault_counts: Counter[str]  # By kind, for its present version.
     earlier_faults: int
     faults: list[tuple[StoredMatch, Fault]]
@@ -63,8 +62,8 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
         board, analysis = results.board(division), results.analysis(division)
         standing = next((each for each in board.standings if each.bot == bot), None)
         rivals = _rivals(board, analysis, standing) if standing else []
-        status, experiment = results.status(division), results.experiment(division)
-        entries.append(Entry(board, analysis, status, standing, versions, rivals, experiment))
+        status, findings = results.status(division), results.findings(division)
+        entries.append(Entry(board, analysis, status, standing, versions, rivals, findings))
         own[division.name] = results.highlights(division).by_bot[bot]
         for each in versions:
             counts[results.is_superseded(bot, each.version)].update(each.faults)
@@ -99,6 +98,7 @@ def profile_of(results: SiteData, bot: str, held: Collection[StoredMatch] = ()) 
         match_count=sum(version.matches for entry in entries for version in entry.versions),
         latest=choose(lambda m: m.latest, bool, rows),
         losses=choose(lambda m: m.losses, lambda m: not m.was_won_by(bot), rows),
+        loss_count=sum(results.highlights(results.divisions[name]).losses[bot] for name in own),
         fault_counts=counts[False],
         earlier_faults=counts[True].total(),
         faults=[(match, fault) for match in faulted for fault in match.faults if fault.bot == bot],

@@ -66,6 +66,7 @@ def rules_in_words(conditions: Conditions) -> list[str]:
             for key, value in conditions.options.items()
             if defaults.get(key) != value
         ),
+        *(["opening from a book"] if conditions.openings else []),
     ]
 
 

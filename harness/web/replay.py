@@ -4,7 +4,8 @@ The data holds no seed and no stderr.
 """
 
 from base64 import b64encode
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,14 @@ from harness.authoring.blunders.findings import Finding
 from harness.games.presenter import Presenter, seat_names
 from harness.match.records import MatchRecord
 from harness.match.replay import presenter_of, steps
-from harness.match.scenes import Scene, scenes
+from harness.match.scenes import (
+    Scene,
+    has_secrets,
+    has_true_numbers,
+    heard_scenes,
+    scenes,
+    seen_scenes,
+)
 from harness.text import printable, printable_lines
 from harness.web.assets import replay_files
 from harness.web.rendering import Disclosure, content_policy, isolated, render
@@ -25,52 +33,68 @@ def replay_data(
     record: MatchRecord, seat: int | None = None, blunders: Sequence[Finding] = ()
 ) -> dict[str, Any]:
     """Give the match from one seat, or else whole and, if it has secrets, from each seat too."""
-    start = next(steps(record))  # This checks that the record's conditions make sense.
-    names = list(map(printable, seat_names(record.spec.bots)))
-    presenter = presenter_of(record.spec.conditions, names)
-    described = list(_steps(record, names, seat, blunders))
-    data: dict[str, Any] = {
-        "names": names,
-        "facts": presenter.facts,
-        "options": presenter.options,
-        "marks": presenter.marks,
-        "ranks": record.result.ranks,
-        "viewpoint": seat,
-        "steps": described,
-        "seats": [],
-    }
-    differ = any(start.state.view(0) != start.state.view(each) for each in range(len(names)))
-    has_secrets = differ or any(
-        "secret" in step or any(len(event) > 2 for event in step["events"]) for step in described
-    )
-    if has_secrets and seat is None:
+    described = _steps(record, partial(scenes, record, seat=seat), blunders)
+    data = _data(record, seat, described, has_true_numbers(record, seat))
+    if seat is None and has_secrets(record):
         # Most of what one seat sees, the others see too. So each step is sent once, and numbered.
         numbers: dict[bytes, int] = {}
         data["seats"] = [
             [
                 numbers.setdefault(json.encode(step), len(numbers))
-                for step in _steps(record, names, each, blunders)
+                for step in _steps(record, partial(seen_scenes, record, seat=each), blunders)
             ]
-            for each in range(len(names))
+            for each in range(len(record.spec.bots))
         ]
         data["seatSteps"] = list(map(json.decode, numbers))
     return data
 
 
+def seat_data(record: MatchRecord, seat: int) -> dict[str, Any]:
+    """Give a match that is being played, from that seat's messages alone."""
+    described = _steps(record, partial(heard_scenes, record, seat=seat), ())
+    return _data(record, seat, described, are_decisions=False)
+
+
+def _names(record: MatchRecord) -> list[str]:
+    return list(map(printable, seat_names(record.spec.bots)))
+
+
+def _data(
+    record: MatchRecord, seat: int | None, steps: list[dict[str, Any]], are_decisions: bool
+) -> dict[str, Any]:
+    presenter = presenter_of(record.spec.conditions, _names(record))
+    return {
+        "names": presenter.names,
+        "facts": presenter.facts,
+        "options": presenter.options,
+        "marks": presenter.marks,
+        "ranks": None if record.unfinished else record.result.ranks,
+        "viewpoint": seat,
+        "noun": "Decision" if are_decisions else "Move",
+        "steps": steps,
+        "seats": [],
+    }
+
+
 def _steps(
-    record: MatchRecord, names: list[str], seat: int | None, blunders: Sequence[Finding]
-) -> Iterator[dict[str, Any]]:
-    presenter = presenter_of(record.spec.conditions, list(map(isolated, names)))
+    record: MatchRecord,
+    make_scenes: Callable[[Presenter], Iterator[Scene]],
+    blunders: Sequence[Finding],
+) -> list[dict[str, Any]]:
+    next(steps(record))  # This checks that the record's conditions make sense.
+    presenter = presenter_of(record.spec.conditions, list(map(isolated, _names(record))))
     previous: dict[str, Any] = {}
     by_decision = {finding.blunder.decision: finding for finding in blunders}
-    for scene in scenes(record, presenter, seat):
+    described = []
+    for scene in make_scenes(presenter):
         position = _position(scene, presenter)
         step = _describe(scene, presenter) | {"delta": delta(previous, position)}
         # A seat's scenes hold only its own answers, so it is shown no rival's blunder.
         if scene.answer and scene.answer.decision in by_decision:
             step["blunder"] = _blunder(by_decision[scene.answer.decision])
-        yield step
+        described.append(step)
         previous = position
+    return described
 
 
 def _blunder(finding: Finding) -> dict[str, Any]:
@@ -164,17 +188,20 @@ def replay_page(
     The `blunders`, which must be this match's, are marked.
     """
     files = replay_files(record.spec.conditions.game).values()
-    values = {"record": record, "data": replay_data(record, seat, blunders)}
-    return lone_page("match.html", files, disclosure=Disclosure(logs=show_logs), **values)
+    data, disclosure = replay_data(record, seat, blunders), Disclosure(logs=show_logs)
+    return lone_page("match.html", files, record=record, data=data, disclosure=disclosure)
 
 
-def lone_page(template: str, files: Collection[Path], **values: Any) -> str:
-    """Render a page that belongs to no site, with its scripts and style sheets inside it."""
+def lone_page(template: str, files: Collection[Path], is_live: bool = False, **values: Any) -> str:
+    """Render a page that belongs to no site, with its scripts and style sheets inside it.
+
+    Only one that `is_live` may make requests to its server.
+    """
     script, style = (
         "\n".join(file.read_text(encoding="utf-8") for file in files if file.suffix == suffix)
         for suffix in (".js", ".css")
     )
-    policy = content_policy(_digest(script), _digest(style))
+    policy = content_policy(_digest(script), _digest(style), is_live)
     inline = {"script": script, "style": style}
     return render(template, site=None, root="", policy=policy, inline=inline, **values)
 

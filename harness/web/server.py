@@ -1,16 +1,11 @@
-"""The live site: its routes and its socket. Every request reads the store afresh."""
+"""The live site: its routes. Every request reads the store afresh."""
 
-import logging
-import resource
-import socket
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from ipaddress import ip_address
+from functools import partial
 from itertools import islice
-from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
-from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 from werkzeug.exceptions import HTTPException
 
 from harness import limits
@@ -21,6 +16,7 @@ from harness.web.assets import site_files
 from harness.web.data import Cache, open_site_data
 from harness.web.rendering import Disclosure
 from harness.web.site import Site
+from harness.web.sockets import Server, host_name, listen
 
 MATCHES_ON_A_PAGE = 100
 
@@ -56,7 +52,9 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
     def round_(key: str, number: int) -> str:
         with snapshot() as site:
             shown = site.results.divisions[_named(key, site.results.divisions)]
-            if not 0 < number <= len(site.results.rounds(shown)):
+            # A page that is open may be of a contest that is now being held again.
+            ever_drawn = site.results.store.next_block_number(shown) + 1
+            if not (0 < number <= ever_drawn and site.results.board(shown).has_rounds):
                 abort(404)
             return site.round(shown, number)
 
@@ -96,7 +94,7 @@ def _guard(app: Flask, hosts: Collection[str] | None) -> None:
         if request.method != "GET":
             abort(405, ["GET"])
         # A page from elsewhere can point its own name at 127.0.0.1, and then read ours.
-        if hosts is not None and _host_name(request.headers.get("Host", "")) not in hosts:
+        if hosts is not None and host_name(request.headers.get("Host", "")) not in hosts:
             abort(403, "This server answers only to its own address; see --host.")
 
     @app.after_request
@@ -116,13 +114,6 @@ def _guard(app: Flask, hosts: Collection[str] | None) -> None:
     @app.errorhandler(OSError)  # As when `--fresh` moves the database in mid-request.
     def explain_failure(error: Exception) -> Response:
         return _plain(f"Error: {error}", 500)
-
-
-def _host_name(header: str) -> str | None:
-    try:
-        return urlsplit(f"//{header}").hostname
-    except ValueError:
-        return None
 
 
 def _plain(text: str, status: int = 200) -> Response:
@@ -160,40 +151,6 @@ def _match_list(site: Site) -> str:
     return site.match_list(page, filters, older)
 
 
-_LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
-
-
-def listen(
-    source: Results, host: str, port: int, disclosure: Disclosure
-) -> tuple[BaseWSGIServer | MultiSocketServer, str]:
+def serve_site(source: Results, host: str, port: int, disclosure: Disclosure) -> tuple[Server, str]:
     """Make the server, ready to run, and give the address to open."""
-    if not host.strip():  # To a socket, that would mean every interface.
-        raise UsageError("--host is empty; give an address such as 127.0.0.1")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        # Bound here, to learn the port and whether the address is a private one.
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:
-        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-        raise HarnessError(
-            f"cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
-        ) from None
-    address, port = listener.getsockname()[:2]
-    hosts = _LOOPBACK_NAMES | {host.lower(), address} if ip_address(address).is_loopback else None
-    server = create_server(
-        create_app(source, disclosure, hosts),
-        sockets=[listener],
-        connection_limit=_most_connections(),
-        asyncore_use_poll=True,
-        channel_timeout=30,
-        max_request_body_size=limits.KIB,
-    )
-    # Requests that wait their turn are to be expected.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    return server, f"http://{f'[{host}]' if family == socket.AF_INET6 else host}:{port}/"
-
-
-def _most_connections() -> int:
-    """Each browser holds up to six open. The rest of the open files are for the database."""
-    open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return min(4000, open_files * 3 // 4) if open_files > 0 else 4000
+    return listen(partial(create_app, source, disclosure), host, port, limits.KIB)

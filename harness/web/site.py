@@ -28,7 +28,10 @@ class Site:
         return self.live or match.id in self.replays
 
     def home(self) -> str:
-        boards = [(d, self.results.board(d)) for d in self.results.divisions.values()]
+        divisions = list(self.results.divisions.values())
+        if any(each.experiment for each in divisions):
+            divisions.reverse()  # The latest verdict comes first.
+        boards = [(each, self.results.board(each)) for each in divisions]
         return self._results_page("home.html", root="", boards=boards)
 
     def division(self, division: StoredDivision) -> str:
@@ -42,8 +45,9 @@ class Site:
         )
 
     def round(self, division: StoredDivision, number: int) -> str:
-        """Render the matches of a round, which counts from 1."""
-        shown = self.results.rounds(division)[number - 1]
+        """Render the matches of a round, which counts from 1. It may not have been drawn."""
+        rounds = self.results.rounds(division)
+        shown = rounds[number - 1] if number <= len(rounds) else None
         return self._results_page("round.html", division=division, number=number, round=shown)
 
     def bot(self, name: str) -> str:
@@ -62,7 +66,7 @@ class Site:
         record = self.results.store.record(match)
         files = assets.replay_files(match.division.conditions.game)
         return self._page(
-            "match.html", files, "../", record=record, data=replay_data(record), void=match.void
+            "match.html", files, "../", record=record, data=replay_data(record), stored=match
         )
 
     def _results_page(self, template: str, root: str = "../", **values: Any) -> str:

@@ -5,7 +5,7 @@ import fcntl
 import pytest
 
 from harness.storage import database
-from harness.storage.database import has_writer, sole_writer
+from harness.storage.database import present_run, sole_writer
 from harness.storage.store import read_store
 from tests.support.simulated import League
 
@@ -33,9 +33,9 @@ def test_a_division_is_finished_only_when_nothing_is_left(tmp_path, name):
 
 def test_a_look_at_the_lock_finds_a_run_and_keeps_none_out(tmp_path, monkeypatch):
     path, flock = tmp_path / "league.db", fcntl.flock
-    assert not has_writer(path)
+    assert present_run(path) is None
     with open(f"{path}-lock", "w") as look:  # As a killed run leaves it.
-        assert not has_writer(path)
+        assert present_run(path) is None
         flock(look, fcntl.LOCK_SH)
 
         def look_away_once_in_the_way(file, how):
@@ -46,5 +46,5 @@ def test_a_look_at_the_lock_finds_a_run_and_keeps_none_out(tmp_path, monkeypatch
 
         monkeypatch.setattr(database.fcntl, "flock", look_away_once_in_the_way)
         with sole_writer(path):
-            assert has_writer(path)
-    assert not has_writer(path)
+            assert present_run(path)
+    assert present_run(path) is None

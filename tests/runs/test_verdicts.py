@@ -15,7 +15,7 @@ from harness.config.params import write_values
 from harness.storage.database import opened
 from harness.text import formatted
 from tests.support.bots import DUO, noting, write
-from tests.support.cli import ROOT, exported, harness, house_bots, match_result, write_config
+from tests.support.cli import ROOT, harness, house_bots, match_result, write_config
 from tests.support.hand_ins import student, unexecutable, write_contest
 
 IN_DUO = {"game": "blokus", "options": {"variant": "duo"}, "seed": 1}
@@ -223,10 +223,13 @@ def test_play_saves_what_was_played_when_the_input_ends(tmp_path):
         tmp_path / "m.json",
     ]
     said = harness(*flags, input="1\n", status=130).stderr
-    (record,) = exported(tmp_path / "m.json")
-    assert record["stand_in_from"][0] > 1
-    assert f"--decision {record['stand_in_from'][0]}" in said
+    record = open_results(tmp_path / "m.json").match().record
+    assert (record.unfinished, record.play.seats[0], record.result.faults) == (True, 0, ())
+    going_on = ["--from", tmp_path / "m.json", "--decision", len(record.play.seats) + 1]
+    assert " ".join(map(str, going_on)) in said
     harness("replay", tmp_path / "m.json", "--verify")
+    harness(*flags, *going_on, input="\n1\n" * 900)
+    assert not open_results(tmp_path / "m.json").match().record.unfinished
 
 
 def test_a_saved_record_has_a_size_limit(tmp_path):

@@ -68,7 +68,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails the test on any console error, and on any request that leaves this machine."""
-    page = browser.new_page()
+    page = browser.new_page(has_touch=True)
     page.set_default_timeout(60_000)
     problems = []
 

@@ -81,10 +81,10 @@ def serving(config, *args):
         assert server.returncode == 130
 
 
-def fetch(address, path="", method="GET", **headers):
+def fetch(address, path="", method="GET", body=None, **headers):
     connection = HTTPConnection(urlsplit(address).netloc, timeout=60)
     try:
-        connection.request(method, f"/{path}", headers=headers)
+        connection.request(method, f"/{path}", body, headers=headers)
         response = connection.getresponse()
         response.text = response.read().decode()
         return response

@@ -49,7 +49,7 @@ def test_a_seats_page_is_the_same_whatever_the_hidden_cards(monkeypatch, page, t
     seen = []
     for last_card, micros in ((Card("carvalho", "open"), 1000), (Card("melim", "open"), 5000)):
         record = dealt_with(monkeypatch, last_card, micros)
-        open_record(page, record, tmp_path, "#decision=0&seat=0")
+        open_record(page, record, tmp_path, seat=0)
         in_browser = page.evaluate(
             """() => Array.from({length: Number(scrubber.max) + 1}, () => {
                 const words = document.querySelector("main").innerText;
@@ -168,15 +168,31 @@ def test_keys_work_the_replay_after_a_menu_or_a_button_was_used(cheated, page, t
 @pytest.mark.slow
 def test_changing_the_point_of_view_keeps_the_moment(cheated, page, tmp_path):
     steps = replay_data(cheated)["steps"]
-    at = [
-        n for n, step in enumerate(steps) if any(e["type"] == "sale" for e, *_ in step["events"])
-    ][20]
-    open_record(page, cheated, tmp_path, f"#decision={at}")
-    sale = steps[at]["events"][-1][1]
-    for viewpoint in ("2", "0", ""):
-        page.locator("#perspective").select_option(viewpoint)
-        assert sale in page.locator("#decision").inner_text()
-    assert page.locator("#scrubber").input_value() == str(at)
+    sales = [n for n, s in enumerate(steps) if any(e["type"] == "sale" for e, *_ in s["events"])]
+    sealed = [n for n, step in enumerate(steps) if "secret" in step and not step["events"]]
+    for at in (sales[20], *sealed[-2:]):
+        open_record(page, cheated, tmp_path, f"#decision={at}")
+        for viewpoint in ("2", "0", "1", ""):
+            page.locator("#perspective").select_option(viewpoint)
+            assert page.locator("#decision h2 a").inner_text() == f"Decision {at}"
+            shown = page.locator("#decision").inner_text()
+            if at in sales:
+                assert steps[at]["events"][-1][1] in shown
+            else:
+                assert (steps[at]["secret"][1] in shown) == (
+                    viewpoint in ("", str(steps[at]["seat"]))
+                )
+
+
+@needs("chromium")
+def test_a_seats_own_page_has_the_true_numbers_or_another_word(cheated, page, tmp_path):
+    open_record(page, cheated, tmp_path, "#move=9", seat=0)
+    assert page.locator("#decision h2 a").inner_text() == "Move 9"
+    assert "ecision" not in page.locator(".player").inner_text()
+    blokus = play("blokus", [house("random"), house("random")], variant="duo")
+    open_record(page, blokus, tmp_path, "#decision=9", seat=0)
+    assert page.locator("#decision h2 a").inner_text() == "Decision 9"
+    assert blokus.play.actions[8] in page.locator("#decision").inner_text()
 
 
 @pytest.mark.parametrize("seat", [None, 1])

@@ -28,22 +28,22 @@ def status(page):
 
 
 @pytest.mark.slow
-def test_a_run_is_not_started_in_progress_stopped_or_final(page, tmp_path):
+def test_a_run_is_preparing_stopped_or_final(page, tmp_path):
     league = League(tmp_path, 3, 2, matches_per_bot=44)
     league.run(stop_after=0)
     visit(page, league, division_path("d"))
-    assert status(page) == "Not started"
+    assert status(page) == "Stopped at 0 of 66 matches, by an interruption"
     assert set(page.locator(".leaderboard td.rank").all_text_contents()) == {"–"}
 
     league.run(stop_after=12)
     count = f"{len(league.matches())} of 66 matches"
     visit(page, league)
-    assert status(page) == f"Stopped at {count}"
+    assert status(page) == f"Stopped at {count}, by an interruption"
     with serving(tmp_path / "league.yaml") as address:
         page.goto(address)
-        assert status(page) == f"Stopped at {count}"
+        assert status(page) == f"Stopped at {count}, by an interruption"
         with sole_writer(tmp_path / "league.db"):
-            page.locator(".heading").get_by_text(f"In progress: {count}").wait_for()
+            page.locator(".heading").get_by_text("Preparing").wait_for()
         league.run()
         page.locator(".heading .status.final").wait_for()
         page.goto("about:blank")

@@ -11,8 +11,8 @@ from harness.api.experiments import Prepared
 from harness.authoring.checklist import Finding
 from harness.authoring.debug import RerunDecision
 from harness.cli.output.progress import Console, fault_report, fault_summary
-from harness.contest.screening import Screening, what_ran
 from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
+from harness.contest.screening import Screening, what_ran
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
 from harness.runs.comparison import Comparison
@@ -90,7 +90,7 @@ def play_and_show(
         with Console(estimated=True) as console:
             result = prepared.play(console)
     except KeyboardInterrupt as interrupt:
-        show(lines(prepared.experiment.result()), err=True)
+        show(lines(prepared.experiment.result_so_far()), err=True)
         if database:
             interrupt.add_note("Run the same command to go on.")
         raise

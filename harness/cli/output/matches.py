@@ -1,18 +1,15 @@
-"""Matches in the terminal: a result, a list, a replay, and a seat for a person."""
+"""Matches in the terminal: a result, a list and a replay."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import click
-from msgspec.structs import asdict
 
 from harness.cli.output.progress import fault_report
 from harness.cli.output.terminal import Figure, heading, show, text_table
 from harness.games.presenter import Line, Presenter, Span, seat_names, whole_number
-from harness.match.players import Answer, ExitInfo
-from harness.match.protocol import AnyAct, AnyEnd, AnyStart, BotFault, Reply, Start
 from harness.match.records import MatchRecord, MatchSpec, with_odds
 from harness.match.replay import presenter_of
-from harness.match.scenes import Scene, scenes
+from harness.match.scenes import Scene, has_true_numbers, scenes
 from harness.storage.rows import StoredMatch
 
 
@@ -26,6 +23,11 @@ def result_lines(record: MatchRecord, viewpoint: int | None = None) -> list[Line
     known = [fault for fault in result.faults if viewpoint in (None, fault.seat)]
     kinds = {fault.seat: fault.kind if fault in known else "forfeit" for fault in result.faults}
     notes = {seat: f"{kind}; a stand-in finished" for seat, kind in kinds.items()}
+    reports = [
+        line for fault in known for line in fault_report(fault, is_numbered=viewpoint is None)
+    ]
+    if record.unfinished:
+        return ["The match is unfinished, so it has no result.", *reports]
     rows = [
         [
             result.ranks[seat],
@@ -37,9 +39,6 @@ def result_lines(record: MatchRecord, viewpoint: int | None = None) -> list[Line
         for seat, bot in enumerate(record.spec.bots)
     ]
     header = ["#", "bot", "seat", "score", "fault" if kinds else ""]
-    reports = [
-        line for fault in known for line in fault_report(fault, is_numbered=viewpoint is None)
-    ]
     return [*text_table(header, sorted(rows, key=lambda row: row[0:3:2])), *reports]
 
 
@@ -72,9 +71,14 @@ class Narration:
         self._record, self._seat = record, seat
         self._presenter = presenter_for(record.spec)
         self._forfeited: set[int] = set()
+        self.noun = "Decision" if has_true_numbers(record, seat) else "Move"
 
     def whole(self) -> Iterator[Line]:
         presenter, table = self._presenter, list[Line]()
+        if self.noun != "Decision":
+            yield "The numbers count the moves that this seat heard of, and not the decisions."
+        if self._record.spec.setup.opening:
+            yield "The match starts from an opening out of a book."
         for number, scene in enumerate(scenes(self._record, presenter, self._seat)):
             yield from self._narrate(number, scene)
             table = ["", *self._position(scene), ""]
@@ -112,51 +116,20 @@ class Narration:
             yield [Span(f"      note: {answer.note}", "cyan")]
 
 
-class TerminalDialog:
-    def show(self, lines: Sequence[Line]) -> None:
-        show(lines)
-
-    def ask(self, prompt: str) -> str:
-        return str(click.prompt(prompt, default="", show_default=False)).strip()
+def prompt(question: str) -> str:
+    """Ask for a line. It raises click.Abort at Ctrl-C, or when the input ends."""
+    return str(click.prompt(question, default="", show_default=False)).strip()
 
 
-class Person:
-    """A person at the terminal. They get a bot's messages and no more, and are not on the clock."""
-
-    def __init__(self, presenter: Presenter, seat: int, is_saved: bool) -> None:
-        """If the match `is_saved`, a person who leaves forfeits, so that it still has an end."""
-        self._presenter, self._seat, self._is_saved = presenter, seat, is_saved
-
-    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
-        if isinstance(message, Start):
-            return Answer(Reply(message.id))
-        self._narrate(message)
-        try:
-            action = self._presenter.choose(asdict(message), self._seat, TerminalDialog())
-        except click.Abort:
-            if not self._is_saved:
-                raise
-            raise BotFault("crash", "left the match") from None
-        return Answer(Reply(message.id, action))
-
-    def finish(self, message: AnyEnd, reuse: bool) -> None:
-        self._narrate(message)
-
-    def _narrate(self, message: AnyAct | AnyEnd) -> None:
-        show(["", *map(self._presenter.narrate, message.events or ()), ""])
-
-    def stop(self) -> ExitInfo:
-        return ExitInfo()
-
-
-def step_through(pages: Sequence[Sequence[Line]]) -> None:
+def step_through(narration: Narration) -> None:
+    pages, noun = narration.each(), narration.noun
     index, last = 0, len(pages) - 1
     while index <= last:
         click.clear()
         show(pages[index])
         try:
-            answer = TerminalDialog().ask(
-                f"Decision {index} of {last}. Enter for the next, b for back, a number, q to quit"
+            answer = prompt(
+                f"{noun} {index} of {last}. Enter for the next, b for back, a number, q to quit"
             )
         except click.Abort:
             return

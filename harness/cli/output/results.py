@@ -160,9 +160,12 @@ def _contest_table(contest: FormatStandings) -> tuple[list[str], list[list[Any]]
         return ["#", "bot", "points", "opponents' points"], [
             [p.rank, p.bot, p.points, p.opponents_points] for p in contest.standings
         ]
+    if contest.finished:
+        remarks = {each.bot: "winner" for each in contest.standings if each.rank == 1}
+    else:
+        remarks = dict.fromkeys(contest.knocked_out(), "out")
     return ["#", "bot", "round reached", ""], [
-        [p.rank, p.bot, p.round_reached, "winner" if contest.finished and p.rank == 1 else ""]
-        for p in contest.standings
+        [p.rank, p.bot, p.round_reached, remarks.get(p.bot, "")] for p in contest.standings
     ]
 
 

@@ -35,7 +35,10 @@ class BlokusPresenter(Presenter):
     }
 
     marks: ClassVar[Mapping[str, str]] = {"out": "major"}
-    drawn = ("opening",)
+    typing_help = (
+        "e10,e11,f11  plays the piece that covers those cells, and e10 alone the single square",
+        "L5 e10       shows each way for that piece to cover the cell; a name like L5 is a piece",
+    )
 
     def event(self, event: Event) -> str:
         if event["type"] == "out":
@@ -109,17 +112,20 @@ class BlokusPresenter(Presenter):
         dialog.show([*self._board(view, extra=corners), *_draw_pieces(list(by_piece), color)])
         dialog.show([f"You are {COLORS[color]}; + marks your open corners."])
         while True:
-            answer = dialog.ask("A piece, with any cells that it must cover (such as L5 c18)")
+            answer = dialog.ask("A move's cells, or a piece and cells to cover (L5 c18), or help")
             piece, *cells = answer.replace(",", " ").split() or [""]
-            if answer.split(",")[0].strip() == piece and cells:  # A move written out in full.
+            # Some pieces are named as cells are. A comma after the first word makes it a cell.
+            if piece.upper() in by_piece and not answer.startswith(f"{piece},"):
+                chosen = self._browse(view, color, by_piece[piece.upper()], cells, dialog)
+                if chosen:
+                    return chosen
+            elif piece.lower() in board.cell_bits:
                 try:
-                    return state.copy().apply(seat, answer)
+                    return state.copy().apply(seat, ",".join([piece, *cells]))
                 except IllegalAction as reason:
                     dialog.show([f"Illegal: {reason}."])
-            elif piece.upper() not in by_piece:
+            else:
                 dialog.show([f"The pieces that fit are {' '.join(by_piece)}."])
-            elif chosen := self._browse(view, color, by_piece[piece.upper()], cells, dialog):
-                return chosen
 
     def _browse(
         self, view: View, color: int, moves: list[str], cells: list[str], dialog: Dialog
@@ -241,6 +247,8 @@ class BlokusPresenter(Presenter):
         if kinds:
             comment += " A stand-in finished for each bot that forfeited; its points do not count."
         outcome = sgf.outcome(result.scores, result.ranks, kinds)
+        if result.unfinished:
+            outcome, comment = "?", "The match is unfinished."
         scoring = str(result.options.get("scoring", "basic"))
         forfeits = [(seat, kinds[seat], move) for seat, move in forfeited.items()]
         colors = len(self.facts["color_seats"])

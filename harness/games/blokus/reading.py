@@ -74,9 +74,10 @@ def read_match(text: str) -> ImportedMatch:
     """Read the main line of an SGF file's first game."""
     root = sgf.parse(text)[0]
     colors, players = _variant(root)
-    # Pentobi counts the bonuses. Our own files say which way they were scored.
-    by_pentobi = root.text("AP").lower().startswith("pentobi")
-    has_bonuses = root.text(sgf.SCORING) == "advanced" if root.text(sgf.SCORING) else by_pentobi
+    # Other programs count the bonuses, as the rules do. Our own files say which way they were
+    # scored, except for the first ones, which are known by their comment.
+    is_ours = not root.text("AP") and root.text("C").startswith("Result: 1. ")
+    has_bonuses = root.text(sgf.SCORING) == "advanced" if root.text(sgf.SCORING) else not is_ours
     options: Options = {
         "variant": "duo" if colors == 2 else "classic",
         "scoring": "advanced" if has_bonuses else "basic",

@@ -177,7 +177,7 @@ harness.viewer = (stage, { facts, names }) => {
     const most = Math.max(...frames.flatMap((frame) => names.map((_, s) => money(frame, s) ?? 0)));
     const step = [50, 100, 200, 500].find((each) => most <= 4 * each) ?? 1000;
     const ticks = times(Math.ceil(most / step) + 1, (_, index) => index * step);
-    const x = (frame) => (100 * frame.decision) / (frames.length - 1);
+    const x = (frame) => (100 * frame.decision) / Math.max(1, frames.length - 1);
     const y = (amount) => 100 - (100 * amount) / ticks.at(-1);
     const grid = ticks.map((tick) => [
       svg("line", { class: "grid", x2: "100%", y1: `${y(tick)}%`, y2: `${y(tick)}%` }),

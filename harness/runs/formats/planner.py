@@ -62,6 +62,15 @@ class FormatPlanner(Planner):
     def standings(self) -> FormatStandings | None:
         return self._format.standings(self._context(0, Counter())) if self.entered else None
 
+    def other_contests(self) -> tuple[tuple[int, int], ...]:
+        """Give the spans of stored blocks that are no rounds of the contest that stands."""
+        if not self._format.has_rounds:
+            return ()
+        own = [block.number for block in self._context(0, Counter()).rounds]
+        end = self._store.next_block_number(self.division)
+        spans = [(0, own[0] - 1), (own[-1] + 1, end - 1)] if own else [(0, end - 1)]
+        return tuple((first, last) for first, last in spans if first <= last)
+
     def continues_contest(self) -> bool:
         """Whether the last block was planned for this very field and format."""
         last = self._store.last_block(self.division)

@@ -37,7 +37,7 @@
     return ["major", "minor"].find((mark) => found.includes(mark)) ?? null;
   };
 
-  harness.describeDecision = (frame, names, address) => {
+  harness.describeDecision = (frame, { names, noun }, address) => {
     const [first, ...consequences] = sentencesOf(frame);
     const time = frame.micros === null ? frame.byStandIn && "stand-in" : duration(frame.micros);
     return html(
@@ -48,8 +48,8 @@
         {},
         html(
           "a",
-          { href: address, title: "A link to this decision" },
-          frame.decision ? `Decision ${frame.decision}` : "The start",
+          { href: address, title: `A link to this ${noun.toLowerCase()}` },
+          frame.decision ? `${noun} ${frame.decision}` : "The start",
         ),
         time && html("small", { class: "time" }, time),
         frame.inherited && tag("earlier match"),

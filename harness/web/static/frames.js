@@ -36,6 +36,9 @@
       forfeited = [...forfeited, ...faults.map((fault) => fault.seat)];
       const sentences = step.events.filter((each) => !isForfeit(each)).map((each) => each[1]);
       const next = steps[decision + 1];
+      const isSecret = decision > 0 && !step.secret && sentences.length === 0;
+      const unheard =
+        isSecret && step.seat !== undefined && `${replay.names[step.seat]} decides in secret`;
       return {
         decision,
         seat: step.seat ?? null,
@@ -44,7 +47,7 @@
         blunder: step.blunder ?? null,
         secretAction: step.secret?.[0] ?? null,
         events: step.events.map(([event]) => event),
-        sentences: [step.secret?.[1], ...sentences].filter(Boolean),
+        sentences: [step.secret?.[1] ?? unheard, ...sentences].filter(Boolean),
         faults,
         forfeited,
         inherited: step.inherited ?? false,
@@ -56,16 +59,5 @@
         overlay,
       };
     });
-  };
-
-  /** The frame of one series that shows the same moment as a frame of another. */
-  harness.sameMoment = (frames, decision, others) => {
-    if (decision === frames.length - 1) return others.length - 1;
-    const spoken = (frame) =>
-      frame.sentences.length + frame.faults.length - (frame.secretAction === null ? 0 : 1);
-    let left = frames.slice(1, decision + 1).reduce((sum, frame) => sum + spoken(frame), 0);
-    let at = 0;
-    while (left > 0 && at < others.length - 1) left -= spoken(others[++at]);
-    return at;
   };
 }

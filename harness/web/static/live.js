@@ -12,9 +12,19 @@
     return response.text();
   };
 
+  /** What an element is, in a way that holds when rows change places. */
+  const identityOf = (element) => {
+    const region = element.closest("[aria-label]")?.ariaLabel;
+    const section = element.closest("section[id]")?.id;
+    const own = element.getAttribute("href") ?? element.ariaLabel ?? element.textContent;
+    return JSON.stringify([section, region, element.tagName, own]);
+  };
+
   const replaceContent = (fresh) => {
-    const focusable = () => [...main.querySelectorAll("a, button, [tabindex]")];
-    const focused = focusable().indexOf(document.activeElement);
+    const identity = identityOf(document.activeElement);
+    const alike = () =>
+      [...main.querySelectorAll("a, button, [tabindex]")].filter((e) => identityOf(e) === identity);
+    const focused = alike().indexOf(document.activeElement);
     const scrolled = new Map();
     for (const box of main.querySelectorAll(".scroll")) {
       scrolled.set(box.ariaLabel, [box.scrollLeft, box.scrollTop]);
@@ -25,7 +35,7 @@
     for (const box of main.querySelectorAll(".scroll")) {
       box.scrollTo(...(scrolled.get(box.ariaLabel) ?? [0, 0]));
     }
-    focusable()[focused]?.focus({ preventScroll: true });
+    if (focused >= 0) (alike()[focused] ?? alike()[0])?.focus({ preventScroll: true });
   };
 
   const refresh = async () => {

@@ -9,6 +9,9 @@
   // Browsers limit how often a page may rewrite its address.
   const ADDRESS_DELAY_MS = 150;
 
+  // A seat that must not know the decisions' numbers counts the moves that it heard of.
+  const key = replay.noun.toLowerCase();
+
   let decision = 0;
   let viewpoint = null;
   let frames = [];
@@ -19,13 +22,11 @@
   let playTimer = null;
   let addressTimer = null;
 
-  const addressOf = (at) => `#decision=${at}${viewpoint === null ? "" : `&seat=${viewpoint}`}`;
+  const addressOf = (at) => `#${key}=${at}${viewpoint === null ? "" : `&seat=${viewpoint}`}`;
 
   const drawDecision = (at) => {
     draw(frames, at);
-    byId("decision").replaceChildren(
-      harness.describeDecision(frames[at], replay.names, addressOf(at)),
-    );
+    byId("decision").replaceChildren(harness.describeDecision(frames[at], replay, addressOf(at)));
   };
 
   const measure = () => {
@@ -45,7 +46,7 @@
     );
     byId("counter").textContent = `${decision} / ${last}`;
     byId("scrubber").value = decision;
-    byId("scrubber").ariaValueText = `Decision ${decision} of ${last}`;
+    byId("scrubber").ariaValueText = `${replay.noun} ${decision} of ${last}`;
   };
 
   const goTo = (wanted) => {
@@ -87,10 +88,8 @@
     const isSeat = perspective && replay.names.some((_, seat) => String(seat) === text);
     const wanted = isSeat ? Number(text) : null;
     if (frames.length && wanted === viewpoint) return;
-    const earlier = frames;
     viewpoint = wanted;
     frames = harness.framesOf(replay, viewpoint);
-    decision = earlier.length ? harness.sameMoment(earlier, decision, frames) : 0;
     last = frames.length - 1;
     byId("scrubber").max = last;
     byId("counter").style.minWidth = `${2 * String(last).length + 2}ch`;
@@ -115,7 +114,7 @@
     clearTimeout(addressTimer);
     setPlaying(false);
     lookFrom(query.get("seat"));
-    show(Number.parseInt(query.get("decision"), 10) || 0);
+    show(Number.parseInt(query.get(key) ?? query.get("decision"), 10) || 0);
   };
 
   const onKey = (event) => {
