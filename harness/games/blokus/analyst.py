@@ -17,11 +17,15 @@ _MIDDLE_GAME_PIECES = 12
 
 
 class BlokusAnalyst(Analyst):
+    playouts = 2000
+
     def __init__(self, game: Game, players: int, options: Options) -> None:
         super().__init__(game, players, options)
         is_duo = options["variant"] == "duo"
         self._board = board_of(14 if is_duo else 20)
-        self.playouts = 2000 if is_duo else 1000
+        if not is_duo:
+            # A seat with two colors has twice the early decisions, whose playouts take longest.
+            self.playouts = 700 if players == 2 else 1000
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
         state.apply(seat, action)
