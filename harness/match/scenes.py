@@ -91,7 +91,7 @@ def seen_scenes(record: MatchRecord, presenter: Presenter, seat: int) -> Iterato
             events=[(None, event) for only, event in scene.events if only in (None, seat)],
             faults=[fault for fault in scene.faults if fault.seat == seat],
             views={seat: view},
-            scores=scene.scores if number == last else presenter.scores(seat, view),
+            scores=record.result.scores if number == last else presenter.scores(seat, view),
         )
 
 

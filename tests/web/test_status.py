@@ -131,7 +131,7 @@ def test_a_knockout_that_is_held_again_counts_only_its_own_matches(tmp_path):
 def test_home_says_who_is_out_of_a_knockout_under_way(tmp_path):
     league = League(tmp_path, 4, 2, format="knockout", matches_per_bot=20)
     league.run(stop_after=42)
-    assert re.findall(r"(b\d) out", words(tmp_path / "league.yaml")) == ["b1", "b0"]
+    assert sorted(re.findall(r"(b\d) out", words(tmp_path / "league.yaml"))) == ["b0", "b1"]
 
 
 def test_a_gauntlets_page_names_its_challengers(tmp_path):

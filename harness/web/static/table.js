@@ -154,7 +154,8 @@
   byId("table").addEventListener(
     "click",
     (event) => {
-      if (event.detail < 2 || event.target.closest("[data-repeats]")) return;
+      const isSecond = event.detail > 1 && event.pointerType !== "touch";
+      if (!isSecond || event.target.closest("[data-repeats]")) return;
       event.preventDefault();
       event.stopPropagation();
     },
