@@ -179,7 +179,7 @@ def test_the_guide_ranks_models_and_stores_no_key(tmp_path, server, monkeypatch)
     monkeypatch.setenv("MODEL", "not this one")
     server.models = ["small", "large"]
     server.answer = lambda messages: f"{KEY}\n{first_listed(messages)}"
-    # A match of its own needs the server's only model, which the tests above cover.
+    # The `console` block holds the reader's own address and key, so it is not run.
     follow("language-models.md", tmp_path, yaml=write_the_config, console=lambda text: None)
 
     assert {request["model"] for request in server.requests} == {"small", "large"}
