@@ -43,7 +43,7 @@ harness.controls = ({ area, stage, replay, question, play }) => {
       min: range.amount,
       max: range.max,
       value: range.amount,
-      autofocus: "",
+      "data-first": "",
       "aria-label": `Amount, from ${range.amount} to ${range.max}`,
     });
   const amountForm = () => {

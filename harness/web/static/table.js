@@ -89,7 +89,7 @@
       const { replay, question } = state;
       showHint = harness.controls({ area: choices, stage, replay, question, play, say });
     }
-    const first = choices.querySelector("[autofocus]") ?? choices.querySelector(":enabled, a");
+    const first = choices.querySelector("[data-first]") ?? choices.querySelector(":enabled, a");
     if (usesKeyboard) first?.focus({ preventScroll: true });
   };
 
