@@ -204,7 +204,13 @@ def test_a_game_with_no_controls_gets_a_list_and_a_rematch_a_file_of_its_own(
 
 
 def test_the_table_answers_only_its_own_page_and_saves_while_a_bot_thinks(tmp_path):
-    write(tmp_path, {"slow.py": student("time.sleep(20 * (message['id'] > 1)) or 1"), "open.sh": 'echo "$1" >"$0.txt"'})
+    write(
+        tmp_path,
+        {
+            "slow.py": student("time.sleep(20 * (message['id'] > 1)) or 1"),
+            "open.sh": 'echo "$1" >"$0.txt"',
+        },
+    )
     flags = ["blokus", tmp_path / "slow.py", "--move-time", "60s", "--save", tmp_path / "m.json"]
     with table(*flags, BROWSER=f"sh {tmp_path}/open.sh %s") as address:
         secret = urlsplit(address).path[1:]

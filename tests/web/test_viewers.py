@@ -10,7 +10,7 @@ from harness.storage.store import read_store
 from harness.web import assets
 from harness.web.replay import delta
 from tests.support.cli import harness, match_result, needs
-from tests.support.matches import house, play
+from tests.support.matches import FakePlayer, house, play
 from tests.web.support import MARKUP_NAME, open_record
 
 pytestmark = needs("chromium")
@@ -183,3 +183,31 @@ def test_another_packages_game_draws_itself(page, tmp_path, third_game, monkeypa
         assert page.locator(".pick").first.evaluate("e => getComputedStyle(e).fontSize") == "40px"
         assert scores(page) == list(map(str, result["scores"]))
         assert f"picked {last_picks[0]}" in page.locator("#decision").text_content()
+
+
+@pytest.mark.parametrize("game, players", [("blokus", 4), ("modern_art", 3)])
+def test_the_first_seats_label_is_clear_of_the_controls(page, tmp_path, game, players):
+    record = play(game, [FakePlayer(lambda _: b"?"), *(house("random") for _ in range(1, players))])
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_record(page, record, tmp_path, "#decision=5")
+    label, controls = page.locator(".tags").bounding_box(), page.locator(".controls").bounding_box()
+    assert label["y"] >= controls["y"] + controls["height"]
+
+
+def test_large_sums_of_money_keep_apart_on_a_phone(page, tmp_path):
+    def spends_everything(message):
+        action = message.get("legal", [{}])[-1]
+        most = {"amount": action["max"]} if "max" in action else {}
+        return {"id": message.get("id"), "action": action | most}
+
+    for seed in range(100):
+        record = play("modern_art", [FakePlayer(spends_everything) for _ in range(5)], seed)
+        if max(record.result.scores) >= 1000:
+            break
+    assert max(record.result.scores) >= 1000
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_record(page, record, tmp_path, f"#decision={len(record.play.seats)}")
+    overflowing = page.locator("#stage :is(.score, td, .bids li > *)").evaluate_all(
+        "cells => cells.filter((c) => c.scrollWidth > c.clientWidth).map((c) => c.textContent)"
+    )
+    assert overflowing == []
