@@ -16,7 +16,7 @@ from benchmarks.planted import SUBJECT, TRIALS, Planted, planted
 from harness.authoring.blunders.playouts import Choices, PlayOut
 from harness.authoring.blunders.positions import position_before
 
-FIRST_MATCH = 100  # The method was tuned on lower numbers.
+FIRST_MATCH = 200  # The method was tuned on lower numbers.
 MUST_FIND = {"blokus": 85, "modern_art": 80}
 # A Blokus move that looks absurd may lose nothing, so each is also measured without the analysis.
 REAL_LOSS, REAL_LOSS_PAIRS = 5, 16

@@ -14,20 +14,42 @@ WIDTH = 8  # The moves that are evaluated in each position.
 VARIETY = 4.0  # In points. With less noise, all playouts would follow a few lines.
 # Until a color has placed this many pieces, it looks at smaller ones only if no largest one fits.
 EARLY_PIECES = 7
+# The rounds after which an early position is evaluated. Sooner, the evaluation overstates losses.
+EVALUATED_ROUNDS = range(4, 8)
 
 
-def play_on(state: BlokusState, random: Random) -> None:
-    """Play every seat's moves until the game is over."""
-    stakes_by_seat = [stakes(state, seat) for seat in range(state.players)]
-    while seats := state.to_act():
-        own_stakes = stakes_by_seat[seats[0]]
-        appraisal = Appraisal(state, weights_for(state, Strong.params))
-        moves = shortlist(appraisal, own_stakes, state.board.moves(_candidates(state)), WIDTH)
-        leads = [
-            sum(map(mul, own_stakes, appraisal.worths_after(move))) + VARIETY * random.random()
-            for move in moves
-        ]
-        state.apply(seats[0], moves[leads.index(max(leads))].text)
+def play_to_the_end(state: BlokusState, random: Random) -> None:
+    while state.to_act():
+        _move(state, random)
+
+
+def expected_scores(state: BlokusState, random: Random) -> list[float]:
+    """Play a few rounds, the first of which has had one move, and average their evaluations."""
+    scores = [0.0] * state.players
+    colors = len(state.points)
+    for moves in range(2, colors * EVALUATED_ROUNDS[-1] + 1):
+        if state.to_act():
+            _move(state, random)
+        if moves % colors == 0 and moves // colors in EVALUATED_ROUNDS:
+            for seats, worth in zip(state.color_seats, _appraise(state).worths(), strict=True):
+                if len(seats) == 1:  # A shared color scores for nobody.
+                    scores[seats[0]] += worth / len(EVALUATED_ROUNDS)
+    return scores
+
+
+def _appraise(state: BlokusState) -> Appraisal:
+    return Appraisal(state, weights_for(state, Strong.params))
+
+
+def _move(state: BlokusState, random: Random) -> None:
+    seat = state.to_act()[0]
+    own_stakes, appraisal = stakes(state, seat), _appraise(state)
+    moves = shortlist(appraisal, own_stakes, state.board.moves(_candidates(state)), WIDTH)
+    leads = [
+        sum(map(mul, own_stakes, appraisal.worths_after(move))) + VARIETY * random.random()
+        for move in moves
+    ]
+    state.apply(seat, moves[leads.index(max(leads))].text)
 
 
 def _candidates(state: BlokusState) -> list[str]:

@@ -1,22 +1,114 @@
-"""Plays a position on for `harness blunders`, among copies of `greedy` with various tempers."""
+"""Plays a round on for `harness blunders`, among copies of `greedy` with various tempers."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from operator import add
 from random import Random
+from typing import Any
 
-from harness.sdk import Decision
-from harness.sdk.modern_art import ModernArtState
+from harness.sdk import Action, Decision
+from harness.sdk.modern_art import ModernArtDecision, ModernArtState
 
-from .simple import Greedy
+from .forecast import USUAL_TILE
+from .guessing import Dealer
+from .leanings import Leanings
+from .rivals import Spender
+from .selling import KEPT_CARD, KEPT_DOUBLE_EXTRA, Seller
+from .simple import Greedy, likely_worth
+from .strong import Strong
+from .table import Table
 
-SHARES = (0.55, 0.95)  # Of a lot's likely worth: the range that each seat's limit is drawn from.
+# A seat's limit is a share of what `greedy` thinks a lot is worth.
+USUAL_SHARES = (0.55, 0.95)
+SHARE_SPREAD = 0.05  # Around a share that a rival has shown.
+GUESSES = 2  # At the hidden hands, for each card that the analysed seat offers.
 
 
-def play_round(state: ModernArtState, number: int, random: Random) -> None:
-    """Play every seat's moves until the round of that number is over."""
-    bots = [Greedy() for _ in range(state.players)]
-    for seat, bot in enumerate(bots):
-        bot.seat, bot.random = seat, Random(random.random())
-        bot.params = bot.params | {"share": random.uniform(*SHARES)}
+def shown_shares(events: Iterable[dict[str, Any]], money: list[int]) -> list[list[float]]:
+    """List each seat's sealed bids and prices, as shares. `money` is what the seats began with."""
+    shares: list[list[float]] = [[] for _ in money]
+    played: Counter[str] = Counter()
+    tiles: Counter[str] = Counter()
+    for event in events:
+        kind, limits = event["type"], {}
+        if kind in ("offer", "second_card"):
+            artist, paintings = event["artist"], 1 if kind == "offer" else 2
+            played[artist] += 1
+            worth = paintings * likely_worth(tiles[artist], played[artist])
+        elif kind == "sealed_bids":
+            limits = dict(enumerate(event["bids"]))
+        elif kind == "price":
+            limits = {event["seat"]: event["amount"]}
+        elif kind == "sale":
+            money = list(map(add, money, event["received"]))
+            money[event["buyer"]] -= event["price"]
+        elif kind == "round_end":
+            money = list(map(add, money, event["payouts"]))
+            played.clear()
+            tiles.update(event["tiles"])
+        for seat, limit in limits.items():
+            if limit < money[seat]:  # All that it had says little about what it would have paid.
+                shares[seat].append(limit / worth)
+    return shares
+
+
+def play_round(
+    state: ModernArtState,
+    seat: int,
+    action: Action,
+    shares: Sequence[Sequence[float]],
+    split_doubles: bool,
+    random: Random,
+) -> list[float]:
+    """Play the seat's action and the rest of its round.
+
+    Return what each seat then has: its money, and a part of what its hand may yet fetch.
+    """
+    number = state.round
+    bots = [
+        _bidder(each, [] if each == seat else shares[each], random) for each in range(state.players)
+    ]
+    state.apply(seat, action)
     while state.round == number and state.to_act():
-        seat = state.to_act()[0]
-        question = {"turn": state.turn(seat), "view": state.view(seat), "legal": state.legal(seat)}
-        state.apply(seat, bots[seat].act(Decision(question | {"move_ms": 0, "bank_ms": 0})))
+        mover = state.to_act()[0]
+        asked = {"turn": state.turn(mover), "view": state.view(mover), "legal": state.legal(mover)}
+        decision: ModernArtDecision = Decision(asked | {"move_ms": 0, "bank_ms": 0})
+        if mover == seat and state.phase == "offer":
+            state.apply(seat, _offer(state, decision, split_doubles, bots[seat].random))
+        else:
+            state.apply(mover, bots[mover].act(decision))
+    return [
+        money + KEPT_CARD[number - 1] * _hand_price(state, each)
+        for each, money in enumerate(state.money)
+    ]
+
+
+def _bidder(seat: int, shown: Sequence[float], random: Random) -> Greedy:
+    """Make a `greedy` whose limit is near one that the seat has shown, or else a usual one."""
+    shares = [share * random.gauss(1, SHARE_SPREAD) for share in shown]
+    bot = Greedy()
+    bot.seat, bot.random = seat, Random(random.random())
+    bot.params = bot.params | {"share": random.choice([*shares, random.uniform(*USUAL_SHARES)])}
+    return bot
+
+
+def _offer(
+    state: ModernArtState, decision: ModernArtDecision, split_doubles: bool, random: Random
+) -> Action:
+    """Choose as `strong` does. A painting is worth much less to a seat that never pushes it."""
+    seat = state.auctioneer
+    table, hand = Table(decision, seat, state.money), state.hands[seat]
+    others = [card for each in state.around(seat)[1:] for card in state.hands[each]]
+    dealer = Dealer(table, hand, [*others, *state.deck], Leanings(state.players, seat).by_seat)
+    guesses = [dealer.guess(random) for _ in range(GUESSES)]
+    card = Seller(table, [Spender()], split_doubles, Strong.params).choose_offer(hand, guesses)
+    return {"type": "offer", **card._asdict()}
+
+
+def _hand_price(state: ModernArtState, seat: int) -> float:
+    """Guess what the seat's cards would fetch if each of their artists won a usual tile."""
+    return sum(
+        (sum(state.tiles[card.artist]) + USUAL_TILE)
+        * (1 + KEPT_DOUBLE_EXTRA * (card.auction == "double"))
+        for card in state.hands[seat]
+    )

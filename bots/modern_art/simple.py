@@ -8,6 +8,12 @@ _CHANCE_OF_A_TILE = (0.4, 0.55, 0.75, 0.9, 1.0)
 _LIKELY_TILE = (16, 17, 20, 24, 28)
 
 
+def likely_worth(tiles: int, played: int) -> float:
+    """Guess what a painting will fetch, from its artist's past tiles and cards on the table."""
+    played = min(played, 4)
+    return _CHANCE_OF_A_TILE[played] * (tiles + _LIKELY_TILE[played])
+
+
 class Greedy(ModernArtBot):
     """Pays a fixed share of what a lot is likely to fetch, and sells what fetches most."""
 
@@ -17,8 +23,7 @@ class Greedy(ModernArtBot):
 
     def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
         view = decision.view
-        played = min(view["played"][artist] + more_cards, 4)
-        return _CHANCE_OF_A_TILE[played] * (sum(view["tiles"][artist]) + _LIKELY_TILE[played])
+        return likely_worth(sum(view["tiles"][artist]), view["played"][artist] + more_cards)
 
     def appeal(self, decision: ModernArtDecision, offer: Action) -> float:
         if decision.view["played"][offer["artist"]] == 4:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 
 from harness.errors import UsageError
-from harness.games.contract import Action, Game, Options, State
+from harness.games.contract import Action, Event, Game, Options, State
 from harness.seeds import Stream
 
 
@@ -17,6 +17,9 @@ class Analyst:
 
     def __init__(self, game: Game, players: int, options: Options) -> None:
         self.game, self.players, self.options = game, players, options
+
+    def recall(self, events: Sequence[Event]) -> None:
+        """Take in all that the seat has seen, before the playouts of one position."""
 
     def redeal(self, state: State, seat: int, stream: Stream) -> State:
         """Return a copy of the state in which all that the seat cannot know is drawn anew.

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from harness.games import State, find_game
 from harness.games.analyst import Analyst
+from harness.games.contract import Event
 from harness.match.records import Conditions, MatchRecord, MatchSpec, stand_in_from
 from harness.match.referee import initial_state
 
@@ -40,6 +41,7 @@ class Turn(NamedTuple):
 
     state: State
     number: int  # How many decisions the seat has made before.
+    events: list[Event]  # All that the seat has seen.
 
 
 def turn_at(position: MatchSpec, seat: int) -> Turn:
@@ -58,4 +60,4 @@ def turn_at(position: MatchSpec, seat: int) -> Turn:
         has_learned = mover == seat or state.events(seat, logged)
         if when_asked and (has_learned or state.view(seat) != when_asked.view(seat)):
             when_asked = None
-    return Turn(when_asked or state, number)
+    return Turn(when_asked or state, number, state.events(seat))

@@ -1,4 +1,4 @@
-"""Blokus for `harness blunders`: a hasty copy of the strongest house bot plays on to the end."""
+"""Blokus for `harness blunders`: a hasty copy of the strongest house bot plays on."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,10 +14,12 @@ from harness.seeds import Stream
 # The pieces that a color has placed when each phase ends.
 _OPENING_PIECES = 6
 _MIDDLE_GAME_PIECES = 12
+# Until a color has placed this many pieces, the end is so far off that it adds mostly noise.
+_EVALUATED_PIECES = 9
 
 
 class BlokusAnalyst(Analyst):
-    playouts = 2000
+    playouts = 2400
 
     def __init__(self, game: Game, players: int, options: Options) -> None:
         super().__init__(game, players, options)
@@ -25,16 +27,19 @@ class BlokusAnalyst(Analyst):
         self._board = board_of(14 if is_duo else 20)
         if not is_duo:
             # A seat with two colors has twice the early decisions, whose playouts take longest.
-            self.playouts = 700 if players == 2 else 1000
+            self.playouts = 1000 if players == 2 else 1400
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
+        playout, random = import_module("harness.bots.blokus.playout"), Random(stream.below(2**53))
+        is_early = _placed(state) < _EVALUATED_PIECES
         state.apply(seat, action)
-        import_module("harness.bots.blokus.playout").play_on(state, Random(stream.below(2**53)))
+        if is_early:
+            return list(playout.expected_scores(state, random))
+        playout.play_to_the_end(state, random)
         return state.scores()
 
     def phase(self, state: State, seat: int) -> str:
-        assert isinstance(state, BlokusState)
-        placed = len(PIECES) - len(state.remaining[state.color])
+        placed = _placed(state)
         if placed < _OPENING_PIECES:
             return "opening"
         return "middle game" if placed < _MIDDLE_GAME_PIECES else "endgame"
@@ -48,3 +53,9 @@ class BlokusAnalyst(Analyst):
     def describe(self, action: Action) -> str:
         move = self._board.move(action)
         return f"{move.piece} at {move.text}"
+
+
+def _placed(state: State) -> int:
+    """Count the pieces that the color to move has placed."""
+    assert isinstance(state, BlokusState)
+    return len(PIECES) - len(state.remaining[state.color])

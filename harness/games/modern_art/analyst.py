@@ -8,14 +8,23 @@ from importlib import import_module
 from random import Random
 
 from harness.games.analyst import Analyst
-from harness.games.contract import Action, State
-from harness.games.modern_art.cards import CARD_ORDER
+from harness.games.contract import Action, Event, Game, Options, State
+from harness.games.modern_art.cards import CARD_ORDER, STARTING_MONEY
 from harness.games.modern_art.state import ModernArtState
 from harness.seeds import Stream
 
+_PLAYOUT = "harness.bots.modern_art.playout"
+
 
 class ModernArtAnalyst(Analyst):
-    playouts = 5000
+    playouts = 6000
+
+    def __init__(self, game: Game, players: int, options: Options) -> None:
+        super().__init__(game, players, options)
+        self._shares: list[list[float]] = [[] for _ in range(players)]
+
+    def recall(self, events: Sequence[Event]) -> None:
+        self._shares = import_module(_PLAYOUT).shown_shares(events, [STARTING_MONEY] * self.players)
 
     def redeal(self, state: State, seat: int, stream: Stream) -> State:
         assert isinstance(state, ModernArtState)
@@ -31,10 +40,9 @@ class ModernArtAnalyst(Analyst):
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
         assert isinstance(state, ModernArtState)
-        number, random = state.round, Random(stream.below(2**53))
-        state.apply(seat, action)
-        import_module("harness.bots.modern_art.playout").play_round(state, number, random)
-        return state.scores()
+        play_round, random = import_module(_PLAYOUT).play_round, Random(stream.below(2**53))
+        split_doubles = self.options["double_payment"] == "split"
+        return list(play_round(state, seat, action, self._shares, split_doubles, random))
 
     def phase(self, state: State, seat: int) -> str:
         return f"round {state.view(seat)['round']}"
