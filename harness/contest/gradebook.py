@@ -176,7 +176,7 @@ class Gradebook:
         if standing.excluded:
             yield standing.excluded
             if submission and submission.is_absent and unmatched:
-                yield f"but nobody is known for {counted(len(unmatched), 'hand-in')}"
+                yield f"check the {counted(len(unmatched), 'hand-in')} that matched nobody"
             return
         if submission and submission.problem:
             yield f"it {submission.fate}, since {submission.problem}"

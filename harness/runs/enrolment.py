@@ -89,10 +89,11 @@ class Enrolment:
             self._stored.contest = self.planner.standings()
         elif self._is_stale or not self.planner.continues_contest():
             self._stored.contest = None
+        self.played = store.count_matches(self._stored)
         self.plan = waiting or self._plan(division)
         self.planner.precision = self.plan.estimate.precision
         # Whether its stored standings are final, so that others can qualify from them.
-        has_ratings = not (self._is_stale and store.count_matches(self._stored))
+        has_ratings = not (self._is_stale and self.played)
         self.is_settled = has_ratings and not (self._first_deal or waiting)
         for entrant in joined:
             if entrant.matches:

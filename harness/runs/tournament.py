@@ -116,11 +116,11 @@ class TournamentRun:
         for division in divisions:
             self._begin_division(division)
         writer.commit()
-        stored = counted(writer.last_match_id(), "match")
         if not any(division.plan.matches for division in divisions):
+            stored = counted(writer.last_match_id(), "match")
             tell(f"Nothing left to play: {stored} in {config.database}")
-        elif writer.last_match_id():
-            tell(f"Resuming after {stored}")
+        elif played := sum(division.played for division in divisions):
+            tell(f"Resuming after {counted(played, 'match')}")
         return divisions
 
     def _begin_division(self, division: Enrolment) -> None:

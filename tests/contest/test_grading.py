@@ -156,6 +156,15 @@ def test_an_interrupted_closing_run_writes_nothing_and_is_resumed(tmp_path):
     assert graded(stopped) == graded(whole)
 
 
+def test_a_closing_run_does_not_resume_the_nightly_one(tmp_path, caplog):
+    config = contest(tmp_path)
+    run_tournament(config)
+    with caplog.at_level("INFO", "harness"):
+        graded(config)
+    assert "The closing run begins" in caplog.text
+    assert "Resuming" not in caplog.text
+
+
 def test_the_range_of_a_grade_is_wide_on_few_matches_and_narrow_on_many(tmp_path):
     def spans(matches):
         division = LEAGUE | {"matches_per_bot": matches}
