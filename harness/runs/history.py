@@ -213,7 +213,7 @@ class HistoryRun(Experiment[History]):
             for old, new in zip(*map(self._scores_of, (before.name, after.name)), strict=False):
                 test.add(new - old)
             after.change = (after.elo or 0) - (before.elo or 0)
-            after.verdict = test.verdict or "undecided"
+            after.verdict = "equal" if after.name == before.name else test.verdict or "undecided"
         return replace(
             self.history,
             revisions=revisions,

@@ -142,6 +142,14 @@ def test_a_wrong_range_or_setting_is_refused(project, revisions, settings, word)
         api.history(f"{project.folder}/bot@{revisions}", **settings)
 
 
+def test_a_commit_that_undoes_a_broken_one_is_equal(tmp_path):
+    commit(tmp_path, "first", {"bot/bot.py": BOT % "max", "bot/bot.yaml": MANIFEST})
+    commit(tmp_path, "broken", {"bot/bot.yaml": "nonsense: 1"})
+    commit(tmp_path, "revert", {"bot/bot.yaml": MANIFEST})
+    result = api.history(f"{tmp_path}/bot@HEAD~2..HEAD", matches=2, **DUO)
+    assert [each["verdict"] for each in result["revisions"]] == [None, None, "equal"]
+
+
 def test_a_merge_counts_as_one_commit(tmp_path):
     commit(tmp_path, "root", {"bot/a": ""})
     git(tmp_path, "checkout", "-qb", "side")
