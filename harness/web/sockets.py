@@ -4,6 +4,7 @@ import logging
 import resource
 import socket
 from collections.abc import Callable, Collection
+from errno import EACCES, EADDRINUSE
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -36,8 +37,9 @@ def listen(
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        flag = "--port" if getattr(error, "errno", None) in (EADDRINUSE, EACCES) else "--host"
         raise HarnessError(
-            f"cannot listen on {host}, port {port}: {reason}. Choose another address or --port."
+            f"cannot listen on {host}, port {port}: {reason}. Choose another {flag}."
         ) from None
     address, port = listener.getsockname()[:2]
     hosts = LOOPBACK_NAMES | {host.lower(), address} if ip_address(address).is_loopback else None
