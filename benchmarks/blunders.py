@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import click
 
@@ -20,6 +21,7 @@ FIRST_MATCH = 200  # The method was tuned on lower numbers.
 MUST_FIND = {"blokus": 85, "modern_art": 80}
 # A Blokus move that looks absurd may lose nothing, so each is also measured without the analysis.
 REAL_LOSS, REAL_LOSS_PAIRS = 5, 16
+PAIRS_TO_THE_END = 200
 
 
 class Outcome(NamedTuple):
@@ -61,17 +63,34 @@ def finding(game: str, outcomes: Sequence[Outcome]) -> Iterator[Figure]:
         yield share(f"  that lose {REAL_LOSS} points or more", [each.is_found for each in real])
 
 
-def coverage(outcomes: Sequence[Outcome]) -> Figure:
-    """Hold each listed interval against the mean of twenty times its playouts, on other seeds."""
-    held = []
+def listed_blunders(outcomes: Sequence[Outcome]) -> Iterator[tuple[dict[str, Any], Choices]]:
     for _, match, listed in outcomes:
         for blunder in listed:
             position = position_before(match.record, blunder["decision"])
-            choices = Choices(position, blunder["seat"], blunder["played"], blunder["better"])
-            reference = PlayOut(choices, "reference", range(20 * blunder["playouts"] // 2))
-            low, high = blunder["loss_interval"]
-            held.append(low <= fmean(reference.losses()) <= high)
+            yield blunder, Choices(position, blunder["seat"], blunder["played"], blunder["better"])
+
+
+def coverage(outcomes: Sequence[Outcome]) -> Figure:
+    """Hold each listed interval against the mean of twenty times its playouts, on other seeds."""
+    held = []
+    for blunder, choices in listed_blunders(outcomes):
+        reference = PlayOut(choices, "reference", range(20 * blunder["playouts"] // 2))
+        low, high = blunder["loss_interval"]
+        held.append(low <= fmean(reference.losses()) <= high)
     return share("intervals that hold the loss", held, 90)
+
+
+def calibration(outcomes: Sequence[Outcome]) -> Figure:
+    """Hold the losses of Blokus openings, which are evaluated, against playouts to the end."""
+    early = [pair for pair in listed_blunders(outcomes) if pair[0]["phase"] == "opening"]
+    with patch("harness.games.blokus.analyst.EVALUATED_PIECES", 0):
+        played = [
+            fmean(PlayOut(each, "end", range(PAIRS_TO_THE_END)).losses()) for _, each in early
+        ]
+    evaluated = fmean(blunder["loss"] for blunder, _ in early)
+    detail = f"{evaluated:.1f} against {fmean(played):.1f} points; "
+    detail += f"{sum(loss > 0 for loss in played)} of {len(early)} lose when played to the end"
+    return Figure("evaluated loss in the opening", evaluated / fmean(played), "×", detail=detail)
 
 
 def seconds_for_one_match(folder: Path) -> Iterator[Figure]:
@@ -106,6 +125,8 @@ def main(game: str, matches: int, checked: int, jobs: int | None) -> None:
         listed = [f"{each['decision']} ({each['loss']:.0f})" for each in outcome.listed]
         click.echo(f"{outcome.kind} at {outcome.match.decision}: {', '.join(listed)}", err=True)
     figures = [*finding(game, outcomes), coverage(outcomes[:checked])]
+    if game == "blokus":
+        figures.append(calibration(outcomes[:checked]))
     click.echo("\n".join(map(str, figures)))
     sys.exit(not all(figure.holds for figure in figures))
 

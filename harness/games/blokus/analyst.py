@@ -15,7 +15,7 @@ from harness.seeds import Stream
 _OPENING_PIECES = 6
 _MIDDLE_GAME_PIECES = 12
 # Until a color has placed this many pieces, the end is so far off that it adds mostly noise.
-_EVALUATED_PIECES = 9
+EVALUATED_PIECES = 9
 
 
 class BlokusAnalyst(Analyst):
@@ -31,7 +31,7 @@ class BlokusAnalyst(Analyst):
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
         playout, random = import_module("harness.bots.blokus.playout"), Random(stream.below(2**53))
-        is_early = _placed(state) < _EVALUATED_PIECES
+        is_early = _placed(state) < EVALUATED_PIECES
         state.apply(seat, action)
         if is_early:
             return list(playout.expected_scores(state, random))
