@@ -93,6 +93,8 @@ def test_a_disqualification_is_as_if_the_bot_had_never_played_and_can_be_undone(
     counted = [match for match in league.matches() if not match.void]
     assert played[: len(history)] == history
     assert not any("b3" in match.bots for match in counted)
+    if format_ in ("swiss", "knockout"):  # It is held again, and only that time counts.
+        counted = league.matches()[len(history) :]
     assert league.counts() == {
         b: sum(b in m.bots for m in counted) for b in league.bots if b != "b3"
     }

@@ -139,7 +139,7 @@ def test_modern_art_as_one_seat_hides_the_others_secrets(page, tmp_path):
     assert page.locator(".hand .art-card").count() == len(views[other]["hand"])
     assert scores(page) == [str(views[s]["money"]) if s == other else "?" for s in range(3)]
     assert bid.text_content() == ""
-    assert page.locator("#decision p").text_content().endswith("(sealed)")
+    assert page.locator("#decision p").text_content() == f"bot{step.seat} decides in secret"
     assert page.locator("#decision blockquote").count() == 0
     assert page.locator(".money polyline").count() == 1
 
