@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -45,11 +46,19 @@ def program_of(
     view = view_of(bot, root, manifest.command, sandbox, mounts)
     env = _environment(bot, root, view.prefix, view.environment, SDK_IN_SANDBOX, "")
     argv = commands.launch_argv(in_copy(bot, view.prefix))
-    if manifest.kind == "program" and not view.can_start(argv[0], bot.folder, env):
+    # Asking costs a start of the sandbox, which adds up over a class of hand-ins.
+    if not _is_always_shown(bot) and not view.can_start(argv[0], bot.folder, env):
         raise UsageError(f"{argv[0].removeprefix(view.prefix)} is out of its reach in the sandbox")
     if manifest.state:
         argv = (*commands.SHELL, _COPY_STATE, "sh", *argv)
     return Program(name, view.command(argv, bot.folder, env), "/", {}, True, view.prefix)
+
+
+def _is_always_shown(bot: Snapshot) -> bool:
+    """Whether the bot is started by the harness's Python, or by a file in its own copy."""
+    program = commands.launch_argv(bot.manifest)[0]
+    is_own = "/" in program and os.path.normpath(program) in bot.files and not bot.is_tool
+    return is_own or program == sys.executable
 
 
 def _runs_in_place(bot: Snapshot) -> bool:

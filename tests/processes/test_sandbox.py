@@ -299,6 +299,14 @@ def test_preparing_many_bots_lists_each_folder_a_fixed_number_of_times(tmp_path,
     assert listed(3) == listed(30)
 
 
+def test_a_program_that_the_sandbox_does_not_show_is_refused(tmp_path):
+    tool = tmp_path / "elsewhere" / "tool"
+    write(tmp_path, {"elsewhere/tool": "#!/bin/sh\n", "mine/bot.yaml": f"command: {tool}"})
+    tool.chmod(0o755)
+    refused = harness("match", "blokus", tmp_path / "mine", "builtin:random", "--sandbox", status=2)
+    assert f"{tool} is out of its reach in the sandbox" in refused.stderr
+
+
 def test_an_interpreter_behind_a_version_managers_shim_is_within_reach(tmp_path):
     manager = tmp_path / "manager"
     write(
