@@ -90,7 +90,7 @@ def calibration(outcomes: Sequence[Outcome]) -> Figure:
     evaluated = fmean(blunder["loss"] for blunder, _ in early)
     detail = f"{evaluated:.1f} against {fmean(played):.1f} points; "
     detail += f"{sum(loss > 0 for loss in played)} of {len(early)} lose when played to the end"
-    return Figure("evaluated loss in the opening", evaluated / fmean(played), "×", detail=detail)
+    return Figure("evaluated loss in the opening", evaluated / fmean(played), "x", detail=detail)
 
 
 def seconds_for_one_match(folder: Path) -> Iterator[Figure]:

@@ -1,10 +1,7 @@
 """Plays a round on for `harness blunders`, among copies of `greedy` with various tempers."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from operator import add
+from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from harness.sdk import Action, Decision
 from harness.sdk.modern_art import ModernArtDecision, ModernArtState
@@ -14,7 +11,7 @@ from .guessing import Dealer
 from .leanings import Leanings
 from .rivals import Spender
 from .selling import KEPT_CARD, KEPT_DOUBLE_EXTRA, Seller
-from .simple import Greedy, likely_worth
+from .simple import Greedy
 from .strong import Strong
 from .table import Table
 
@@ -22,34 +19,6 @@ from .table import Table
 USUAL_SHARES = (0.55, 0.95)
 SHARE_SPREAD = 0.05  # Around a share that a rival has shown.
 GUESSES = 2  # At the hidden hands, for each card that the analysed seat offers.
-
-
-def shown_shares(events: Iterable[dict[str, Any]], money: list[int]) -> list[list[float]]:
-    """List each seat's sealed bids and prices, as shares. `money` is what the seats began with."""
-    shares: list[list[float]] = [[] for _ in money]
-    played: Counter[str] = Counter()
-    tiles: Counter[str] = Counter()
-    for event in events:
-        kind, limits = event["type"], {}
-        if kind in ("offer", "second_card"):
-            artist, paintings = event["artist"], 1 if kind == "offer" else 2
-            played[artist] += 1
-            worth = paintings * likely_worth(tiles[artist], played[artist])
-        elif kind == "sealed_bids":
-            limits = dict(enumerate(event["bids"]))
-        elif kind == "price":
-            limits = {event["seat"]: event["amount"]}
-        elif kind == "sale":
-            money = list(map(add, money, event["received"]))
-            money[event["buyer"]] -= event["price"]
-        elif kind == "round_end":
-            money = list(map(add, money, event["payouts"]))
-            played.clear()
-            tiles.update(event["tiles"])
-        for seat, limit in limits.items():
-            if limit < money[seat]:  # All that it had says little about what it would have paid.
-                shares[seat].append(limit / worth)
-    return shares
 
 
 def play_round(

@@ -18,7 +18,7 @@ class Analyst:
     def __init__(self, game: Game, players: int, options: Options) -> None:
         self.game, self.players, self.options = game, players, options
 
-    def recall(self, events: Sequence[Event]) -> None:
+    def recall(self, seat: int, events: Sequence[Event]) -> None:
         """Take in all that the seat has seen, before the playouts of one position."""
 
     def redeal(self, state: State, seat: int, stream: Stream) -> State:

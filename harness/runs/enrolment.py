@@ -113,7 +113,7 @@ class Enrolment:
             writer.save_entrant(stored, entrant)
         if self._is_stale:
             writer.rate_again(stored)
-        total = writer.count_matches(stored) + self.plan.matches
+        total = self.played + self.plan.matches
         stored.progress = progress_of(self.planner, total, self._first_deal)
         writer.save_division(stored)
 

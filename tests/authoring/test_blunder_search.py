@@ -11,13 +11,12 @@ from harness.authoring.blunders.findings import totals
 from harness.authoring.blunders.playouts import Choices, PlayOut, lead
 from harness.authoring.blunders.positions import own_decisions, position_before, state_at
 from harness.authoring.blunders.search import Case, Search
-from harness.bots.modern_art.playout import shown_shares
 from harness.errors import HarnessError, UsageError
 from harness.execution.jobs import WorkerDied, Workplace, results_of
 from harness.games import Stream, find_game
 from harness.games.analyst import Analyst
 from harness.games.modern_art import cards
-from harness.games.modern_art.analyst import ModernArtAnalyst
+from harness.games.modern_art.analyst import ModernArtAnalyst, shown_shares
 from harness.games.modern_art.state import ModernArtState
 from harness.match.records import Fault
 from harness.match.replay import steps
@@ -140,7 +139,7 @@ def test_a_new_deal_keeps_all_that_the_seat_knows():
 def test_sealed_bids_and_prices_show_each_rivals_share():
     record = play("modern_art", [house(name) for name in ("cautious", "greedy", "bold")])
     *_, last = steps(record)
-    shown = shown_shares(last.state.events(0), [cards.STARTING_MONEY] * 3)
+    shown = shown_shares(3, record.spec.conditions.options, 0, last.state.events(0))
     for shares, own in zip(shown, (0.45, 0.7, 0.95), strict=True):
         assert len(shares) > 10
         assert all(own - 0.1 < share <= own for share in shares)  # A bid is rounded down.

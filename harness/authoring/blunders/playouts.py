@@ -38,7 +38,7 @@ class PlayOut(NamedTuple):
     def losses(self) -> list[float]:
         position, seat, played, better = self.choices
         analyst, turn = analyst_of(position.conditions), turn_at(position, seat)
-        analyst.recall(turn.events)
+        analyst.recall(seat, turn.events)
 
         def lead_after(action: Action, number: int) -> float:
             # The seeds too follow only from what the seat knows.

@@ -9,11 +9,40 @@ from random import Random
 
 from harness.games.analyst import Analyst
 from harness.games.contract import Action, Event, Game, Options, State
-from harness.games.modern_art.cards import CARD_ORDER, STARTING_MONEY
+from harness.games.modern_art.cards import CARD_ORDER
+from harness.games.modern_art.following import follow
 from harness.games.modern_art.state import ModernArtState
+from harness.games.modern_art.tracker import Tracker
 from harness.seeds import Stream
 
-_PLAYOUT = "harness.bots.modern_art.playout"
+
+def shown_shares(
+    players: int, options: Options, seat: int, events: Sequence[Event]
+) -> list[list[float]]:
+    """List every seat's sealed bids and prices, as shares of what `greedy` thinks a lot is worth.
+
+    The `events` are those that `seat` has seen.
+    """
+    likely_worth = import_module("harness.bots.modern_art.simple").likely_worth
+    tracker = Tracker(players, options, seat)
+    shares: list[list[float]] = [[] for _ in range(players)]
+    for event, view in zip(events, follow(players, seat, events), strict=False):
+        tracker.observe([event])
+        if event["type"] == "sealed_bids":
+            limits = dict(enumerate(event["bids"]))
+        elif event["type"] == "price":
+            limits = {event["seat"]: event["amount"]}
+        else:
+            continue
+        assert view["lot"]
+        cards = view["lot"]["cards"]
+        artist = cards[0]["artist"]
+        worth = len(cards) * likely_worth(sum(view["tiles"][artist]), view["played"][artist])
+        for bidder, limit in limits.items():
+            # All that it had says little about what it would have paid.
+            if limit < tracker.money[bidder]:
+                shares[bidder].append(limit / worth)
+    return shares
 
 
 class ModernArtAnalyst(Analyst):
@@ -23,8 +52,8 @@ class ModernArtAnalyst(Analyst):
         super().__init__(game, players, options)
         self._shares: list[list[float]] = [[] for _ in range(players)]
 
-    def recall(self, events: Sequence[Event]) -> None:
-        self._shares = import_module(_PLAYOUT).shown_shares(events, [STARTING_MONEY] * self.players)
+    def recall(self, seat: int, events: Sequence[Event]) -> None:
+        self._shares = shown_shares(self.players, self.options, seat, events)
 
     def redeal(self, state: State, seat: int, stream: Stream) -> State:
         assert isinstance(state, ModernArtState)
@@ -40,7 +69,8 @@ class ModernArtAnalyst(Analyst):
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
         assert isinstance(state, ModernArtState)
-        play_round, random = import_module(_PLAYOUT).play_round, Random(stream.below(2**53))
+        play_round = import_module("harness.bots.modern_art.playout").play_round
+        random = Random(stream.below(2**53))
         split_doubles = self.options["double_payment"] == "split"
         return list(play_round(state, seat, action, self._shares, split_doubles, random))
 
