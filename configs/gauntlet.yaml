@@ -1,4 +1,4 @@
-# One bot against the field. The others play only at its tables.
+# One challenger plays all the other bots, which meet only at the challenger's tables.
 
 bots:
   strong: builtin:strong --effort 1

@@ -1,4 +1,4 @@
-# The best of each table go on, until one table is left.
+# The best bots of each table go on, until one table is left.
 
 bots:                           # In order of seeding, the favorite first.
   strong: builtin:strong --effort 1

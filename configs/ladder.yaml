@@ -1,4 +1,4 @@
-# Plays the tables that teach the most, and stops once the order is settled.
+# Plays the tables whose results tell the most about the order, and stops once the order is settled.
 
 bots:
   strong: builtin:strong --effort 1
@@ -13,4 +13,4 @@ divisions:
     players: 3
     format: ladder
     top: 2                      # Only these places need settling.
-    matches_per_bot: 200        # The budget, on average.
+    matches_per_bot: 200        # A cap on the average for each bot.

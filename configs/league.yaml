@@ -14,7 +14,7 @@ bots:
   random: builtin:random
   greedy: builtin:greedy
   strong: builtin:strong --effort 1
-  # These play one game each, and sit out the other's divisions.
+  # These bots play only one game each, and sit out the other game's divisions.
   expander: builtin:expander
   blocker: builtin:blocker
   cautious: builtin:cautious

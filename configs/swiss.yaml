@@ -1,4 +1,4 @@
-# Each round, bots with like points meet. Nobody is put out.
+# In each round, bots with similar points meet. Nobody is eliminated.
 
 bots:
   strong: builtin:strong --effort 1
