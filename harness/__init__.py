@@ -12,8 +12,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "Comparison": "runs.comparison",
     "HarnessError": "errors",
-    "Match": "api.results",
-    "MatchDecision": "api.results",
+    "Match": "api.matches",
+    "MatchDecision": "api.matches",
     "Results": "api.results",
     "Tuning": "runs.tuning",
     "UsageError": "errors",
@@ -21,7 +21,7 @@ _HOMES = {
     "compare": "api.experiments",
     "history": "api.history",
     "open_results": "api.results",
-    "play_match": "api.playing",
+    "play_match": "api.single_match",
     "run_tournament": "api.playing",
     "tune": "api.experiments",
 }
@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from harness.api.experiments import compare as compare
     from harness.api.experiments import tune as tune
     from harness.api.history import history as history
-    from harness.api.playing import play_match as play_match
+    from harness.api.matches import Match as Match
+    from harness.api.matches import MatchDecision as MatchDecision
     from harness.api.playing import run_tournament as run_tournament
-    from harness.api.results import Match as Match
-    from harness.api.results import MatchDecision as MatchDecision
     from harness.api.results import Results as Results
     from harness.api.results import open_results as open_results
+    from harness.api.single_match import play_match as play_match
     from harness.errors import HarnessError as HarnessError
     from harness.errors import UsageError as UsageError
     from harness.runs.comparison import Comparison as Comparison

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 
+StrPath = str | os.PathLike[str]
+
 # SQLite's application id, at a fixed place in the header of every results database.
 DATABASE_MARK = b"TTHN"
 _MARK_AT = 68

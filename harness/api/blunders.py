@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack, cast
 from msgspec.structs import replace
 
 from harness import limits
-from harness.api.results import Results, StrPath, named_divisions, open_results
+from harness.api.results import Results, named_divisions, open_results
 from harness.api.settings import MatchOptions, MatchSettings
 from harness.authoring.blunders.asking import Ask
 from harness.authoring.blunders.findings import Analysis, Finding, totals
@@ -28,6 +28,7 @@ from harness.games.registry import own_errors
 from harness.match.records import Clocks, MatchRecord
 from harness.match.referee import initial_state
 from harness.match.replay import steps
+from harness.paths import StrPath
 from harness.reporter import Reporter
 from harness.storage.record_files import RecordFile, to_json
 from harness.text import counted

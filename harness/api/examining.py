@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from harness.api.lineups import AnyBot
 from harness.api.results import Results
-from harness.api.settings import AnyBot, MatchOptions, MatchSettings
+from harness.api.settings import MatchOptions, MatchSettings
 from harness.authoring.checklist import Check, Finding
 from harness.authoring.debug import Rerun, RerunDecision, RerunJob, choose_seat
 from harness.authoring.trials import Scenario, scenarios_of
@@ -53,7 +54,8 @@ def _to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyBot:
     """Take an archive, or any path under a contest's config, as that contest takes a hand-in."""
     config, path = settings.config, Path(bot)
     rules = config and config.submissions
-    if settings.knows(bot) or not os.path.exists(bot) or not (rules or is_archive(path.name)):
+    is_hand_in = os.path.exists(bot) and (rules or is_archive(path.name))
+    if settings.finder.knows(bot) or not is_hand_in:
         return bot
 
     def tell(submission: Submission) -> None:
@@ -144,7 +146,7 @@ def _bot_to_rerun(
     """Find the bot that was asked for, or else the seat's. Only the database may know its name."""
     record = rerun.record
     name, players = bot or record.spec.bots[rerun.seat or 0], record.spec.bots
-    is_known = settings.knows(name) or (bot and os.path.exists(bot))
+    is_known = settings.finder.knows(name) or (bot and os.path.exists(bot))
     if name in players and not results.record_file and (rerun.on_clock or not is_known):
         label = record.spec.versions[players.index(name)]
         present = settings.config.bots.get(name) if settings.config else None

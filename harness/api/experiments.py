@@ -11,8 +11,8 @@ from typing import Generic, Unpack
 from msgspec.structs import replace
 
 from harness import limits
-from harness.api.results import StrPath
-from harness.api.settings import AnyBot, Bots, MatchOptions, MatchSettings, as_list
+from harness.api.lineups import AnyBot, as_list
+from harness.api.settings import Bots, MatchOptions, MatchSettings
 from harness.config.params import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
@@ -20,7 +20,7 @@ from harness.execution.executor import Executor, Lineup
 from harness.execution.pool import Pool
 from harness.games.registry import own_errors
 from harness.match.game_files import read_book
-from harness.paths import bots_folder, database_files
+from harness.paths import StrPath, bots_folder, database_files
 from harness.reporter import Reporter
 from harness.runs.comparison import Comparison, ComparisonRun, gap_of, matches_a_deal
 from harness.runs.experiment import Dealer, Experiment, ResultT

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.api.results import Match, Row, in_games_format
+from harness.api.matches import Match, Row, in_games_format
 from harness.storage.record_files import RecordFile, stored_summary, to_json, whole_record
 from harness.storage.rows import StoredMatch
 from harness.storage.store import Store

@@ -11,12 +11,12 @@ from typing import Any, Unpack
 
 from harness import limits
 from harness.api.experiments import ExperimentOptions, ExperimentSettings, Prepared
-from harness.api.results import StrPath
 from harness.config.bots import BotSpec, parse_bot
 from harness.errors import UsageError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Lineup
 from harness.games.registry import own_errors
+from harness.paths import StrPath
 from harness.reporter import Reporter
 from harness.runs.experiment import Subject, describe_fault
 from harness.runs.history import Commit, History, HistoryRun, name_revisions

@@ -1,47 +1,33 @@
 """Turns what a caller typed into a match's conditions and limits, and into bots that can play."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
 from msgspec.structs import replace
 
-from harness.api.naming import distinct_names
-from harness.api.results import StrPath
+from harness.api.lineups import AnyBot, BotFinder
 from harness.config import values
-from harness.config.bots import BotSpec, parse_bot
-from harness.config.load import load_config
 from harness.config.settings import Config, Division
-from harness.contest.entrants import Roll, read_roll
-from harness.contest.hand_ins import HandedIn
 from harness.errors import UsageError, suggest
-from harness.execution.executor import Executor, Guest, Lineup, warn_if_guessable
+from harness.execution.executor import Executor, Lineup, warn_if_guessable
 from harness.execution.pool import Pool
 from harness.games import Game, Options, find_game, game_names
 from harness.limits import JOBS
 from harness.match.game_files import Book
-from harness.match.players import InProcessPlayer
 from harness.match.records import Clocks, Conditions
+from harness.paths import StrPath
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
-from harness.runs.roster import freeze, source_of, tell_new_versions
-from harness.sdk import Bot
-from harness.storage.store import read_store
-from harness.storage.versions import with_stored_labels
 from harness.text import listed
 from harness.versions.manifest import Manifest
-from harness.versions.sources import Source
 
 T = TypeVar("T")
 Bots = Mapping[str, Manifest]
-
-
-AnyBot = StrPath | Callable[[], Bot] | Guest | BotSpec | HandedIn
 
 
 class MatchOptions(TypedDict, total=False):
@@ -69,8 +55,11 @@ class MatchSettings:
             raise UsageError(f"there is no setting {key}; {suggest(key, sorted(self.keys))}")
         self._given, source = given, given.get("config")
         if source is not None and not isinstance(source, Config):
+            from harness.config.load import load_config  # A match with none starts faster.
+
             source = load_config(Path(source), run_here=False)
         self.config = config = source
+        self.finder = BotFinder(config)
         self.database = config.database if config else None  # Where stored versions are.
         self.division = self._named_division(given.get("division"))
         self.divisions = [self.division] if self.division else config.divisions if config else ()
@@ -190,29 +179,9 @@ class MatchSettings:
             if division.book and not has_changed:
                 return conditions, division.book
             return replace(conditions, openings=""), None
-        games = [g for g in game_names() if all(bot.plays_game(g) for bot in bots.values())]
-        if game is None and len(games) != 1:
-            choose = f"choose a --game: {' or '.join(games)}"
-            raise UsageError(choose if games else "these bots share no game")
-        game = game or games[0]
+        game = game or _only_shared_game(bots)
         defaults = dict(find_game(game).series_options) if is_varied else {}
         return self.conditions(game, players, bots, defaults), None
-
-    def knows(self, name: str) -> bool:
-        """Whether the config has a bot or a submission of that name."""
-        return bool(self.config and name in self.config.bots) or self._submission(name) is not None
-
-    @cached_property
-    def _roll(self) -> Roll:
-        given = self.config and self.config.submissions
-        has_folder = given and given.folder and given.folder.exists()
-        return read_roll(self.config) if self.config and has_folder else Roll({})
-
-    def _submission(self, name: str) -> HandedIn | None:
-        contestant = self._roll.contestants.get(name)
-        if not (contestant and contestant.hand_ins and self.config and self.config.submissions):
-            return None
-        return HandedIn(name, contestant.hand_ins, self.config.submissions.dependencies)
 
     def lineup(
         self,
@@ -223,37 +192,16 @@ class MatchSettings:
         roles: Sequence[str] = (),
         tell_new: bool = True,
     ) -> Lineup:
-        """Name and freeze the bots. The first few may have `roles`, such as "new" and "old".
-
-        One that is given twice keeps one name, unless it has two roles.
-        """
-        given = [os.fspath(bot) if isinstance(bot, os.PathLike) else bot for bot in bots]
-        # An opponent that is the last of the bots with a role is that very bot.
-        keys = [
-            (bot if isinstance(bot, str) else id(bot), min(index, max(0, len(roles) - 1)))
-            for index, bot in enumerate(given)
-        ]
-        by_key = dict(zip(keys, given, strict=True))
-        found = [self._entrant(bot) for bot in by_key.values()]
-        texts = [bot if isinstance(bot, str) else "" for bot in by_key.values()]
-        names = distinct_names([name for name, _ in found], texts, roles)
-        named = dict(zip(names, (bot for _, bot in found), strict=True))
-        guests = {n: bot._replace(name=n) for n, bot in named.items() if isinstance(bot, Guest)}
-        sources = {name: bot for name, bot in named.items() if not isinstance(bot, Guest)}
-        config = self.config
-        others = [source_of(bot, config.database) for bot in config.bots.values()] if config else []
-        private = [*private, *(config.private_files if config else ())]
-        roster = freeze(sources, others, private, self.sandbox, reporter)
-        with read_store(self.database) as store:
-            roster = with_stored_labels(roster, store)
-            new = {
-                name: bot
-                for name, bot in roster.bots.items()
-                if not store.version(bot.local.stored_as or name, bot.label)
-            }
-        tell_new_versions(new if tell_new else {}, reporter)
-        name_of = dict(zip(by_key, names, strict=True))
-        return Lineup([name_of[key] for key in keys], roster, guests)
+        """Name and freeze the bots under these settings, as `BotFinder.lineup` describes."""
+        return self.finder.lineup(
+            bots,
+            reporter,
+            database=self.database,
+            sandbox=self.sandbox,
+            private=private,
+            roles=roles,
+            tell_new=tell_new,
+        )
 
     @contextmanager
     def pool(
@@ -270,29 +218,20 @@ class MatchSettings:
         given = self._given.get("options") or {}
         return dict(game.parse_option(key, str(given[key])) for key in given)
 
-    def _entrant(self, bot: object) -> tuple[str, Source | Guest]:
-        config = self.config
-        if isinstance(bot, Guest):
-            return bot.name, bot
-        if callable(bot):
-            name = getattr(getattr(bot, "func", bot), "__name__", "bot")
-            return name, Guest(name, "in-process", partial(InProcessPlayer, bot))
-        if isinstance(bot, str):
-            bot = self._submission(bot) or bot
-        if isinstance(bot, HandedIn):
-            return bot.name, bot
-        if isinstance(bot, str):
-            known = config.bots if config else None
-            bot = known[bot] if known and bot in known else parse_bot(bot, Path.cwd(), known)
-        if not isinstance(bot, BotSpec):
-            raise UsageError(f"a bot is a BOT string or an SDK class, and {bot!r} is neither")
-        return bot.name, source_of(bot, self.database)
-
     def _parsed(self, key: str, parse: Callable[[str], T], default: T) -> T:
         try:
             return default if (value := self._given.get(key)) is None else parse(str(value))
         except UsageError as error:
             raise UsageError(f"{key.replace('_', ' ')}: {error}") from None
+
+
+def _only_shared_game(bots: Bots) -> str:
+    games = [name for name in game_names() if all(bot.plays_game(name) for bot in bots.values())]
+    if not games:
+        raise UsageError("these bots share no game")
+    if len(games) > 1:
+        raise UsageError(f"choose a --game: {' or '.join(games)}")
+    return games[0]
 
 
 def _checked(conditions: Conditions, bots: Bots) -> Conditions:
@@ -305,8 +244,3 @@ def _checked(conditions: Conditions, bots: Bots) -> Conditions:
         if not bot.plays(conditions):
             raise UsageError(f"{name} plays {game} only with {bot.games[game]}")
     return conditions
-
-
-def as_list(bots: Sequence[AnyBot]) -> list[AnyBot]:
-    """Take one bot on its own for a list of one, and not for a list of letters."""
-    return list(bots) if isinstance(bots, Sequence) and not isinstance(bots, str) else [bots]

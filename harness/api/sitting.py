@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from harness.api.playing import PERSON, Position, SingleMatch
-from harness.api.results import Match
-from harness.api.settings import AnyBot, MatchOptions
+from harness.api.lineups import AnyBot
+from harness.api.matches import Match
+from harness.api.settings import MatchOptions
+from harness.api.single_match import PERSON, Position, SingleMatch
 from harness.errors import UsageError
 from harness.execution.executor import Guest
 from harness.games import Action, Event, find_game

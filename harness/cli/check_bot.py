@@ -29,7 +29,7 @@ def check_bot(
     With a contest's --config, BOT may be the very zip, folder or file that is to be handed in.
     """
     from harness.api.examining import checking
-    from harness.api.results import Match
+    from harness.api.matches import Match
     from harness.cli.output.authoring import finding_lines, verdict_line
     from harness.cli.output.progress import Console
     from harness.cli.output.terminal import show

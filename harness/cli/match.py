@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from harness.cli import options
+from harness.execution.starting import early_worker
 
 
 @click.command()
@@ -17,6 +18,7 @@ from harness.cli import options
 @click.option("--logs", is_flag=True, help="Show what the bots wrote to stderr.")
 @click.option("--trace", is_flag=True, help="Show every line to and from the bots.")
 @options.as_json
+@early_worker()
 def match(
     game: str,
     bots: tuple[str, ...],
@@ -30,7 +32,7 @@ def match(
     **flags: Any,
 ) -> None:
     """Play one match. The bots sit in the order given."""
-    from harness.api.playing import SingleMatch
+    from harness.api.single_match import SingleMatch
     from harness.cli.output.matches import log_lines, result_lines
     from harness.cli.output.progress import Console, show_trace
     from harness.cli.output.terminal import show

@@ -11,9 +11,9 @@ from harness.errors import UsageError
 
 if TYPE_CHECKING:
     from harness.api.experiments import ExperimentOptions
-    from harness.api.playing import Position
     from harness.api.results import Results
     from harness.api.settings import MatchOptions
+    from harness.api.single_match import Position
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -209,7 +209,7 @@ def position(source: Path | None, match_id: int | None, decision: int | None) ->
         return None
     if source is None or decision is None:
         raise UsageError("to go on from a stored match, give both --from and --decision")
-    from harness.api.playing import Position
+    from harness.api.single_match import Position
 
     opened = results(source, None)
     if match_id is None and not opened.record_file:

@@ -9,7 +9,7 @@ from gymnasium.utils.seeding import np_random
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from harness.api.results import Match
+from harness.api.matches import Match
 from harness.api.settings import MatchSettings
 from harness.envs.encoder import Mask, Observation
 from harness.envs.episodes import (

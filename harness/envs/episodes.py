@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from harness.api.results import Match
+from harness.api.matches import Match
 from harness.envs.encoder import Encoder
 from harness.envs.policy import make_encoder
 from harness.errors import UsageError, suggest

@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from queue import SimpleQueue
 
-from harness.api.results import Match
-from harness.api.settings import AnyBot, MatchSettings
+from harness.api.lineups import AnyBot
+from harness.api.matches import Match
+from harness.api.settings import MatchSettings
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor, Guest, Lineup
 from harness.execution.frames import Batch

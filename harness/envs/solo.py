@@ -12,8 +12,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from harness.api.results import Match
-from harness.api.settings import AnyBot, MatchOptions, MatchSettings, as_list
+from harness.api.lineups import AnyBot, as_list
+from harness.api.matches import Match
+from harness.api.settings import MatchOptions, MatchSettings
 from harness.envs.encoder import Observation
 from harness.envs.episodes import (
     RENDER_MODES,

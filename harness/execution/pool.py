@@ -14,7 +14,6 @@ from typing import IO, Protocol
 
 from msgspec import msgpack, structs
 
-from harness.errors import HarnessError
 from harness.execution import frames
 from harness.execution.frames import (
     Batch,
@@ -27,6 +26,7 @@ from harness.execution.frames import (
     Task,
 )
 from harness.execution.jobs import JobT, WorkerDied, read_report
+from harness.execution.starting import start_worker
 from harness.machine import available_cores, claim_cores
 from harness.match.players import MakePlayer, Player
 from harness.match.records import MatchSpec, pack
@@ -70,10 +70,7 @@ class WorkerLink:
 
     def send(self, work: Batch | Task) -> None:
         if self._worker is None:
-            try:
-                self._worker = GuardedProcess(["-m", "harness.execution.worker"])
-            except OSError as error:
-                raise HarnessError(f"could not start a worker: {error.strerror}") from None
+            self._worker = start_worker()
             self._requests = _connection(self._worker.process.stdin)
             self._answers = _connection(self._worker.process.stdout)
             _log.debug("started a worker, on cores %s", self._setup.cores or "of any number")
