@@ -1,4 +1,4 @@
-"""Reads CSV files as spreadsheets save them, and writes ones in which text stays text."""
+"""Reads CSV files as spreadsheets save them, and writes CSV that holds no formula."""
 
 import csv
 import io
@@ -12,13 +12,15 @@ from harness import limits
 from harness.errors import UsageError
 from harness.text import decode_text, name_key, printable
 
-_SEPARATORS = "\t;,"  # Between equals, the last is the likeliest to be part of a name.
-_WORKBOOK_MARKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = "\t;,"  # The first wins a tie, since a comma is the likeliest to be in a name.
+_WORKBOOK_MARKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # How .xlsx and .xls files begin.
 _SEPARATOR_LINE = re.compile(r'"?sep=."?\s*', re.IGNORECASE)
 _NUMBER_OR_DASH = re.compile(r"-(\d+([.,]\d+)?)?")
 
 
 class Row(NamedTuple):
+    """The cells of one row, and the number of the line on which the row ends."""
+
     line: int
     cells: list[str]
 
@@ -30,24 +32,29 @@ class Table(NamedTuple):
     rows: list[Row]
 
     def column(self, *names: str) -> int | None:
-        """Find the first of these columns that it has, in any letter case."""
+        """Return the index of the first of these columns that the table has, or None.
+
+        The names must be written as `name_key` gives them, so the header's letter case does not
+        matter.
+        """
         keys = [name_key(cell) for cell in self.header]
         return next((keys.index(name) for name in names if name in keys), None)
 
 
 def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table:
-    """Read a CSV file, or raise UsageError.
+    """Read a CSV file. Raises UsageError if it is unreadable, too large, or a workbook.
 
     The header is the first row whose cells, as `name_key` gives them, satisfy `is_header`. The
     separator is the one that gives such a row, and otherwise the one that is on the most lines.
     """
     lines = _read_lines(path)
     readings = [_split(path, lines, separator) for separator in _SEPARATORS]
-    headed = [rows for rows in (_from_header(each, is_header) for each in readings) if rows]
-    if not headed:
+    from_header = [_from_header(rows, is_header) for rows in readings]
+    if not any(from_header):
         rows = max(readings, key=lambda rows: sum(len(row.cells) > 1 for row in rows))
-        return Table([], _squared(rows))
-    header, *rows = _squared(max(headed, key=lambda rows: len(rows[0].cells)))
+        return Table([], _rectangular(rows))
+    widest = max(filter(None, from_header), key=lambda rows: len(rows[0].cells))
+    header, *rows = _rectangular(widest)
     return Table(header.cells, rows)
 
 
@@ -79,13 +86,15 @@ def _split(path: Path, lines: list[str], separator: str) -> list[Row]:
 
 
 def _from_header(rows: list[Row], is_header: Callable[[set[str]], bool]) -> list[Row]:
+    """Return the header and the rows below it, or nothing if there is no header."""
     for index, row in enumerate(rows):
         if is_header({name_key(cell) for cell in row.cells}):
             return rows[index:]
     return []
 
 
-def _squared(rows: list[Row]) -> list[Row]:
+def _rectangular(rows: list[Row]) -> list[Row]:
+    """Drop the empty columns, and pad the rows to one width."""
     filled = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
     if len(filled) * len(rows) > limits.SPREADSHEET_BYTES:
         raise UsageError(f"a table may have {limits.SPREADSHEET_BYTES:,} cells at most")
@@ -98,19 +107,25 @@ def _squared(rows: list[Row]) -> list[Row]:
 def csv_table(
     header: Sequence[str] | None, rows: Iterable[Sequence[Any]], keep_lines: bool = False
 ) -> str:
-    """Write rows as CSV. With `keep_lines`, a cell's line breaks stay, and are not escaped."""
+    """Return rows as CSV, with a quote before any text that a spreadsheet would run as a formula.
+
+    With `keep_lines`, a cell's line breaks stay. Otherwise they are escaped.
+
+    >>> csv_table(["bot", "late"], [["=1+1", True]]).splitlines()
+    ['bot,late', "'=1+1,true"]
+    """
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     if header:
-        writer.writerow([_cell(each, keep_lines) for each in header])
-    writer.writerows([_cell(each, keep_lines) for each in row] for row in rows)
+        writer.writerow([_safe_cell(value, keep_lines) for value in header])
+    writer.writerows([_safe_cell(value, keep_lines) for value in row] for row in rows)
     return out.getvalue()
 
 
-def _cell(value: Any, keep_lines: bool) -> Any:
-    if not isinstance(value, str):
-        return str(value).lower() if isinstance(value, bool) else value
-    if _NUMBER_OR_DASH.fullmatch(value):
+def _safe_cell(value: Any, keep_lines: bool) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str) or _NUMBER_OR_DASH.fullmatch(value):
         return value
     lines = value.split("\n") if keep_lines else [value]
     return "\n".join(_without_formulas(printable(line)) for line in lines)

@@ -26,23 +26,30 @@ _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d+)""")  # How people make a spreadshe
 
 
 class ClassList(NamedTuple):
+    """A class list as its file has it, and the people on it."""
+
     path: Path
     table: Table
     platform: str  # Empty for a plain list.
-    people: dict[int, Person]  # By the line of their row.
+    people: dict[int, Person]  # By the line number of their row.
 
 
 def read_class_list(path: Path) -> ClassList:
-    """Read a class list, or raise UsageError if it leaves any doubt about who is who."""
+    """Read a class list.
+
+    Raises UsageError if the file cannot be read, lists nobody or too many, or leaves any doubt
+    about who is who.
+    """
     table = read_table(path, _is_header)
     if not table.header:
-        found = listed([shorten(cell, 30) for row in table.rows[:1] for cell in row.cells], most=8)
-        raise UsageError(f"{path} has no column `id`; its first row has {found or 'nothing'}")
+        first_row = table.rows[0].cells if table.rows else []
+        cells = listed([shorten(cell, 30) for cell in first_row], most=8)
+        raise UsageError(f"{path} has no column `id`; its first row has {cells or 'nothing'}")
     if len(table.rows) > limits.PEOPLE:
         raise UsageError(f"{path} lists more than the limit of {limits.PEOPLE:,} people")
     platform = _platform_of(table)
     people: dict[int, Person] = {}
-    lines: dict[str, int] = {}
+    line_of_id: dict[str, int] = {}
     for row in table.rows:
         _check_width(path, table, row)
         person = _person(table, row, platform)
@@ -50,7 +57,7 @@ def read_class_list(path: Path) -> ClassList:
             continue
         if not person.ids[0]:
             raise UsageError(f"{path}:{row.line}: the id is missing; add it, or remove the row")
-        first = lines.setdefault(person.ids[0].casefold(), row.line)
+        first = line_of_id.setdefault(person.ids[0].casefold(), row.line)
         if first != row.line:
             raise UsageError(f"{path}:{row.line}: the id {person.ids[0]} is on line {first} too")
         people[row.line] = person
@@ -60,10 +67,14 @@ def read_class_list(path: Path) -> ClassList:
 
 
 def plain_id(cell: str) -> str:
-    """Give an id as a download has it, without what a spreadsheet or Moodle puts around it."""
-    found = _KEPT_AS_TEXT.fullmatch(cell)
-    if found:
-        return found[1] or found[2] or ""
+    """Return an id without what a spreadsheet or Moodle puts around it.
+
+    >>> plain_id('="007"'), plain_id("Participant 12")
+    ('007', '12')
+    """
+    wrapped = _KEPT_AS_TEXT.fullmatch(cell)
+    if wrapped:
+        return wrapped[1] or wrapped[2] or ""
     return re.sub(r"(?i)^participant (?=\d+$)", "", cell)
 
 
@@ -74,8 +85,9 @@ def _is_header(keys: set[str]) -> bool:
 def _platform_of(table: Table) -> str:
     keys = [name_key(cell) for cell in table.header]
     platform = next((name for name, marks in _MARKS.items() if marks <= set(keys)), "")
-    # A plain list may have sections too.
-    return "" if platform == CANVAS and keys[0] not in ("student", "lastname") else platform
+    if platform == CANVAS and keys[0] not in ("student", "lastname"):
+        return ""  # A plain list may have ids and sections too.
+    return platform
 
 
 def _check_width(path: Path, table: Table, row: Row) -> None:
@@ -88,6 +100,7 @@ def _check_width(path: Path, table: Table, row: Row) -> None:
 
 
 def _is_about_assignments(row: Row, person: Person) -> bool:
+    """Whether this is one of the rows in which Canvas describes its assignments."""
     return not person.ids[0] and row.cells[0].lower() in ("", POINTS_POSSIBLE.lower())
 
 
@@ -96,8 +109,8 @@ def _person(table: Table, row: Row, platform: str) -> Person:
         column = table.column(*names)
         return "" if column is None else row.cells[column]
 
-    main = plain_id(cell("identifier") if platform in (MOODLE, CLASSROOM) else cell("id"))
-    others = [plain_id(cell(name)) for name in OTHER_ID_COLUMNS]
-    parts = [cell("first_name", "firstname"), cell("last_name", "lastname")]
-    name = cell(*NAME_COLUMNS) or " ".join(filter(None, parts))
-    return Person(name, (main, *filter(None, others)), cell(*TEAM_COLUMNS))
+    main_id = plain_id(cell("identifier") if platform in (MOODLE, CLASSROOM) else cell("id"))
+    other_ids = [plain_id(cell(name)) for name in OTHER_ID_COLUMNS]
+    name_parts = [cell("first_name", "firstname"), cell("last_name", "lastname")]
+    name = cell(*NAME_COLUMNS) or " ".join(filter(None, name_parts))
+    return Person(name, (main_id, *filter(None, other_ids)), cell(*TEAM_COLUMNS))

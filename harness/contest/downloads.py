@@ -1,7 +1,7 @@
 """Lists a folder of hand-ins by who handed them in. Nothing is unpacked here.
 
-Each platform has a function in `_PLATFORMS`, which takes the entries that are named in its way.
-Whatever none of them takes is a hand-in of its own, named after its file.
+Each platform has a function in `_PLATFORMS`, which takes the entries that are named in that
+platform's way. Any other entry is a plain hand-in, which is named after its file or folder.
 """
 
 import os
@@ -29,11 +29,17 @@ from harness.contest.file_names import (
 from harness.errors import UsageError
 from harness.seeds import derive
 
-CANVAS, MOODLE, GRADESCOPE, CLASSROOM = "Canvas", "Moodle", "Gradescope", "GitHub Classroom"
-_PLATFORMS_OWN = (".csv", ".xlsx", ".html", ".json", ".yml", ".txt")  # Beside a download.
+CANVAS = "Canvas"
+MOODLE = "Moodle"
+GRADESCOPE = "Gradescope"
+CLASSROOM = "GitHub Classroom"
+# Beside a platform's entries, such files are its lists and pages, and not hand-ins.
+_LIST_SUFFIXES = (".csv", ".xlsx", ".html", ".json", ".yml", ".txt")
 
 
 class Person(NamedTuple):
+    """Someone as a class list or a download describes them."""
+
     name: str
     ids: tuple[str, ...] = ()  # The first is the main one.
     team: str = ""
@@ -43,9 +49,9 @@ class HandIn(NamedTuple):
     """What one person or team has handed in."""
 
     name: str
-    files: dict[str, Path]  # By the name that each plays under, which is "" for a whole folder.
+    files: dict[str, Path]  # By the name that each gets in the bot, or "" for a whole folder.
     people: tuple[Person, ...] = ()
-    platform: str = ""
+    platform: str = ""  # Empty for a plain hand-in.
     order: float | None = None  # Higher for a later upload, where the platform tells.
     is_late: bool = False
     replaced: tuple[str, ...] = ()  # The earlier uploads of its files.
@@ -57,47 +63,62 @@ class HandIn(NamedTuple):
 
 
 class Download(NamedTuple):
+    """The hand-ins that one platform's function has found."""
+
     hand_ins: list[HandIn]
-    taken: set[Path]  # The entries that those are made of, and the platform's own.
+    taken: set[Path]  # The entries that it has used up, with the platform's own files.
 
 
 def list_hand_ins(folder: Path, private: Collection[Path]) -> list[HandIn]:
-    """List a folder's hand-ins, but none of the `private` files. Raises UsageError."""
+    """List a folder's hand-ins. The `private` files, such as the class list, are passed over.
+
+    Raises UsageError if the folder or a Gradescope export cannot be read, or if the only download
+    is still zipped.
+    """
     entries = [path for path in _entries(folder) if path not in private]
-    if export := _gradescope_export(folder) or _classroom_clone(folder):
-        hand_ins, taken = export
-    else:
-        hand_ins, taken = [], set()
-    spread = [inner for path in entries if path not in taken for inner in _spread(path)]
+    # The folder may itself be an export.
+    hand_ins, taken = _gradescope_export(folder) or _classroom_clone(folder) or Download([], set())
+    candidates = []
+    for path in entries:
+        if path not in taken:
+            candidates += _unwrap_download(path)
     for platform in _PLATFORMS:
-        found = platform([path for path in spread if path not in taken])
-        hand_ins, taken = hand_ins + found.hand_ins, taken | found.taken
-    for path in (path for path in spread if path not in taken):
+        download = platform([path for path in candidates if path not in taken])
+        hand_ins += download.hand_ins
+        taken |= download.taken
+    has_download = bool(taken)
+    for path in candidates:
+        if path in taken:
+            continue
         if _is_packed_download(path):
-            if not taken:
+            if not has_download:
                 raise UsageError(f"{path} is a whole download; unpack it into that folder")
-        elif not (taken and path.suffix.lower() in _PLATFORMS_OWN):
+        elif not (has_download and path.suffix.lower() in _LIST_SUFFIXES):
             hand_ins.append(plain_hand_in(path))
     return hand_ins
 
 
 def plain_hand_in(path: Path) -> HandIn:
-    """Take a folder, an archive or a lone file. The last is renamed, as its name is a person's."""
+    """Return the hand-in that one folder, archive or file is, named after that path."""
     is_folder = os.path.isdir(path)
     name = name_of(path.name, is_folder)
     if is_folder:
-        own_name = ""
+        name_in_bot = ""
+    elif is_archive(path.name):
+        name_in_bot = readable_name(path.name)
     else:
-        own_name = (
-            readable_name(path.name) if is_archive(path.name) else f"bot{path.suffix.lower()}"
-        )
-    return HandIn(name, {own_name: path}, (Person(name, (name,)),))
+        name_in_bot = f"bot{path.suffix.lower()}"  # The file's own name is a person's.
+    return HandIn(name, {name_in_bot: path}, (Person(name, (name,)),))
 
 
 def owner_in(entry: str) -> str | None:
-    """Give the name of the hand-in that an entry of Canvas's or Moodle's belongs to."""
-    found = _CANVAS_FILE.fullmatch(entry) or _MOODLE_ENTRY.fullmatch(entry)
-    return found and _name_with_id(found)
+    """Return the name of the hand-in that a Canvas or Moodle entry is part of, or else None.
+
+    >>> owner_in("smithann_LATE_12_3456_bot.py")
+    'smithann_12'
+    """
+    match = _CANVAS_FILE.fullmatch(entry) or _MOODLE_ENTRY.fullmatch(entry)
+    return _name_with_id(match) if match else None
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -105,12 +126,13 @@ def _entries(folder: Path) -> list[Path]:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise UsageError(f"cannot read the folder {folder}: {error.strerror}") from None
-    return [
-        path
-        for path in paths
-        if is_source(path) or is_archive(path.name) or not path.name.startswith(".")
-        if not (is_clutter(path.name) or path.stem.lower() == "readme")
-    ]
+    return [path for path in paths if _may_be_handed_in(path)]
+
+
+def _may_be_handed_in(path: Path) -> bool:
+    if is_clutter(path.name) or path.stem.lower() == "readme":
+        return False
+    return is_source(path) or is_archive(path.name) or not path.name.startswith(".")
 
 
 def _entries_if_any(folder: Path) -> list[Path]:
@@ -119,33 +141,39 @@ def _entries_if_any(folder: Path) -> list[Path]:
     return []
 
 
-def _spread(path: Path) -> list[Path]:
-    """Give the entries of a download that was unpacked into a folder of its own, or else itself."""
-    inside = [] if owner_in(path.name) else _entries_if_any(path)
-    return inside if inside and all(_is_a_platforms(each.name) for each in inside) else [path]
+def _unwrap_download(path: Path) -> list[Path]:
+    """Return the entries of a folder that holds a Canvas or Moodle download, or else `[path]`."""
+    if owner_in(path.name):
+        return [path]
+    inside = _entries_if_any(path)
+    if inside and all(_is_platform_entry(entry.name) for entry in inside):
+        return inside
+    return [path]
 
 
-def _is_a_platforms(name: str) -> bool:
+def _is_platform_entry(name: str) -> bool:
     return bool(owner_in(name) or _CANVAS_TEXT.fullmatch(name))
 
 
 def _is_packed_download(path: Path) -> bool:
     if path.suffix.lower() != ".zip" or not os.path.isfile(path):
         return False
-    with suppress(Exception), zipfile.ZipFile(path) as archive:  # Damage is told of later.
-        paths = [PurePath(name) for name in archive.namelist()]
-        is_export = any(each.name == _GRADESCOPE_LIST for each in paths)
-        return is_export or (bool(paths) and all(_is_a_platforms(p.parts[0]) for p in paths))
+    # A damaged zip is reported later, when it is read as a hand-in.
+    with suppress(Exception), zipfile.ZipFile(path) as archive:
+        members = [PurePath(name) for name in archive.namelist()]
+        if any(member.name == _GRADESCOPE_LIST for member in members):
+            return True
+        return bool(members) and all(_is_platform_entry(member.parts[0]) for member in members)
     return False
 
 
-def _name_with_id(found: re.Match[str]) -> str:
-    return "_".join(filter(None, [as_bot_name(found["name"])[:60], found["id"]]))
+def _name_with_id(match: re.Match[str]) -> str:
+    return "_".join(filter(None, [as_bot_name(match["name"])[:60], match["id"]]))
 
 
 _NUMBER = r"[1-9]\d{0,18}"
 _CANVAS_OWNER = (
-    rf"(?P<early>LATE_)?(?P<name>[^\W_]*?)(?P<late>_(?:LATE|late))?"
+    rf"(?P<late_prefix>LATE_)?(?P<name>[^\W_]*?)(?P<late>_(?:LATE|late))?"
     rf"_(?P<id>{_NUMBER}|(?<=anon_)[^\W_]{{5}})"
 )
 _CANVAS_FILE = re.compile(rf"{_CANVAS_OWNER}_(?P<upload>{_NUMBER})_(?P<file>.+)")
@@ -159,30 +187,35 @@ def _canvas(entries: list[Path]) -> Download:
     uploads = defaultdict(list)
     taken = {path for path in entries if _CANVAS_TEXT.fullmatch(readable_name(path.name))}
     for path in entries:
-        found = _CANVAS_FILE.fullmatch(readable_name(path.name))
-        if found and found["file"] not in (".", ".."):
-            uploads[_name_with_id(found)].append((found, path))
+        match = _CANVAS_FILE.fullmatch(readable_name(path.name))
+        if match and match["file"] not in (".", ".."):
+            uploads[_name_with_id(match)].append((match, path))
             taken.add(path)
-    return Download([_canvas_hand_in(name, own) for name, own in uploads.items()], taken)
+    return Download([_canvas_hand_in(name, files) for name, files in uploads.items()], taken)
 
 
 def _canvas_hand_in(name: str, uploads: list[tuple[re.Match[str], Path]]) -> HandIn:
+    """Make one hand-in of a person's uploads. A file's latest upload replaces the earlier ones."""
     uploads = sorted(uploads, key=lambda upload: int(upload[0]["upload"]))
     files = {}
-    for found, path in uploads:
-        own_name = _CANVAS_REPEAT.sub("", found["file"]).lstrip(".") and found["file"]
-        if not (is_code(path) or is_archive(_CANVAS_REPEAT.sub("", own_name))):
-            files[found["file"]] = path  # The number in `weights-2.bin` may be the student's own.
-        files[_CANVAS_REPEAT.sub("", own_name) or found["file"]] = path
-    last, playing = uploads[-1][0], set(files.values())
+    for match, path in uploads:
+        numbered = match["file"]
+        unnumbered = _CANVAS_REPEAT.sub("", numbered)
+        if not unnumbered.strip("."):
+            unnumbered = numbered
+        if not (is_code(path) or is_archive(unnumbered)):
+            files[numbered] = path  # The number in `weights-2.bin` may be the student's own.
+        files[unnumbered] = path
+    last, _ = uploads[-1]
+    kept = set(files.values())
     return HandIn(
         name,
         files,
         (Person(last["name"], (last["id"],)),),
         CANVAS,
         order=int(last["upload"]),
-        is_late=bool(last["early"] or last["late"]),
-        replaced=tuple(readable_name(path.name) for _, path in uploads if path not in playing),
+        is_late=bool(last["late_prefix"] or last["late"]),
+        replaced=tuple(readable_name(path.name) for _, path in uploads if path not in kept),
     )
 
 
@@ -193,20 +226,25 @@ _MOODLE_ENTRY = re.compile(
 
 def _moodle(entries: list[Path]) -> Download:
     """Take folders named NAME_ID_assignsubmission_file, or files whose names begin so."""
-    loose: dict[str, dict[str, Path]] = defaultdict(dict)
-    folders, people, taken = [], {}, set()
+    loose_files: dict[str, dict[str, Path]] = defaultdict(dict)
+    folders = []
+    people = {}
+    taken = set()
     for path in entries:
-        found = _MOODLE_ENTRY.fullmatch(readable_name(path.name))
-        if not found:
+        match = _MOODLE_ENTRY.fullmatch(readable_name(path.name))
+        if not match:
             continue
         taken.add(path)
-        name = _name_with_id(found)
-        people[name] = (Person(found["name"], (found["id"],) if found["id"] else ()),)
-        if found["kind"] == "file" and (found["file"] or "").strip("."):
-            loose[name][found["file"]] = path
-        elif found["kind"] == "file":
+        name = _name_with_id(match)
+        ids = (match["id"],) if match["id"] else ()
+        people[name] = (Person(match["name"], ids),)
+        if match["kind"] != "file":
+            continue  # It is an online text or a comment.
+        if (match["file"] or "").strip("."):
+            loose_files[name][match["file"]] = path
+        else:
             folders.append((name, {"": path}))
-    uploads = [*folders, *loose.items()]
+    uploads = [*folders, *loose_files.items()]
     return Download([HandIn(name, files, people[name], MOODLE) for name, files in uploads], taken)
 
 
@@ -214,25 +252,28 @@ _GRADESCOPE_LIST = "submission_metadata.yml"
 
 
 def _gradescope(entries: list[Path]) -> Download:
-    """Take the folders of exports. Each person plays in their latest submission alone."""
+    """Take the folders that are Gradescope exports."""
     exports = [path for path in entries if os.path.isfile(path / _GRADESCOPE_LIST)]
-    return Download(_latest_of([each for e in exports for each in _submissions_of(e)]), {*exports})
+    submissions = [each for export in exports for each in _submissions_of(export)]
+    return Download(_latest_of(submissions), set(exports))
 
 
 def _gradescope_export(folder: Path) -> Download | None:
+    """Read a folder as a Gradescope export. Returns None if it is not one."""
     if not os.path.isfile(folder / _GRADESCOPE_LIST):
         return None
-    own = {path for path in _entries(folder) if path.name.startswith("submission_")}
-    return Download(_latest_of(_submissions_of(folder)), own)
+    taken = {path for path in _entries(folder) if path.name.startswith("submission_")}
+    return Download(_latest_of(_submissions_of(folder)), taken)
 
 
 def _submissions_of(export: Path) -> list[HandIn]:
+    """List every submission of an export, each named after its folder."""
     path = export / _GRADESCOPE_LIST
     if path.stat().st_size > limits.DOWNLOAD_LIST_BYTES:
         raise UsageError(f"{path} is over the limit of {limits.DOWNLOAD_LIST_BYTES >> 20} MiB")
     try:
         # The base loader keeps every value as text, and so an id's leading zeros.
-        listed = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        metadata = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         return [
             HandIn(
                 folder,
@@ -241,7 +282,7 @@ def _submissions_of(export: Path) -> list[HandIn]:
                 GRADESCOPE,
                 _seconds(about.get(":created_at", "")),
             )
-            for folder, about in listed.items()
+            for folder, about in metadata.items()
         ]
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise UsageError(f"{path} is not as Gradescope writes it; download it again") from None
@@ -257,33 +298,48 @@ def _seconds(moment: str) -> float:
 
 
 def _latest_of(submissions: list[HandIn]) -> list[HandIn]:
+    """Keep each person in their latest submission alone, and name each after its people."""
+
     def identity(person: Person) -> str:
         return person.ids[-1].lower() if person.ids else person.name
 
+    def recency(submission: HandIn) -> tuple[float | None, int, str]:
+        # The length comes first so that `submission_10` follows `submission_9`.
+        return submission.order, len(submission.name), submission.name
+
     seen: set[str] = set()
     by_name = defaultdict(list)
-    for each in sorted(submissions, key=lambda s: (s.order, len(s.name), s.name), reverse=True):
-        people = tuple(person for person in each.people if identity(person) not in seen)
+    for submission in sorted(submissions, key=recency, reverse=True):
+        people = tuple(person for person in submission.people if identity(person) not in seen)
         seen.update(map(identity, people))
         if people:
             name = as_bot_name(" & ".join(sorted(person.name for person in people)))
-            by_name[name].append(each._replace(name=name, people=people))
-    # An id may be private, and a bot's name may be published.
-    return [
-        each._replace(name=f"{name} {derive(identity(each.people[0]))[:4]}") if others else each
-        for name, (first, *others) in by_name.items()
-        for each in (first, *others)
-    ]
+            by_name[name].append(submission._replace(people=people))
+    latest = []
+    for name, same_name in by_name.items():
+        for submission in same_name:
+            # A digest tells them apart, since an id may be private and a bot's name published.
+            suffix = f" {derive(identity(submission.people[0]))[:4]}" if len(same_name) > 1 else ""
+            latest.append(submission._replace(name=name + suffix))
+    return latest
 
 
 def _classroom(entries: list[Path]) -> Download:
     """Take the folders that `gh classroom clone student-repos` makes."""
-    clones = {path: clone for path in entries if (clone := _classroom_clone(path))}
-    return Download([each for clone in clones.values() for each in clone.hand_ins], {*clones})
+    hand_ins = []
+    taken = set()
+    for path in entries:
+        if clone := _classroom_clone(path):
+            hand_ins += clone.hand_ins
+            taken.add(path)
+    return Download(hand_ins, taken)
 
 
 def _classroom_clone(folder: Path) -> Download | None:
-    """Read ASSIGNMENT-submissions, in which each repository is ASSIGNMENT-USER or -TEAM."""
+    """Read a folder named ASSIGNMENT-submissions. Returns None for any other folder.
+
+    Each repository in it is named ASSIGNMENT-USER or ASSIGNMENT-TEAM.
+    """
     if not folder.name.endswith("-submissions"):
         return None
     prefix = folder.name.removesuffix("submissions")

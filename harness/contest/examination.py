@@ -1,4 +1,4 @@
-"""Builds and tries many bots at once, each as a job of a worker."""
+"""Builds and tries many bots at once. Each bot is one job for a worker."""
 
 import errno
 import re
@@ -31,29 +31,37 @@ from harness.text import counted, shorten
 from harness.versions.snapshot import Roster, Snapshot
 from harness.versions.workspace import install
 
+NO_GAME = Problem("it plays none of the contest's games", fix="Check `games` in its bot.yaml.")
+
+_WORKER_DIED = Problem("it could not be tried", "the process that looked after it died")
 _NO_PACKAGES = "its packages could not be installed"
-_FOR_PACKAGES = (
+_NOT_BUILT = "it could not be built"
+_NOT_STARTED = "it could not be started"
+_PACKAGES_FIX = (
     "List only what the bot imports, by name, and in versions that the index has for Linux. "
     "A Python package must have a wheel."
 )
-_FOR_BUILD = (
+_BUILD_FIX = (
     "Mend the first error in the build's output. A build runs on Linux with no network, and has "
     "only the files that were handed in."
 )
-_FOR_LARGE_BUILD = "Make the build smaller, or do the heavy work beforehand and hand in its result."
+_LARGE_BUILD_FIX = "Make the build smaller, or do the heavy work beforehand and hand in its result."
 
 
 class Examination(Struct):
-    """What became of one bot. Unless it is thorough, each finding's title is a game."""
+    """The outcome of building and trying one bot.
+
+    If the bot was only started, and not checked thoroughly, each finding's title is a game's name.
+    """
 
     problem: Problem | None = None  # If it could not even be tried.
     findings: list[Finding] = []
-    bot: Snapshot | None = None  # With its packages.
+    bot: Snapshot | None = None  # With its packages added. None if there is a `problem`.
     build_failed: bool = False
 
 
-def tables_of(name: str, bot: Snapshot, config: Config) -> dict[str, Conditions]:
-    """The conditions of each division that a bot is entered for."""
+def conditions_for(name: str, bot: Snapshot, config: Config) -> dict[str, Conditions]:
+    """Return, by division, the conditions that a bot plays under, with its own time odds."""
     entered = {each.name: each.conditions for each in config.divisions if name in each.bots}
     return {
         division: replace(conditions, clocks=replace(conditions.clocks, **bot.manifest.time))
@@ -63,7 +71,7 @@ def tables_of(name: str, bot: Snapshot, config: Config) -> dict[str, Conditions]
 
 
 def settings_digest(config: Config) -> str:
-    """A digest of the conditions and the limits under which a config's bots are tried."""
+    """Return a digest of the conditions and limits under which a config's bots are tried."""
     limits = ([each.conditions for each in config.divisions], config.resources, config.sandbox)
     return derive(json.encode(limits).decode())
 
@@ -77,18 +85,21 @@ def examine(
     again: bool,
     jobs: int | None,
 ) -> Iterator[tuple[str, Examination]]:
-    """Build and start each bot, or put it through all of `check-bot`, in any order.
+    """Build and start each bot, and yield its name and the outcome, in any order.
 
-    A submission's build that has failed under the same settings is run only with `again`.
+    With `is_thorough`, each bot goes through all of `check-bot`. A submission's build that has
+    failed under the same settings is run only with `again`. Raises HarnessError if the machine is
+    to blame, as when the disk is full or the sandbox is missing.
     """
-    failures = _FailedBuilds(config)
-    known = {} if again else {n: p for n, b in roster.bots.items() if (p := failures.get(n, b))}
-    yield from ((name, Examination(problem)) for name, problem in known.items())
-    work = [
-        _Examine(name, roster._replace(bots={name: bot}), tables_of(name, bot, config), is_thorough)
-        for name, bot in roster.bots.items()
-        if name not in known
-    ]
+    failed_builds = _FailedBuilds(config)
+    work = []
+    for name, bot in roster.bots.items():
+        known_problem = None if again else failed_builds.get(name, bot)
+        if known_problem:
+            yield name, Examination(known_problem)
+        else:
+            alone = roster._replace(bots={name: bot})
+            work.append(_ExamineJob(name, alone, conditions_for(name, bot, config), is_thorough))
     if not work:
         return
     if config.sandbox:
@@ -97,119 +108,115 @@ def examine(
         reporter.tell(f"Building and starting {counted(len(work), 'submission')}")
     resources = replace(config.resources, reuse=False)
     with Executor(jobs).workers(Roster({}), resources, reporter) as pool:
-        for done, (job, found) in enumerate(pool.run(work)):
+        for done, (job, reply) in enumerate(pool.run(work)):
             reporter.preparing(done, len(work))
-            found = found if isinstance(found, Examination) else _DIED
-            failures.note(job.name, roster.bots[job.name], found)
-            yield job.name, found
-
-
-_DIED = Examination(Problem("it could not be tried", "the process that looked after it died"))
+            examination = reply if isinstance(reply, Examination) else Examination(_WORKER_DIED)
+            failed_builds.update(job.name, roster.bots[job.name], examination)
+            yield job.name, examination
 
 
 class _FailedBuilds:
     """Keeps each submission's failed build in a file beside the database."""
 
     def __init__(self, config: Config) -> None:
-        self._store, self._settings = (
-            FileStore(bots_folder(config.database)),
-            settings_digest(config),
-        )
+        self._store = FileStore(bots_folder(config.database))
+        self._settings = settings_digest(config)
 
     def _path(self, name: str, bot: Snapshot) -> Path:
         return self._store.folder / "failed-builds" / derive(name, bot.label, self._settings)
 
     def get(self, name: str, bot: Snapshot) -> Problem | None:
+        """Return why this version's build failed, or None if no failure is kept."""
         with suppress(OSError, ValueError):
             return json.decode(self._path(name, bot).read_bytes(), type=Problem)
         return None
 
-    def note(self, name: str, bot: Snapshot, found: Examination) -> None:
-        if found.build_failed and bot.is_handed_in:
+    def update(self, name: str, bot: Snapshot, examination: Examination) -> None:
+        """Keep a submission's failed build, or forget an earlier failure."""
+        if examination.build_failed and bot.is_handed_in:
             self._store.create()
             with replacing(self._path(name, bot)) as draft:
-                draft.write_bytes(json.encode(found.problem))
+                draft.write_bytes(json.encode(examination.problem))
         else:
             self._path(name, bot).unlink(missing_ok=True)
 
 
-class _Examine(NamedTuple):
+class _ExamineJob(NamedTuple):
+    """The job that builds and tries one bot in a worker."""
+
     name: str
-    roster: Roster  # Of that bot alone.
-    tables: Mapping[str, Conditions]  # By division.
+    roster: Roster  # Holds that bot alone.
+    conditions: Mapping[str, Conditions]  # By division.
     is_thorough: bool
 
     def run(self, workplace: Workplace) -> None:
-        name, summary = self.name, _NO_PACKAGES
+        """Report the bot's `Examination`."""
+        summary = _NO_PACKAGES  # What an error would mean at the present step.
         try:
-            bot = with_packages(self.roster.bots[name])
-            summary = "it could not be built" if bot.manifest.build else "it could not be started"
-            with install(self.roster._replace(bots={name: bot}), Reporter()) as (program,):
-                summary = "it could not be started"
+            bot = with_packages(self.roster.bots[self.name])
+            summary = _NOT_BUILT if bot.manifest.build else _NOT_STARTED
+            with install(self.roster._replace(bots={self.name: bot}), Reporter()) as (program,):
+                summary = _NOT_STARTED
                 runner = TrialRunner(program, bot, workplace.supervisor, "screening")
-                findings = list((_checks if self.is_thorough else _starts)(runner, self.tables))
-            found = Examination(None, [each._replace(record=None) for each in findings], bot)
+                check = _check_thoroughly if self.is_thorough else _start_each_game
+                findings = [each._replace(record=None) for each in check(runner, self.conditions)]
+            examination = Examination(findings=findings, bot=bot)
         except (UsageError, OSError) as error:
             if getattr(error, "errno", 0) == errno.ENOSPC or lack_of_room(cache_folder()):
                 message = f"there is no room in {cache_folder()}; is the disk full?"
                 raise HarnessError(message) from None
-            first, _, output = str(error).removeprefix(f"bot {name}: ").partition("\n")
-            cause = first if isinstance(error, BuildOverLimit) else _complaint(output) or first
-            problem = Problem(summary, cause, f"{first}\n{output}" if output else "")
-            if isinstance(error, BuildError):
-                problem = _with_advice(problem, self.roster.bots[name], error)
-            elif summary == _NO_PACKAGES:
-                problem = replace(problem, fix=_FOR_PACKAGES)
-            found = Examination(problem, build_failed=isinstance(error, BuildError))
-        workplace.report(found)
+            problem = self._problem(summary, error)
+            examination = Examination(problem, build_failed=isinstance(error, BuildError))
+        workplace.report(examination)
 
-
-def _with_advice(problem: Problem, bot: Snapshot, error: BuildError) -> Problem:
-    if isinstance(error, BuildOverLimit):
-        return replace(problem, fix=_FOR_LARGE_BUILD)
-    # In the cause, which every listing shows, since the error alone would mislead.
-    own = advice_on_build_files(bot)
-    return replace(
-        problem, cause=f"{problem.cause}. {own}" if own else problem.cause, fix=_FOR_BUILD
-    )
+    def _problem(self, summary: str, error: Exception) -> Problem:
+        headline, _, output = str(error).removeprefix(f"bot {self.name}: ").partition("\n")
+        details = f"{headline}\n{output}" if output else ""
+        if isinstance(error, BuildOverLimit):
+            return Problem(summary, headline, details, _LARGE_BUILD_FIX)
+        cause = _error_line(output) or headline
+        if isinstance(error, BuildError):
+            # The advice goes in the cause, which every listing shows. The error alone misleads.
+            advice = advice_on_build_files(self.roster.bots[self.name])
+            return Problem(summary, f"{cause}. {advice}" if advice else cause, details, _BUILD_FIX)
+        return Problem(summary, cause, details, _PACKAGES_FIX if summary == _NO_PACKAGES else "")
 
 
 def problem_of(summary: str, finding: Finding) -> Problem:
-    """Put a finding that is not `ok` into words."""
-    if not (fault := finding.fault):
+    """Turn a failure or a warning of `check-bot` into a problem with this summary."""
+    fault = finding.fault
+    if not fault:
         return Problem(summary, finding.detail, fix=finding.fix)
     cause = f"{fault.kind}: {fault.message}"
-    if complaint := _complaint(fault.stderr):
-        cause += f" ({complaint})"
+    if error_line := _error_line(fault.stderr):
+        cause += f" ({error_line})"
     return Problem(summary, cause, fault.stderr, finding.fix)
 
 
-def _complaint(output: str) -> str:
-    """The line of a log that best says what went wrong."""
+def _error_line(output: str) -> str:
+    """Return the first line of a log that names an error, or else the log's last line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    named = (
-        line for line in lines if re.search(r"^\S*(Error|Exception)\b|(?i:\berror\b\S*:)", line)
-    )
-    return shorten(next(named, "".join(lines[-1:])), 200)
+    for line in lines:
+        if re.search(r"^\S*(Error|Exception)\b|(?i:\berror\b\S*:)", line):
+            return shorten(line, 200)
+    return shorten(lines[-1], 200) if lines else ""
 
 
-def _starts(runner: TrialRunner, tables: Mapping[str, Conditions]) -> Iterator[Finding]:
-    # For each game, the division that gives it the longest.
-    by_patience = sorted(tables.values(), key=lambda each: each.clocks.startup_ms)
-    for game, conditions in {each.game: each for each in by_patience}.items():
+def _start_each_game(runner: TrialRunner, divisions: Mapping[str, Conditions]) -> Iterator[Finding]:
+    """Send `start` once for each game, under the longest start-up time of its divisions."""
+    longest_last = sorted(divisions.values(), key=lambda each: each.clocks.startup_ms)
+    for game, conditions in {each.game: each for each in longest_last}.items():
         fault = runner.greet(conditions)
-        yield (
-            Finding(
-                "FAIL",
-                game,
-                "",
-                runner.advice(fault) or for_fault(fault, runner.is_handed_in),
-                fault,
-            )
-            if fault
-            else Finding("ok", game)
-        )
+        if fault:
+            fix = runner.advice(fault) or for_fault(fault, runner.is_handed_in)
+            yield Finding("FAIL", game, "", fix, fault)
+        else:
+            yield Finding("ok", game)
 
 
-def _checks(runner: TrialRunner, tables: Mapping[str, Conditions]) -> Iterator[Finding]:
-    return check_all(runner, [Scenario(name, conditions, 0) for name, conditions in tables.items()])
+def _check_thoroughly(
+    runner: TrialRunner, divisions: Mapping[str, Conditions]
+) -> Iterator[Finding]:
+    return check_all(
+        runner, [Scenario(name, conditions, 0) for name, conditions in divisions.items()]
+    )

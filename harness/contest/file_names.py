@@ -9,7 +9,7 @@ from harness import limits
 from harness.versions import ignoring
 
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-OTHER_ARCHIVE = re.compile(r"\.(rar|7z|zipx|sitx?|dmg|cab|tar\.(zst|lz4?|lzma|z))$", re.IGNORECASE)
+_OTHER_ARCHIVE = re.compile(r"\.(rar|7z|zipx|sitx?|dmg|cab|tar\.(zst|lz4?|lzma|z))$", re.IGNORECASE)
 ARCHIVE_KINDS = "zip, tar, tar.gz, tar.bz2 or tar.xz"
 MANIFEST = re.compile(r"bot\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad may add the last part.
 
@@ -23,30 +23,39 @@ _FOR_READERS = re.compile(
     r"|.*\.(txt|md|rst|html?|pdf|docx?|odt|rtf|pages|pptx?|png|jpe?g|gif|bmp|svg|webp|heic|mp4|mov)",
     re.IGNORECASE,
 )
-_FOR_TOOLS = re.compile(r"requirements\.txt|cmakelists\.txt|bot\.ya?ml\.txt|.*\.py\.txt", re.I)
+_FOR_TOOLS = re.compile(
+    r"requirements\.txt|cmakelists\.txt|bot\.ya?ml\.txt|.*\.py\.txt", re.IGNORECASE
+)
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a system or an editor put it there."""
+    """Whether an operating system or an editor made the file or folder of this name."""
     return bool(_CLUTTER.fullmatch(name))
 
 
 def is_source(path: PurePath) -> bool:
+    """Whether a file is source code in a language that the harness can run. A header is not."""
     return bool(_SOURCE.fullmatch(path.suffix))
 
 
 def is_code(path: PurePath) -> bool:
-    """Whether it is a source file or a header."""
+    """Whether a file is source code or a header."""
     return is_source(path) or bool(_HEADER.fullmatch(path.suffix))
 
 
 def is_archive(name: str) -> bool:
-    """Whether it is an archive, even of a kind that cannot be read."""
-    return bool(ARCHIVE.search(name) or OTHER_ARCHIVE.search(name))
+    """Whether a file is an archive, even of a kind that cannot be read."""
+    return bool(ARCHIVE.search(name) or _OTHER_ARCHIVE.search(name))
 
 
 def is_incidental(name: str) -> bool:
-    """Whether it is a text, a document, a picture, a log or a backup: perhaps data, never code."""
+    """Whether a file is a text, a document, a picture, a log or a backup.
+
+    A bot may read such a file as data, but it is never code.
+
+    >>> is_incidental("report.pdf"), is_incidental("requirements.txt")
+    (True, False)
+    """
     if _FOR_TOOLS.fullmatch(name):
         return False
     is_litter = ignoring.matches(f"{ignoring.LITTER} {ignoring.LOGS}", name)
@@ -54,7 +63,7 @@ def is_incidental(name: str) -> bool:
 
 
 def readable_name(name: str) -> str:
-    """Make text of a name from a disk, whatever its bytes, in the form in which people type it."""
+    """Decode a file's name, whatever its bytes, with accents composed as people type them."""
     try:
         return unicodedata.normalize("NFC", os.fsencode(name).decode())
     except UnicodeDecodeError:
@@ -62,12 +71,16 @@ def readable_name(name: str) -> str:
 
 
 def as_bot_name(text: str) -> str:
-    """Cut a name short enough to leave room for what tells namesakes apart."""
+    """Shorten a text to a bot's name, leaving room for a suffix that makes the name unique."""
     return text.strip()[: limits.NAME_CHARACTERS - 20].strip() or "unnamed"
 
 
 def name_of(entry: str, is_folder: bool = False) -> str:
-    """Name a bot after its hand-in, less any suffix."""
+    """Return the name of the bot that a plain hand-in is. A file's suffix is dropped.
+
+    >>> name_of("ann.tar.gz"), name_of("ann.lee", is_folder=True)
+    ('ann', 'ann.lee')
+    """
     name = readable_name(entry)
     if not is_folder:
         name = ARCHIVE.sub("", name) if ARCHIVE.search(name) else PurePath(name).stem

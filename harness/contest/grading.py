@@ -13,13 +13,19 @@ from harness.versions.snapshot import Snapshot
 
 
 def field_digest(submissions: Iterable[Submission], own_bots: Mapping[str, Snapshot]) -> str:
-    """Digest all that was handed in. Nobody can know it, or the deals made from it, in advance."""
+    """Return a digest of the versions of all the hand-ins and of the config's own bots.
+
+    The closing run's deals follow from it, so nobody can know them in advance.
+    """
     handed_in = sorted(each.version for each in submissions if each.version)
     return derive("closing", *handed_in, *sorted(bot.label for bot in own_bots.values()))
 
 
 def as_closing_run(config: Config, digest: str) -> Config:
-    """Give the config of the closing run. A ladder, whose bots play unequally, is a round robin."""
+    """Return the config of the closing run for the field that has this digest.
+
+    A ladder becomes a round robin, since a ladder's bots do not play equally often.
+    """
     divisions = tuple(
         each._replace(format="round_robin", top=None) if each.format == "ladder" else each
         for each in config.divisions
@@ -28,10 +34,15 @@ def as_closing_run(config: Config, digest: str) -> Config:
 
 
 def with_gauntlets(config: Config) -> Config:
-    """Add a gauntlet for each threshold whose bot would not meet every entrant equally often."""
-    divisions, added = {each.name: each for each in config.divisions}, {}
+    """Add a gauntlet for each threshold whose bot would not meet every entrant equally often.
+
+    Raises UsageError if a threshold's bot is disqualified, or a division has the gauntlet's name.
+    """
+    divisions = {each.name: each for each in config.divisions}
+    added = {}
     for threshold in config.contest.thresholds:
-        division, name = divisions[threshold.division], threshold.gauntlet
+        division = divisions[threshold.division]
+        name = threshold.gauntlet
         graded = tuple(
             bot for bot in division.bots if bot not in config.yardsticks and bot != threshold.beats
         )
@@ -56,12 +67,11 @@ def with_gauntlets(config: Config) -> Config:
 
 
 def _all_meet(division: Division, threshold: Threshold, graded: tuple[str, ...]) -> bool:
+    """Whether a division seats each of the `graded` bots with a threshold's bot equally often."""
     if threshold.beats not in division.bots:
         return False
     if division.format == "gauntlet":
         challengers = set(division.challengers)
-        if threshold.beats in (challengers or division.bots[:1]):
-            return False
-        return challengers.issuperset(graded)
-    has_every_pair = has_every_table(len(division.bots), division.conditions.players)
-    return division.format == "round_robin" and has_every_pair
+        return threshold.beats not in challengers and challengers.issuperset(graded)
+    is_complete = has_every_table(len(division.bots), division.conditions.players)
+    return division.format == "round_robin" and is_complete

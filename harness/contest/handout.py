@@ -1,4 +1,7 @@
-"""Writes the config that entrants practise with. It has only what is listed here, so no secret."""
+"""Writes the config that entrants practice with.
+
+Only the keys that are listed here are copied, so no secret gets into it.
+"""
 
 from typing import Any
 
@@ -18,8 +21,10 @@ _HOW_TO_USE = """\
 
 
 def handout(config: Config) -> str:
-    """Give a contest's games, clocks, limits, house bots and points as YAML."""
-    bots, resources, contest = _house_bots(config), config.resources, config.contest
+    """Return a contest's games, clocks, limits, house bots and points as YAML."""
+    bots = _house_bots(config)
+    resources = config.resources
+    contest = config.contest
     keys = {
         "name": config.name,
         "submissions": {
@@ -56,17 +61,22 @@ def handout(config: Config) -> str:
 
 
 def _house_bots(config: Config) -> dict[str, Any]:
-    """Describe the config's bots that every entrant has too."""
-    found: dict[str, Any] = {}
+    """Describe the config's house bots, which are the only ones that every entrant has too."""
+    described: dict[str, Any] = {}
     for name, bot in config.bots.items():
-        manifest = None if bot.version else bot.describe().manifest
-        if manifest and manifest.kind == "builtin":
-            command = f"builtin:{' '.join(manifest.command)}"
-            command += f"@{format_values(manifest.values)}" if manifest.values else ""
-            found[name] = (
-                {"command": command, "time": _times(manifest.time)} if manifest.time else command
-            )
-    return found
+        if bot.version:
+            continue
+        manifest = bot.describe().manifest
+        if manifest.kind != "builtin":
+            continue
+        command = f"builtin:{' '.join(manifest.command)}"
+        if manifest.values:
+            command += f"@{format_values(manifest.values)}"
+        if manifest.time:
+            described[name] = {"command": command, "time": _times(manifest.time)}
+        else:
+            described[name] = command
+    return described
 
 
 def _division(division: Division, clocks: Clocks, bots: dict[str, Any]) -> dict[str, Any]:
@@ -81,15 +91,16 @@ def _division(division: Division, clocks: Clocks, bots: dict[str, Any]) -> dict[
         "game": conditions.game,
         "players": conditions.players,
         "options": conditions.options,
-        "time": conditions.clocks != clocks and _times(asdict(conditions.clocks)),
+        "time": _times(asdict(conditions.clocks)) if conditions.clocks != clocks else None,
         "format": division.format,
         "matches_per_bot": division.matches_per_bot,
         **{key: getattr(division, key) for key in FORMAT_KEYS[division.format]},
         "bots": public(division.bots),
-        "challengers": division.format == "gauntlet" and public(division.challengers),
-        "qualify": division.qualify
-        and {"from": list(division.qualify.sources), "top": division.qualify.top},
     }
+    if division.format == "gauntlet":
+        keys["challengers"] = public(division.challengers)
+    if division.qualify:
+        keys["qualify"] = {"from": list(division.qualify.sources), "top": division.qualify.top}
     return {key: value for key, value in keys.items() if value}
 
 

@@ -1,14 +1,24 @@
-"""The store as the public may see it. Pages that read through it cannot give away what it hides."""
+"""The store as the public may see it, so that pages cannot give away names or bots' words."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from harness.match.records import Fault, MatchRecord
 from harness.seeds import derive
-from harness.storage.rows import FormatStandings, Problem, StoredContest, StoredMatch, Submission
+from harness.storage.rows import (
+    FormatStandings,
+    GroupLine,
+    Placing,
+    Problem,
+    StoredContest,
+    StoredMatch,
+    Submission,
+)
 from harness.storage.store import Store
+
+_Line = TypeVar("_Line", Placing, GroupLine)
 
 # A fault's own message may quote what the bot wrote.
 _PLAIN_MESSAGES = {
@@ -18,7 +28,7 @@ _PLAIN_MESSAGES = {
 
 
 def without_notes(record: MatchRecord) -> MatchRecord:
-    """Leave out the bots' own words: their notes, and the lines behind their faults."""
+    """Return a record without the bots' own words: their notes and their faulty replies."""
     result = replace(record.result, faults=tuple(map(_without_words, record.result.faults)))
     return replace(record, result=result, play=replace(record.play, notes={}))
 
@@ -28,27 +38,33 @@ def _without_words(fault: Fault) -> Fault:
 
 
 class MaskedStore(Store):
-    """Gives bots their aliases, and may leave out their notes and the lines behind their faults."""
+    """A store in which bots go by their aliases, and their own words may be left out."""
 
     def __init__(self, store: Store, contest: StoredContest, shows_notes: bool | None) -> None:
-        """Mask a store. Notes may hold real names, so by default aliases hide them."""
+        """Mask a store with the aliases of this contest.
+
+        If `shows_notes` is None, notes are shown only if there are no aliases, since a note may
+        hold a real name.
+        """
         super().__init__(store.connection)
-        # A threshold's bot is the organiser's, and is named in the rules.
+        # A threshold's bot is the organizer's, and is named in the rules.
         opponents = {each.beats: each.beats for each in contest.thresholds}
         self._aliases = None if contest.aliases is None else contest.aliases | opponents
-        self._shows_notes = contest.aliases is None if shows_notes is None else shows_notes
+        if shows_notes is None:
+            shows_notes = contest.aliases is None
+        self._shows_notes = shows_notes
         self._salt = store.setting("alias_salt") or ""
         self._handed_in = {*contest.withdrawn, *(each.bot for each in contest.submissions)}
         for division in self.divisions:
             for entrant in division.entrants:
                 entrant.bot = self.public_name(entrant.bot)
-            division.contest = division.contest and self._standings(division.contest)
+            if division.contest:
+                division.contest = self._standings(division.contest)
         # Those who have handed nothing in are known only from the class list, which is private.
         submissions = (self._submission(each) for each in contest.submissions if not each.is_absent)
-        name = self.public_name
         self.contest = StoredContest(
             submissions=sorted(submissions, key=lambda each: each.bot),
-            disqualified=dict.fromkeys(sorted(map(name, contest.disqualified)), ""),
+            disqualified=dict.fromkeys(sorted(map(self.public_name, contest.disqualified)), ""),
             overall=contest.overall,
             thresholds=contest.thresholds,
             gauntlets=contest.gauntlets,
@@ -56,21 +72,26 @@ class MaskedStore(Store):
         )
 
     def public_name(self, bot: str) -> str:
-        """Give a bot's alias. Among aliases, a submission that has none gets a made-up one."""
+        """Return the name that the public sees for a bot.
+
+        If the contest has aliases, a submission that has none gets a made-up one.
+        """
         if self._aliases is None:
             return bot
-        made_up = f"entrant {derive(self._salt, bot)[:6]}" if bot in self._handed_in else bot
-        return self._aliases.get(bot, made_up)
+        if bot in self._aliases:
+            return self._aliases[bot]
+        return f"entrant {derive(self._salt, bot)[:6]}" if bot in self._handed_in else bot
 
     def matches(self, *arguments: Any, **keywords: Any) -> Iterator[StoredMatch]:
+        """Read matches as `Store.matches` does, with their faults masked."""
         for match in super().matches(*arguments, **keywords):
-            yield (
-                match._replace(faults=tuple(map(self._fault, match.faults)))
-                if match.faults
-                else match
-            )
+            if match.faults:
+                yield match._replace(faults=tuple(map(self._fault, match.faults)))
+            else:
+                yield match
 
     def record(self, match: StoredMatch) -> MatchRecord:
+        """Read a match's record, without the bots' own words unless notes are shown."""
         record = super().record(match)
         return record if self._shows_notes else without_notes(record)
 
@@ -79,18 +100,15 @@ class MaskedStore(Store):
         return replace(shown, bot=self.public_name(fault.bot))
 
     def _submission(self, submission: Submission) -> Submission:
-        problem, name = submission.problem, self.public_name(submission.bot)
+        name = self.public_name(submission.bot)
+        problem = submission.problem
         if problem and not self._shows_notes:
             problem = Problem(problem.summary)
         return Submission(name, submission.version, submission.playing, problem)
 
     def _standings(self, standings: FormatStandings) -> FormatStandings:
-        name = self.public_name
-        return replace(
-            standings,
-            standings=[replace(each, bot=name(each.bot)) for each in standings.standings],
-            rounds=[
-                [[replace(line, bot=name(line.bot)) for line in group] for group in groups]
-                for groups in standings.rounds
-            ],
-        )
+        def masked(lines: list[_Line]) -> list[_Line]:
+            return [replace(line, bot=self.public_name(line.bot)) for line in lines]
+
+        rounds = [[masked(group) for group in groups] for groups in standings.rounds]
+        return replace(standings, standings=masked(standings.standings), rounds=rounds)

@@ -1,8 +1,8 @@
 """Installs the packages that a submission lists, and adds them to its snapshot.
 
-The installers run outside the sandbox, since they need the organiser's index. So they never see
-the submission: they get only names and versions that have been checked here. And they run with no
-way to start a process, so no package's code runs, whatever their own options promise.
+The installers run outside the sandbox, since they need the organizer's package index. For safety
+they never see the submission, and get only names and versions that have been checked here. They
+also cannot start a process, so no package's code runs, whatever their own options promise.
 """
 
 import fcntl
@@ -27,10 +27,12 @@ from harness.text import decode_text, shorten
 from harness.versions.digests import Hasher
 from harness.versions.snapshot import Snapshot
 
-PYTHON_LIST, NODE_LIST = "requirements.txt", "package.json"
-PYTHON_FOLDER, NODE_FOLDER = ".packages", "node_modules"
+PYTHON_LIST = "requirements.txt"
+PYTHON_FOLDER = ".packages"
+NODE_LIST = "package.json"
+NODE_FOLDER = "node_modules"
 
-_AGES_AGO = 10**18  # In nanoseconds: the time of files whose own says nothing.
+_FIXED_MTIME_NS = 10**18  # For every file, since the time at which it was unpacked means nothing.
 _FILE_NAME = re.compile(r"\.(whl|zip|tar|tgz|tar\.\w+)$", re.IGNORECASE)
 _OWN_PROJECT = re.compile(r"-e\s+\.(\[.*\])?")
 # The harness itself, as pipreqs and `pip freeze` write it. `harness` on PyPI is a stranger's.
@@ -65,7 +67,10 @@ require("module").syncBuiltinESMExports();
 
 
 def python_requirements(path: Path) -> list[str]:
-    """Read the names, versions and markers of a requirements.txt, or raise UsageError."""
+    """Read the names, versions and markers of a requirements.txt. A missing file has none.
+
+    Raises UsageError if it has a URL, a path or an option, or is over a limit.
+    """
     from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
     from packaging.utils import canonicalize_name
 
@@ -96,7 +101,10 @@ def _list_bytes(path: Path) -> bytes:
 
 
 def node_requirements(path: Path) -> list[str]:
-    """Read the `dependencies` of a package.json, each as `name@range`, or raise UsageError."""
+    """Read the `dependencies` of a package.json, each as `name@range`. A missing file has none.
+
+    Raises UsageError if it is malformed, has a URL or a path, or is over a limit.
+    """
     try:
         wanted = json.loads(_list_bytes(path) or b"{}").get("dependencies", {})
         entries = [(name, str(versions)) for name, versions in wanted.items()]
@@ -122,21 +130,29 @@ def _within_limit(file: str, entries: list[str]) -> list[str]:
 
 
 def with_files(bot: Snapshot, folder: Path, paths: Iterable[Path]) -> Snapshot:
-    """Add some of a folder's files to a submission. Its label stays the same."""
-    hasher, files, contents = Hasher(folder), dict(bot.files), dict(bot.local.contents)
+    """Return a snapshot with some of a folder's files added. Its label stays the same."""
+    hasher = Hasher(folder)
+    files = dict(bot.files)
+    contents = dict(bot.local.contents)
     for path in paths:
-        file = replace(hasher.describe(path), mtime_ns=_AGES_AGO)
-        files[str(path.relative_to(folder))], contents[file.digest] = file, str(path)
-    if bot.label:  # Many submissions may have the same packages.
+        file = replace(hasher.describe(path), mtime_ns=_FIXED_MTIME_NS)
+        files[str(path.relative_to(folder))] = file
+        contents[file.digest] = str(path)
+    # A bot that already has a label is getting packages, which other submissions may have too.
+    if bot.label:
         hasher.save()
     return replace(bot, files=files, local=replace(bot.local, contents=contents))
 
 
 def with_packages(bot: Snapshot) -> Snapshot:
-    """Add the packages that a submission still lacks. Its version stays the same."""
+    """Return a submission with the packages that it still lacks. Its version stays the same.
+
+    Raises UsageError if they cannot be installed or are too large, and HarnessError if this machine
+    has no pip or npm that can be used.
+    """
     for folder, wanted in bot.requirements.items():
         install = _install_wheels if folder == PYTHON_FOLDER else _install_modules
-        installed = _cached(folder, wanted, install)
+        installed = _install_once(folder, wanted, install)
         paths = files_below(installed / folder)
         if sum(path.stat().st_size for path in paths) > limits.PACKAGES_BYTES:
             raise UsageError(f"they are over the limit of {limits.PACKAGES_BYTES >> 20:,} MB")
@@ -144,11 +160,12 @@ def with_packages(bot: Snapshot) -> Snapshot:
     return replace(bot, requirements={})
 
 
-def _cached(
+def _install_once(
     folder: str, wanted: Sequence[str], install: Callable[[Path, Sequence[str]], None]
 ) -> Path:
-    """Install a list of packages, unless another submission has had just the same."""
-    forget_unused(cache := cache_folder() / "packages")
+    """Return the cache's folder for a list of packages, and install them if it is new."""
+    cache = cache_folder() / "packages"
+    forget_unused(cache)
     with locked(cache / derive(sys.version, folder, *wanted), fcntl.LOCK_EX) as place:
         os.utime(place)
         if not (place / "complete").exists():
@@ -170,7 +187,11 @@ def _install_wheels(place: Path, wanted: Sequence[str]) -> None:
 
 
 def _python_with_pip() -> str:
-    """Give the harness's own Python, or if that has no pip, as under uv or pipx, one like it."""
+    """Return the path of a Python that has pip.
+
+    That is the harness's own, unless it has no pip, as under uv or pipx. A virtual environment is
+    then made in the cache.
+    """
     if find_spec("pip"):
         return sys.executable
     with locked(cache_folder() / "pip" / derive(sys.version, sys.prefix), fcntl.LOCK_EX) as place:
@@ -186,7 +207,7 @@ def _python_with_pip() -> str:
 
 
 def _npm_that_starts_nothing(place: Path) -> list[str]:
-    """Give the command for npm, once it has been seen to fail to run a script of ours."""
+    """Return an npm command that cannot start processes, after proving that with a script."""
     if not shutil.which("npm"):
         raise HarnessError("a submission lists Node packages, and npm is not installed")
     guard = place / "guard.cjs"
@@ -214,7 +235,7 @@ def _install_modules(place: Path, wanted: Sequence[str]) -> None:
     locked_packages = json.loads((place / "package-lock.json").read_bytes()).get("packages", {})
     for package in locked_packages.values():
         for kind in ("dependencies", "optionalDependencies", "peerDependencies"):
-            ranges = (str(each) for each in package.get(kind, {}).values())
+            ranges = map(str, package.get(kind, {}).values())
             if not all(each.startswith("npm:") or _NODE_RANGE.fullmatch(each) for each in ranges):
                 raise UsageError("one of them requires another by its URL or path")
 
@@ -223,6 +244,6 @@ def _run(name: str, argv: Sequence[str], place: Path) -> None:
     try:
         run_build(argv, str(place), place, limits.SANDBOXED_BUILD_BYTES)
     except BuildError as error:
-        # An index's address may hold the organiser's password.
+        # An index's address may hold the organizer's password.
         problem = re.sub(r"[a-z+]+://[^ ]+", "(an address)", str(error))
         raise UsageError(f"{name} {problem}") from None

@@ -18,36 +18,41 @@ from harness.versions.snapshot import Snapshot
 CARGO = "Cargo.toml"
 _CPP = (".cpp", ".cc", ".cxx")
 _RUN_WITH = {".mjs": "node", ".cjs": "node", ".sh": "bash", ".rb": "ruby", ".pl": "perl"}
-_OWN_OUTPUT = re.compile(r"-o \.program |-d \.classes ")
+_RECIPE_BUILD = re.compile(r"-o \.program |-d \.classes ")  # Marks a build from `recipe_for`.
 
 
 class Recipe(NamedTuple):
-    """What a bot.yaml would have said."""
+    """The command and the build for a program whose bot.yaml does not give them."""
 
     command: list[str]
     build: str = ""
 
     def as_manifest(self) -> str:
-        """Write it as a bot.yaml of one line."""
+        """Return the recipe as a bot.yaml of one line.
+
+        >>> Recipe(["./bot.py"]).as_manifest()
+        'command: bot.py'
+        """
         command = self.command[0] if len(self.command) == 1 else shlex.join(self.command)
         if self.build:
             keys = {"build": self.build, "command": command}
         else:
-            keys = {"command": command.removeprefix("./") if "." in command[1:] else command}
+            has_suffix = "." in command[1:]
+            keys = {"command": command.removeprefix("./") if has_suffix else command}
         style = {"default_flow_style": bool(self.build), "width": math.inf, "allow_unicode": True}
         return str(yaml.safe_dump(keys, **style)).strip()  # type: ignore[call-overload]
 
 
 def rename_for_tools(main: Path, folder: Path) -> Path:
-    """Give a program the name that its interpreter or compiler insists on, and return that."""
+    """Rename a program's file as its interpreter or compiler requires, and return the new path."""
     if main.name == CARGO:
         return main
     plain = Path(main.name.removesuffix(".txt"))
     name = plain.stem + plain.suffix.lower()
-    javas = [path for path in files_below(folder) if path.suffix.lower() == ".java"]
-    if javas == [main]:  # A lone file may have the student's name, and not that of its class.
-        for kind in (r"public\s+", ""):
-            declared = re.search(rf"(?m)^\s*{kind}(?:final\s+)?class\s+(\w+)", text_of(main))
+    java_files = [path for path in files_below(folder) if path.suffix.lower() == ".java"]
+    if java_files == [main]:  # A lone file may have the student's name, and not that of its class.
+        for modifier in (r"public\s+", ""):
+            declared = re.search(rf"(?m)^\s*{modifier}(?:final\s+)?class\s+(\w+)", text_of(main))
             if declared:
                 name = f"{declared[1]}.java"
                 break
@@ -55,7 +60,10 @@ def rename_for_tools(main: Path, folder: Path) -> Path:
 
 
 def recipe_for(main: Path, parts: list[Path], folder: Path) -> Recipe:
-    """Give the recipe for a program that runs in `folder`, and is compiled with those `parts`."""
+    """Return the recipe for a program that runs in `folder`, and is compiled with those `parts`.
+
+    Raises UsageError if `main` is a Cargo.toml that does not name one program.
+    """
 
     def sources(*suffixes: str) -> str:
         paths = [main, *(path for path in parts if path.suffix in suffixes)]
@@ -73,32 +81,39 @@ def recipe_for(main: Path, parts: list[Path], folder: Path) -> Recipe:
     if main.suffix == ".java":
         return _java_recipe(main, sources(".java"), folder)
     name = f"./{main.relative_to(folder)}"
-    has_own_line = main.suffix == ".sh" and first_bytes(main, 2) == b"#!"
-    if main.suffix in _RUN_WITH and not has_own_line:
+    has_shebang = main.suffix == ".sh" and first_bytes(main, 2) == b"#!"
+    if main.suffix in _RUN_WITH and not has_shebang:
         return Recipe([_RUN_WITH[main.suffix], name])
     return Recipe([name])
 
 
 def advice_on_build_files(bot: Snapshot) -> str:
-    """Say which bot.yaml would use a hand-in's own build file, if one of these recipes was used."""
-    if not _OWN_OUTPUT.search(as_typed(bot.manifest.build)):
+    """Suggest a bot.yaml that would use a hand-in's Makefile or CMakeLists.txt.
+
+    The text is empty if it has neither, or if its build did not come from a recipe.
+    """
+    if not _RECIPE_BUILD.search(as_typed(bot.manifest.build)):
         return ""
     for name, file in bot.files.items():
-        path = Path(name)
-        if path.name.lower() not in ("cmakelists.txt", "makefile", "gnumakefile"):
-            continue
-        text, place = text_of(Path(bot.local.contents[file.digest])), shlex.quote(str(path.parent))
-        if path.name.lower() == "cmakelists.txt":
-            build = f"cmake -S {place} -B out -DCMAKE_BUILD_TYPE=Release && cmake --build out"
-            target = re.search(r"(?i)add_executable\s*\(\s*([\w.-]+)", text)
-            folder = Path("out")
-        else:
-            build = "make" if place == "." else f"make -C {place}"
-            target = re.search(r"-o\s+([\w.-]+)", text) or re.search(r"(?m)^(?!all)(\w+):", text)
-            folder = path.parent
-        line = Recipe([f"./{folder / (target[1] if target else 'PROGRAM')}"], build).as_manifest()
-        return f"Its {name} was not used. To build with that, add a bot.yaml such as `{line}`"
+        if Path(name).name.lower() in ("cmakelists.txt", "makefile", "gnumakefile"):
+            text = text_of(Path(bot.local.contents[file.digest]))
+            line = _build_file_recipe(Path(name), text).as_manifest()
+            return f"Its {name} was not used. To build with that, add a bot.yaml such as `{line}`"
     return ""
+
+
+def _build_file_recipe(path: Path, text: str) -> Recipe:
+    source = shlex.quote(str(path.parent))
+    if path.name.lower() == "cmakelists.txt":
+        build = f"cmake -S {source} -B out -DCMAKE_BUILD_TYPE=Release && cmake --build out"
+        target = re.search(r"(?i)add_executable\s*\(\s*([\w.-]+)", text)
+        folder = Path("out")
+    else:
+        build = "make" if source == "." else f"make -C {source}"
+        target = re.search(r"-o\s+([\w.-]+)", text) or re.search(r"(?m)^(?!all)(\w+):", text)
+        folder = path.parent
+    program = target[1] if target else "PROGRAM"
+    return Recipe([f"./{folder / program}"], build)
 
 
 def _java_recipe(main: Path, sources: str, folder: Path) -> Recipe:

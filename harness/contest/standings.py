@@ -1,4 +1,4 @@
-"""What holds across divisions: each entrant's points, and who is left out."""
+"""The overall standings: each entrant's points across divisions, and who is excluded."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harness.analysis.leaderboard import Leaderboard, places_in
 from harness.analysis.statistics import Record, records_against
-from harness.storage.rows import Problem, StoredContest, StoredDivision, Threshold
+from harness.storage.rows import StoredContest, StoredDivision, Threshold
 from harness.storage.store import Store
 
 Records = Mapping[str, Record]  # By bot: how it has done against a threshold's bot.
@@ -18,7 +18,7 @@ class Share(Struct):
     """What one division adds to a bot's points."""
 
     place: int
-    of: int
+    of: int  # The number of ranked bots.
     points: float
     tied: int = 1  # How many bots have that place, and share the points of as many places.
 
@@ -33,13 +33,15 @@ class ThresholdResult(Struct):
 
 
 class OverallStanding(Struct):
+    """One bot's line in the overall standings."""
+
     rank: int
     bot: str
     points: float
     divisions: dict[str, Share | None]  # None where it did not play.
     excluded: str | None = None  # The reason.
     alias: str | None = None
-    thresholds: list[ThresholdResult | None] = []  # None where it has not met that bot.
+    thresholds: list[ThresholdResult | None] = []  # None where it has not met the bot to beat.
 
 
 class Exclusion(Struct):
@@ -74,9 +76,13 @@ def overview(
     is_final: bool,
     records: Sequence[Records] = (),
 ) -> Overview:
-    """Add up the `boards` that have weights, and the `records` for each of the thresholds."""
+    """Add up each entrant's points, and list the bots that do not play as they were handed in.
+
+    Only the `boards` that have a weight give points. `records` has one entry for each of the
+    contest's thresholds, in order. `is_final` says whether all the divisions that count are over.
+    """
     troubled = [
-        _exclusion(each.bot, each.problem, version=each.version, playing=each.playing)
+        Exclusion(each.bot, str(each.problem), each.problem.details, each.version, each.playing)
         for each in contest.submissions
         if each.problem and each.bot not in contest.disqualified
     ]
@@ -106,22 +112,27 @@ def division_of(threshold: Threshold, contest: StoredContest) -> str:
 
 
 def records_in(store: Store, division: StoredDivision | None, opponent: str) -> Records:
-    """Work out how each graded bot of a division has done against one bot."""
-    names = [entrant.bot for entrant in division.field] if division else []
-    if not division or opponent not in names:
+    """Work out how each graded bot of a division has done against one opponent.
+
+    The result is empty if there is no division, or the opponent is not in it.
+    """
+    if not division:
+        return {}
+    field = division.field
+    names = [entrant.bot for entrant in field]
+    if opponent not in names:
         return {}
     records = records_against(store.outcomes(division), names.index(opponent))
-    field = division.field
-    return {names[index]: each for index, each in records.items() if not field[index].yardstick}
+    return {names[index]: record for index, record in records.items() if not field[index].yardstick}
 
 
 def points_of_rank(rank: float, count: int, weight: float) -> float:
-    """Give all of a division's weight for the first of `count` bots, and one part for the last."""
+    """Return the points for a rank among `count` bots. The first gets the whole weight.
+
+    >>> [points_of_rank(rank, 4, 100) for rank in (1, 2, 4)]
+    [100.0, 75.0, 25.0]
+    """
     return weight * (count + 1 - rank) / count
-
-
-def _exclusion(bot: str, problem: Problem, version: str | None, playing: str | None) -> Exclusion:
-    return Exclusion(bot, str(problem), problem.details, version, playing)
 
 
 def _standings(
@@ -137,17 +148,17 @@ def _standings(
     entered = {each.bot for board in boards for each in board.standings if each.rank}
     rows = []
     for bot in sorted({*entered, *reasons, *(each.bot for each in contest.submissions)}):
-        own = {name: shares.get(name, {}).get(bot) for name in contest.overall}
+        divisions = {name: shares.get(name, {}).get(bot) for name in contest.overall}
         results = [
-            _result(threshold, by_bot.get(bot))
+            _threshold_result(threshold, by_bot.get(bot))
             for threshold, by_bot in zip(contest.thresholds, records, strict=True)
         ]
-        total = sum(part.points for part in (*own.values(), *results) if part)
-        # Rounded twice, so that equal sums tie however they are made up.
+        total = sum(part.points for part in (*divisions.values(), *results) if part)
+        # Rounding twice makes equal sums tie, whatever their parts. Adding 0.0 makes a float.
         points = round(round(total, 10), 4) + 0.0
-        own = {name: s and replace(s, points=round(s.points, 4)) for name, s in own.items()}
+        divisions = {name: _rounded(share) if share else None for name, share in divisions.items()}
         alias = (contest.aliases or {}).get(bot)
-        rows.append(OverallStanding(0, bot, points, own, reasons.get(bot), alias, results))
+        rows.append(OverallStanding(0, bot, points, divisions, reasons.get(bot), alias, results))
     rows.sort(key=lambda row: -row.points)
     order = [-row.points for row in rows]
     for row in rows:
@@ -155,17 +166,25 @@ def _standings(
     return rows
 
 
+def _rounded(share: Share) -> Share:
+    return replace(share, points=round(share.points, 4))
+
+
 def _shares(board: Leaderboard, weight: float) -> dict[str, Share]:
+    """Return each ranked bot's points in a division. Tied bots get the mean of their places'."""
     places = places_in(board)
-    order, count, shares = sorted(places.values()), len(places), {}
+    order = sorted(places.values())
+    count = len(places)
+    shares = {}
     for bot, place in places.items():
-        first, last = bisect_left(order, place) + 1, bisect_right(order, place)
+        first = bisect_left(order, place) + 1
+        last = bisect_right(order, place)
         points = points_of_rank((first + last) / 2, count, weight)
         shares[bot] = Share(first, count, points, tied=last - first + 1)
     return shares
 
 
-def _result(threshold: Threshold, record: Record | None) -> ThresholdResult | None:
+def _threshold_result(threshold: Threshold, record: Record | None) -> ThresholdResult | None:
     if not record:
         return None
     points = threshold.points if round(record.share, 9) >= threshold.share else 0.0
