@@ -114,7 +114,7 @@ def _read_latest(
     readings = [_read_cached(each, _cache_entry(each, cache), dependencies) for each in candidates]
     hand_in = candidates[0]
     reading = readings[0]
-    if len({each.code_digest for each in readings}) > 1:
+    if len({each.files_digest for each in readings}) > 1:
         names = listed([file for each in candidates for file in each.originals], most=4)
         reading = Reading(problem=f"{names} are one entrant's, and differ; remove all but one")
     others = [file for each in hand_ins if each is not hand_in for file in each.originals]

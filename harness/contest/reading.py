@@ -57,7 +57,8 @@ class Reading(Struct):
     remarks: list[str] = []
     main: str = ""  # The file that is run, or else its bot.yaml's command.
     left_out: list[str] = []
-    code_digest: str = ""  # Ignores file names, the bot.yaml and incidental files.
+    files_digest: str = ""  # Of the contents of all the bot's files, whatever their names.
+    code_digest: str = ""  # The same, but without the bot.yaml and incidental files.
 
 
 def read_into(reading: Reading, hand_in: HandIn, top: Path, dependencies: bool) -> None:
@@ -84,14 +85,15 @@ def read_into(reading: Reading, hand_in: HandIn, top: Path, dependencies: bool) 
     snapshot = _snapshot(replace(manifest, ignore=()), folder, kept)
     reading.bot = replace(snapshot, requirements=requirements)
     reading.remarks = reading.remarks[:_MOST_REMARKS]
+    digests = {path: _content_digest(path) for path in kept}
     code = [path for path in kept if path != program.manifest and not is_incidental(path.name)]
-    reading.code_digest = _digest_of_contents(code)
+    reading.files_digest = derive(*sorted(digests.values()))
+    reading.code_digest = derive(*sorted(digests[path] for path in code))
 
 
-def _digest_of_contents(paths: Sequence[Path]) -> str:
-    """Digest files, whatever their names, their order and their line ends."""
-    contents = (path.read_bytes().replace(b"\r\n", b"\n") for path in paths)
-    return derive(*sorted(sha256(data).hexdigest() for data in contents))
+def _content_digest(path: Path) -> str:
+    """Digest a file, whatever its line ends."""
+    return sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _note_omissions(reading: Reading, omissions: Sequence[Omission]) -> None:

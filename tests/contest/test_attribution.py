@@ -1,0 +1,34 @@
+"""Whose a hand-in or a name is, where a wrong answer would change somebody's grade."""
+
+import pytest
+
+from tests.support.hand_ins import read, student, unexecutable, write_contest
+
+BOT = student(1, before='open("weights.txt")')
+
+
+def team_submission(folder, ann, bo):
+    """Read a team whose two members have each uploaded these files to Moodle."""
+    write_contest(folder, submissions={"folder": "handins", "entrants": "class.csv"})
+    (folder / "class.csv").write_text("id,name,team\n1,Ann,Red\n2,Bo,Red\n")
+    unexecutable(folder / "handins" / "Ann_1_assignsubmission_file", ann)
+    unexecutable(folder / "handins" / "Bo_2_assignsubmission_file", bo)
+    submission, _ = read(folder / "handins")["Red"]
+    return submission
+
+
+@pytest.mark.parametrize(
+    ("name", "anns", "bos"),
+    [("weights.txt", "1", "2"), ("bot.yaml", "env: {DEPTH: '1'}", "env: {DEPTH: '2'}")],
+)
+def test_teammates_uploads_that_differ_outside_their_code_are_refused(tmp_path, name, anns, bos):
+    submission = team_submission(tmp_path, {"bot.py": BOT, name: anns}, {"bot.py": BOT, name: bos})
+    assert submission.version is None
+    assert "differ" in submission.problem.cause
+
+
+def test_teammates_uploads_may_differ_in_files_that_are_left_out(tmp_path):
+    files = {"bot.py": BOT, "weights.txt": "1"}
+    submission = team_submission(tmp_path, files | {"ann.pdf": "1"}, files | {"bo.pdf": "2"})
+    assert submission.version
+    assert submission.problem is None
