@@ -23,6 +23,7 @@ from harness.config.settings import Config
 from harness.contest.downloads import HandIn
 from harness.contest.entrants import Roll
 from harness.contest.file_names import is_clutter, is_incidental, readable_name
+from harness.contest.layout import files_below
 from harness.contest.packages import with_packages
 from harness.contest.reading import Reading, read_into
 from harness.errors import UsageError
@@ -139,11 +140,20 @@ def _may_be_latest(hand_ins: Sequence[HandIn]) -> Sequence[HandIn]:
 
     One that has only documents, such as a teammate's report, is passed over.
     """
-    programs = [each for each in hand_ins if not all(map(is_incidental, each.files))]
+    if len(hand_ins) == 1:
+        return hand_ins
+    programs = [each for each in hand_ins if not _has_only_documents(each)]
     candidates = programs or hand_ins
     if len({each.platform for each in candidates}) == 1 and candidates[0].order is not None:
         return [max(candidates, key=lambda each: each.order or 0)]
     return candidates
+
+
+def _has_only_documents(hand_in: HandIn) -> bool:
+    names = list(hand_in.files)
+    if names == [""]:
+        names = [path.name for path in files_below(hand_in.files[""]) if not is_clutter(path.name)]
+    return bool(names) and all(map(is_incidental, names))
 
 
 def _read_cached(hand_in: HandIn, entry: Path, dependencies: bool) -> Reading:

@@ -32,3 +32,9 @@ def test_teammates_uploads_may_differ_in_files_that_are_left_out(tmp_path):
     submission = team_submission(tmp_path, files | {"ann.pdf": "1"}, files | {"bo.pdf": "2"})
     assert submission.version
     assert submission.problem is None
+
+
+def test_a_teammates_folder_with_only_a_report_is_passed_over(tmp_path):
+    submission = team_submission(tmp_path, {"report.pdf": "1", ".DS_Store": ""}, {"bot.py": BOT})
+    assert submission.problem is None
+    assert submission.handed_in == ["Bo_2_assignsubmission_file"]
