@@ -15,6 +15,7 @@ MANIFEST = re.compile(r"bot\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad may add t
 
 _SOURCE = re.compile(r"\.(py|[cm]?js|c|cc|cpp|cxx|rs|java|sh|rb|pl)", re.IGNORECASE)
 _HEADER = re.compile(r"\.(h|hh|hpp|hxx)", re.IGNORECASE)
+_COMPILED = re.compile(r"\.(exe|out|bin|jar|class)", re.IGNORECASE)
 _CLUTTER = re.compile(
     r"__macosx|\.ds_store|\._.*|thumbs\.db|desktop\.ini|\.git|\.idea|\.vscode|~\$.*", re.IGNORECASE
 )
@@ -60,6 +61,13 @@ def is_incidental(name: str) -> bool:
         return False
     is_litter = ignoring.matches(f"{ignoring.LITTER} {ignoring.LOGS}", name)
     return is_litter or bool(_FOR_READERS.fullmatch(name))
+
+
+def is_file_name(text: str) -> bool:
+    """Whether a text ends as the name of an upload does, and not as a name like `ann.lee`."""
+    path = PurePath(text)
+    is_program = is_code(path) or bool(_COMPILED.fullmatch(path.suffix))
+    return is_program or is_archive(text) or is_incidental(text)
 
 
 def readable_name(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Generic, TypeVar
 
 from harness.contest.downloads import owner_in
-from harness.contest.file_names import name_of
+from harness.contest.file_names import is_file_name, name_of
 from harness.errors import UsageError
 from harness.storage.rows import StoredContest
 from harness.text import listed, name_key
@@ -64,10 +64,11 @@ class BotNames:
 
         Withdrawn bots are tried only if no current one fits.
         """
+        uploader = owner_in(text) or name_of(text, is_folder=not is_file_name(text))
         for group, directory in zip(self._groups, self._directories, strict=True):
             if text in group:
                 return {text}
-            for spelling in (text, owner_in(text) or name_of(text)):
+            for spelling in (text, uploader):
                 if bots := directory.find(spelling):
                     return bots
         return set()

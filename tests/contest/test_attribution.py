@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.contest.names import BotNames
+from harness.storage.rows import StoredContest, Submission
 from tests.support.hand_ins import read, student, unexecutable, write_contest
 
 BOT = student(1, before='open("weights.txt")')
@@ -38,3 +40,11 @@ def test_a_teammates_folder_with_only_a_report_is_passed_over(tmp_path):
     submission = team_submission(tmp_path, {"report.pdf": "1", ".DS_Store": ""}, {"bot.py": BOT})
     assert submission.problem is None
     assert submission.handed_in == ["Bo_2_assignsubmission_file"]
+
+
+def test_a_name_with_a_dot_is_not_taken_for_someone_elses_file():
+    names = BotNames(StoredContest([Submission("ann")], withdrawn=["ann.lee"]), ())
+    assert names.fitting("ann.lee") == {"ann.lee"}
+    assert names.fitting("ann.smith") == set()
+    for upload in ("ann.py", "ann.tar.gz", "ann.jar", "ann.pdf"):
+        assert names.fitting(upload) == {"ann"}
