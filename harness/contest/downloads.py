@@ -143,12 +143,21 @@ def _entries_if_any(folder: Path) -> list[Path]:
 
 def _unwrap_download(path: Path) -> list[Path]:
     """Return the entries of a folder that holds a Canvas or Moodle download, or else `[path]`."""
-    if owner_in(path.name):
+    if owner_in(path.name) or _holds_a_link(path):
         return [path]
     inside = _entries_if_any(path)
     if inside and all(_is_platform_entry(entry.name) for entry in inside):
         return inside
     return [path]
+
+
+def _holds_a_link(folder: Path) -> bool:
+    """Whether a folder has a link among its entries, which no platform's download has.
+
+    A download's entries are followed wherever they lead. So an entrant's folder that passed for a
+    download could bring the organizer's files, or a rival's, into the bot.
+    """
+    return any(map(os.path.islink, _entries_if_any(folder)))
 
 
 def _is_platform_entry(name: str) -> bool:
@@ -254,6 +263,7 @@ _GRADESCOPE_LIST = "submission_metadata.yml"
 def _gradescope(entries: list[Path]) -> Download:
     """Take the folders that are Gradescope exports."""
     exports = [path for path in entries if os.path.isfile(path / _GRADESCOPE_LIST)]
+    exports = [path for path in exports if not _holds_a_link(path)]
     submissions = [each for export in exports for each in _submissions_of(export)]
     return Download(_latest_of(submissions), set(exports))
 
@@ -277,7 +287,7 @@ def _submissions_of(export: Path) -> list[HandIn]:
         return [
             HandIn(
                 folder,
-                {"": export / PurePath(folder).name},
+                {"": _entry_of(export, folder)},
                 tuple(map(_submitter, about[":submitters"])),
                 GRADESCOPE,
                 _seconds(about.get(":created_at", "")),
@@ -286,6 +296,14 @@ def _submissions_of(export: Path) -> list[HandIn]:
         ]
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise UsageError(f"{path} is not as Gradescope writes it; download it again") from None
+
+
+def _entry_of(export: Path, name: str) -> Path:
+    """Return the entry of an export that its list names. Raises ValueError if it is not one."""
+    entry = PurePath(name).name
+    if entry in ("", ".."):
+        raise ValueError(name)
+    return export / entry
 
 
 def _submitter(about: dict[str, Any]) -> Person:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import UsageError
+from harness.contest.downloads import list_hand_ins
 from harness.contest.names import BotNames
 from harness.storage.rows import StoredContest, Submission
 from tests.support.hand_ins import read, student, unexecutable, write_contest
@@ -48,3 +50,29 @@ def test_a_name_with_a_dot_is_not_taken_for_someone_elses_file():
     assert names.fitting("ann.smith") == set()
     for upload in ("ann.py", "ann.tar.gz", "ann.jar", "ann.pdf"):
         assert names.fitting(upload) == {"ann"}
+
+
+@pytest.mark.parametrize(
+    ("files", "link"),
+    [
+        ({"ann_1_2_bot.py": BOT}, "ann_1_3_weights.txt"),
+        (
+            {"submission_metadata.yml": "submission_1: {':submitters': [{':name': Ann}]}"},
+            "submission_1",
+        ),
+    ],
+)
+def test_a_folder_with_a_link_is_not_taken_for_a_download(tmp_path, files, link):
+    config = write_contest(tmp_path)
+    folder = tmp_path / "handins" / "ann"
+    unexecutable(folder, files)
+    (folder / link).symlink_to(config)
+    (hand_in,) = list_hand_ins(folder.parent, private=())
+    assert hand_in.files == {"": folder}
+
+
+def test_a_gradescope_export_cannot_name_the_folder_above_it(tmp_path):
+    metadata = "'..': {':submitters': [{':name': Ann}]}"
+    unexecutable(tmp_path / "export", {"submission_metadata.yml": metadata})
+    with pytest.raises(UsageError, match="not as Gradescope writes it"):
+        list_hand_ins(tmp_path, private=())
