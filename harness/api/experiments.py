@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from harness import limits
 from harness.api.lineups import AnyBot, as_list
 from harness.api.settings import Bots, MatchOptions, MatchSettings
-from harness.config.params import write_values
+from harness.config.rewriting import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor, Lineup

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from harness import limits
 from harness.config.bots import BotSpec, bot_from_entry
 from harness.config.contest import read_rules, read_submissions, read_yardsticks
-from harness.config.document import Pairs, Problems, as_document, read_document
+from harness.config.document import Pairs, Problems, as_document
 from harness.config.formats import FORMAT_KEYS, least_bots
 from harness.config.keys import CONFIG
 from harness.config.settings import SUBMISSIONS, Config, Division, Qualify
 from harness.config.shapes import Entries
+from harness.config.yaml_reader import read_document
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
 from harness.match.game_files import read_book

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import yaml
 from msgspec.structs import replace
 
 from harness.config import params
-from harness.config.document import Problems, read_document
+from harness.config.document import Problems
 from harness.config.keys import MANIFEST
 from harness.config.shapes import Entries
 from harness.config.values import parse_whole
@@ -31,6 +30,9 @@ Settings = Mapping[str, Any]  # A bot's keys, or under `values` those that follo
 
 def read_manifest(path: Path, tree: Tree) -> tuple[Folder, str]:
     """Read a bot.yaml. Returns the bot and its name."""
+    # PyYAML is slow to import, and a match between lone programs or house bots does without it.
+    from harness.config.yaml_reader import read_document
+
     problems = Problems()
     document = read_document(tree.locate(path), problems)
     with problems.at(document.place):
@@ -114,6 +116,8 @@ def _games(given: list[str] | Mapping[str, Settings]) -> dict[str, Variants]:
 
 def as_yaml(manifest: Manifest, **other_keys: object) -> str:
     """Write a manifest as a bot.yaml. Its clocks are left out, since only a config has those."""
+    import yaml  # Late, as in `read_manifest`.
+
     keys = msgspec.to_builtins(replace(manifest, kind="program", time={}))
     for key in {"command", "build"} & keys.keys():
         if keys[key][:2] == SHELL and (key == "build" or split_command(keys[key][2])[:2] == SHELL):

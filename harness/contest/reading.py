@@ -11,10 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness import limits
-from harness.config.document import Node, Pairs, Place, Problems, read_document
+from harness.config.document import Node, Pairs, Place, Problems
 from harness.config.keys import MANIFEST
 from harness.config.manifests import manifest_from_entries
 from harness.config.shapes import Entries, Fields
+from harness.config.yaml_reader import read_document
 from harness.contest import packages
 from harness.contest.downloads import HandIn
 from harness.contest.file_names import is_incidental
