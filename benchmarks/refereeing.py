@@ -31,7 +31,8 @@ def fixed_game() -> list[str]:
 
 def fixed_game_config(folder: Path) -> Path:
     bots = dict.fromkeys("ab", (compiled("replayer", folder), "json", *fixed_game()))
-    division = {"game": "blokus", "players": 2, "matches_per_bot": MATCHES}
+    options = {"opening": 0}  # The replayers know only the game from the empty board.
+    division = {"game": "blokus", "players": 2, "options": options, "matches_per_bot": MATCHES}
     return write_config(folder / "fixed.yaml", bots, division)
 
 
