@@ -1,1 +1,1 @@
-"""What a bot is: a source gives a `Snapshot`, and `install` makes it a `Program`."""
+"""Versions of bots. A `Source` gives a `Snapshot`, and `install` makes that a `Program`."""

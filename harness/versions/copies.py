@@ -1,10 +1,14 @@
-"""A folder that holds a bot's files, each at its usual absolute path below one root."""
+"""A private copy of a bot's files.
+
+A copy has a root folder, and each file lies at its original absolute path below that root, as in
+`ROOT/home/ann/bot/main.py`. So relative paths between the files work as they do in place.
+"""
 
 import json
 import os
 import shutil
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,40 +21,60 @@ from harness.versions.snapshot import Snapshot
 class Entry(NamedTuple):
     """What to put at one path. With neither a source nor a link, it is a folder."""
 
-    key: str = ""  # Equal for equal contents. A file with none lasts for one run.
-    source: str = ""
-    link: str = ""
+    key: str = ""  # Identifies the contents. A file without a key is deleted after the run.
+    source: str = ""  # The file to copy.
+    link: str = ""  # The target of a symbolic link.
     executable: bool = False
     mtime_ns: int = 0
-    digest: str = ""  # If given, the source is checked against it.
+    digest: str = ""  # If given, the source must still have this digest.
+
+
+class Note(NamedTuple):
+    """What a copy remembers of a file that it wrote."""
+
+    key: str  # The key of the file's `Entry`.
+    stamp: str  # The file's size and times, which change if anyone writes to it.
 
 
 def entries_of(bot: Snapshot, for_build: bool) -> dict[str, Entry]:
-    """List a snapshot's folders and files by their usual paths."""
+    """List a snapshot's folders and files by their original paths.
+
+    The files that only a build sees, such as a README, are left out unless `for_build` is set.
+    """
     entries = dict.fromkeys(map(bot.path, (".", *bot.folders)), Entry())
     for name, file in bot.files.items():
         if for_build or not file.for_build:
-            key = f"{file.digest} {file.executable} {file.link}"
-            details = (file.link or "", file.executable, file.mtime_ns, file.digest)
-            entries[bot.path(name)] = Entry(key, bot.local.contents[file.digest], *details)
+            entries[bot.path(name)] = Entry(
+                key=f"{file.digest} {file.executable} {file.link}",
+                source=bot.local.contents[file.digest],
+                link=file.link or "",
+                executable=file.executable,
+                mtime_ns=file.mtime_ns,
+                digest=file.digest,
+            )
     return entries
 
 
 def entries_below(source: str, place: str) -> dict[str, Entry]:
-    """List a file, or a folder with all in it, as it is to be at another place."""
-    entries, source = {}, os.path.realpath(source)
+    """List the entries that reproduce the file or folder `source` at the path `place`.
+
+    They have no keys, so they last for one run. A source that is missing gives no entries.
+    """
+    entries = {}
+    source = os.path.realpath(source)
     for path, status in _walk(source):
         entry = Entry()
         if stat.S_ISLNK(status.st_mode):
             entry = Entry(link=os.readlink(path))
         elif stat.S_ISREG(status.st_mode):
-            entry = Entry("", path, "", bool(status.st_mode & stat.S_IXUSR), status.st_mtime_ns)
+            executable = bool(status.st_mode & stat.S_IXUSR)
+            entry = Entry(source=path, executable=executable, mtime_ns=status.st_mtime_ns)
         entries[place + path.removeprefix(source)] = entry
     return entries
 
 
 def env_files_of(bot: Snapshot) -> dict[str, Entry]:
-    """List a bot's `.env` files. It gets copies, which last for one run."""
+    """List the entries for a bot's `.env` files, whose copies last for one run."""
     entries: dict[str, Entry] = {}
     for name, original in bot.local.env_files.items():
         entries |= entries_below(original, bot.path(name))
@@ -74,68 +98,85 @@ def _stamp(status: os.stat_result) -> str:
 
 
 class Copy:
-    """It notes the status of each file that it writes, and so can tell what a bot has changed."""
+    """A folder of copied files, with notes from which it can tell which files a bot has changed.
+
+    Every path that its methods take or give is an original path, without the root.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.root = folder, str(folder / "root")
-        self._notes = folder / "notes.json"
-        self.noted: dict[str, list[str]] = {}  # By usual path: the key and the stamp.
-        self.is_complete = self.has_grown = False
+        self.folder = folder
+        self.root = str(folder / "root")
+        self.notes: dict[str, Note] = {}
+        self.is_complete = False  # Whether the notes were saved after the last change.
+        self.has_grown = False  # Whether `fill` has added a file that outlasts the run.
+        self._notes_file = folder / "notes.json"
         with suppress(OSError, ValueError):
-            self.noted, self.is_complete = json.loads(self._notes.read_bytes()), True
+            saved = json.loads(self._notes_file.read_bytes())
+            self.notes = {path: Note(*note) for path, note in saved.items()}
+            self.is_complete = True
 
     @property
     def size(self) -> int:
-        return sum(int(stamp.split()[0]) for _, stamp in self.noted.values())
+        """The total size of the noted files, in bytes."""
+        return sum(int(note.stamp.split()[0]) for note in self.notes.values())
 
     def stamps(self) -> dict[str, str]:
-        """Give the present stamp of each file and link, by usual path."""
+        """Return the present stamp of each file and link, by path."""
         return {
             path.removeprefix(self.root): _stamp(status)
             for path, status in _walk(self.root)
             if not stat.S_ISDIR(status.st_mode)
         }
 
-    def unchanged(self) -> dict[str, list[str]]:
+    def unchanged(self) -> dict[str, Note]:
+        """Return the notes of the files that are still as they were written, by path."""
         stamps = self.stamps()
-        return {path: note for path, note in self.noted.items() if stamps.get(path) == note[1]}
+        return {path: note for path, note in self.notes.items() if stamps.get(path) == note.stamp}
 
     def fill(self, entries: Mapping[str, Entry]) -> None:
-        """Make it hold these entries and nothing else, copying only what it lacks."""
-        kept = {
+        """Make the copy hold these entries and nothing else, copying only what it lacks.
+
+        Raises UsageError if a source no longer has its digest, and OSError if a write fails.
+        """
+        notes = {
             path: note
             for path, note in self.unchanged().items()
-            if note[0] and path in entries and entries[path].key == note[0]
+            if note.key and path in entries and entries[path].key == note.key
         }
-        self.forget()
-        needed = {str(folder) for path in kept for folder in Path(path).parents}
-        for found, _ in _walk(self.root):
-            usual = found.removeprefix(self.root) or "/"
-            if usual not in kept and usual not in needed:
-                remove_tree(Path(found))
-        missing = sorted(entries.keys() - kept.keys())
-        for usual in missing:
-            path = Path(self.root + usual)
-            # A stranger's build may have left a link on the way.
-            if os.path.realpath(path) == str(path) and _write(entries[usual], path):
-                kept[usual] = [entries[usual].key, _stamp(path.lstat())]
-        self.save(kept)
-        self.has_grown |= any(entries[usual].key for usual in missing)
+        self.mark_incomplete()
+        self._remove_all_but(notes)
+        missing = sorted(entries.keys() - notes.keys())
+        for path in missing:
+            target = Path(self.root + path)
+            # An untrusted build may have left a link that would lead the write out of the copy.
+            if os.path.realpath(target) == str(target) and _write(entries[path], target):
+                notes[path] = Note(entries[path].key, _stamp(target.lstat()))
+        self.save(notes)
+        self.has_grown |= any(entries[path].key for path in missing)
 
-    def forget(self) -> dict[str, list[str]]:
-        """Mark it as incomplete until the next `save`, and return what had been noted."""
-        self._notes.unlink(missing_ok=True)
-        return self.noted
+    def _remove_all_but(self, files: Iterable[str]) -> None:
+        kept = {str(path) for file in files for path in (file, *Path(file).parents)}
+        for path, _ in _walk(self.root):
+            original = path.removeprefix(self.root) or "/"
+            if original not in kept:
+                remove_tree(Path(path))
 
-    def save(self, noted: dict[str, list[str]]) -> None:
-        self.noted, self.is_complete = noted, True
-        self._notes.write_text(json.dumps(noted))
+    def mark_incomplete(self) -> None:
+        """Delete the saved notes, so that no later run trusts a copy that was left half made."""
+        self._notes_file.unlink(missing_ok=True)
+
+    def save(self, notes: dict[str, Note]) -> None:
+        """Replace the notes, and mark the copy as complete."""
+        self.notes = notes
+        self.is_complete = True
+        self._notes_file.write_text(json.dumps(notes))
 
 
 def _write(entry: Entry, path: Path) -> bool:
     """Write an entry, unless something is in its way. Returns whether a file or link was made."""
+    folder = path.parent if entry.source or entry.link else path
     try:
-        (path.parent if entry.source or entry.link else path).mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         return False
     if path.exists():

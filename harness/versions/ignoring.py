@@ -1,4 +1,8 @@
-"""The ignore list. A pattern is for one name, in any letter case, and a folder's ends in `/`."""
+"""The names that are left out of a bot's version.
+
+Each list is a string of glob patterns with spaces between them. A pattern matches a single name, in
+any letter case. A pattern that ends in `/` matches only folders, and any other only files.
+"""
 
 import fnmatch
 import re
@@ -39,18 +43,25 @@ BUILD_FOLDERS = "build/ dist/ target/"  # If the bot has a build.
 
 
 def matches(patterns: str, name: str, is_folder: bool = False) -> bool:
-    """Whether one of the lists above holds this name."""
+    """Whether a list of patterns matches the name of this file or folder.
+
+    >>> matches(LOGS, "Game_Log.txt"), matches(LOG_FOLDERS, "logs", is_folder=False)
+    (True, False)
+    """
     return bool(_compiled(patterns, is_folder).match(name))
 
 
 def matches_path(patterns: str, path: str) -> bool:
-    """Whether a list holds this file, or a folder on the way to it."""
+    """Whether a list of patterns matches this file, or any of the folders in its path."""
     *folders, name = PurePath(path).parts
-    return matches(patterns, name) or any(matches(patterns, each, True) for each in folders)
+    return matches(patterns, name) or any(matches(patterns, folder, True) for folder in folders)
 
 
 def was_ignorable(path: str, own_patterns: tuple[str, ...]) -> bool:
-    """Whether the patterns alone leave out the file at this path from a bot's folder."""
+    """Whether a file would be ignored for its path alone, which is relative to a bot's folder.
+
+    `own_patterns` are those of the bot's `ignore` key.
+    """
     top, _, rest = path.partition("/")
     is_listed = matches_path(ANYWHERE, path) or matches(DOCUMENTS, top, bool(rest))
     return is_listed or gitignore(own_patterns).match_file(path)
@@ -58,7 +69,7 @@ def was_ignorable(path: str, own_patterns: tuple[str, ...]) -> bool:
 
 @cache
 def gitignore(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    """Compile a bot's own `ignore` patterns."""
+    """Compile the patterns of a bot's `ignore` key. A bad one raises ValueError or re.error."""
     from pathspec import GitIgnoreSpec  # It is slow to import, and most commands do without.
 
     return GitIgnoreSpec.from_lines(patterns)
@@ -66,5 +77,5 @@ def gitignore(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
 
 @cache
 def _compiled(patterns: str, is_folder: bool) -> re.Pattern[str]:
-    names = [each.rstrip("/") for each in patterns.split() if each.endswith("/") == is_folder]
+    names = [name.rstrip("/") for name in patterns.split() if name.endswith("/") == is_folder]
     return re.compile("|".join(map(fnmatch.translate, names)) or "$^", re.IGNORECASE)

@@ -20,6 +20,7 @@ class Param(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_whole(self) -> bool:
+        """Whether the parameter is tuned in whole numbers, as it is if `min` is an integer."""
         return isinstance(self.min, int)
 
 
@@ -30,13 +31,16 @@ class Variants(Struct, frozen=True, omit_defaults=True):
     options: dict[str, tuple[int | str, ...]] = {}
 
     def allow(self, conditions: Conditions) -> bool:
+        """Whether the bot plays with this number of seats and these options."""
         if self.players and conditions.players not in self.players:
             return False
         return all(conditions.options.get(key) in self.options[key] for key in self.options)
 
     def __str__(self) -> str:
         limits = {"players": self.players, **self.options}
-        return ", ".join(f"{k} {' or '.join(map(str, v))}" for k, v in limits.items() if v)
+        return ", ".join(
+            f"{name} {' or '.join(map(str, values))}" for name, values in limits.items() if values
+        )
 
 
 class Manifest(Struct, frozen=True, omit_defaults=True):
@@ -49,20 +53,22 @@ class Manifest(Struct, frozen=True, omit_defaults=True):
     games: dict[str, Variants] = {}  # Empty for every game.
     files: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    state: str = ""
-    version: str | None = None
+    state: str = ""  # The folder that the bot keeps between matches and runs.
+    version: str | None = None  # A label that the user gave it.
     params: dict[str, Param] = {}
     time: TimeOdds = {}
 
     def plays_game(self, game: str) -> bool:
+        """Whether the bot plays this game in any variant."""
         return not self.games or game in self.games
 
     def plays(self, conditions: Conditions) -> bool:
+        """Whether the bot plays this game with this number of seats and these options."""
         variants = self.games.get(conditions.game, Variants())
         return self.plays_game(conditions.game) and variants.allow(conditions)
 
     @property
     def values(self) -> Params:
-        """The values that it is sent. A house bot knows its defaults, and gets only the others."""
-        known = HOUSE_BOTS[self.command[0]].defaults if self.kind == "builtin" else {}
-        return {name: p.value for name, p in self.params.items() if p.value != known.get(name)}
+        """The parameter values that the bot is sent. A house bot is not sent its defaults."""
+        defaults = HOUSE_BOTS[self.command[0]].defaults if self.kind == "builtin" else {}
+        return {name: p.value for name, p in self.params.items() if p.value != defaults.get(name)}

@@ -19,48 +19,61 @@ from harness.versions.files import Claims, Tree
 from harness.versions.snapshot import Snapshot
 from harness.versions.sources import Folder
 
+# The modes that git gives to these kinds of entry.
+_LINK = "120000"
+_SUBMODULE = "160000"
+
 
 class Revision(NamedTuple):
-    """A commit, with its submodules. What git ignores is taken as it is now."""
+    """A bot at a commit, with its submodules. Files that git ignores are taken as they are now."""
 
     place: Path  # Any folder of the work tree.
     revision: str
     describe: Callable[[Tree], Folder]  # Reads the bot from that revision's files.
 
     def snapshot(self, claims: Claims) -> Snapshot:
-        top = Path(_git(self.place, "rev-parse", "--show-toplevel").removesuffix("\n"))
+        """Freeze the bot from a temporary checkout, which lasts until this process exits.
+
+        Raises UsageError if git lacks the revision or one of the bot's submodules, or if the bot
+        cannot be read there.
+        """
+        top = _top_of(self.place)
         commit = _commit(top, self.revision)
         scratch = os.path.realpath(tempfile.mkdtemp(prefix="harness-"))
         atexit.register(shutil.rmtree, scratch, ignore_errors=True)
         tree = Tree(top, f"{scratch}/files")
-        absent = list(_check_out(tree, top, top, commit))
+        missing_submodules = list(_check_out(tree, top, top, commit))
         try:
             snapshot = self.describe(tree).snapshot(claims)
         except UsageError as error:
-            cause = "".join(f"; the submodule {path} is not at hand" for path in absent)
+            cause = "".join(f"; the submodule {path} is not at hand" for path in missing_submodules)
             message = str(error).replace(tree.checkout, "")
             raise UsageError(f"at the revision {self.revision}, {message}{cause}") from None
-        for path in {Path(snapshot.path(name)) for name in snapshot.folders}.intersection(absent):
+        folders = {Path(snapshot.path(name)) for name in snapshot.folders}
+        for path in folders.intersection(missing_submodules):
             raise UsageError(
                 f"git lacks the commit that the submodule {path.relative_to(top)} had at "
                 f"{self.revision}; run `git submodule update --init`, and fetch in it"
             )
-        present = [
+        uncommitted = [
             name
             for name, file in snapshot.files.items()
             if not tree.locate(Path(snapshot.path(name))).resolve().is_relative_to(scratch)
             and not file.for_build
         ]
-        remark = f"git does not hold {listed(present, most=8)}, so today's will play"
-        return replace(snapshot, local=replace(snapshot.local, remarks=(remark,) * bool(present)))
+        if not uncommitted:
+            return snapshot
+        remark = f"git does not hold {listed(uncommitted, most=8)}, so today's will play"
+        return replace(snapshot, local=replace(snapshot.local, remarks=(remark,)))
 
 
 def commits_between(place: Path, old: str, new: str) -> list[tuple[str, str]]:
     """List the hash and subject of `old`, and of each commit on the way from it to `new`.
 
-    A merge counts as one commit. It raises UsageError unless `new` descends from `old`.
+    A merge counts as one commit. Raises UsageError if a revision is unknown, if `new` does not
+    descend from `old`, or if there are too many commits.
     """
-    top = Path(_git(place, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    top = _top_of(place)
     first, last = _commit(top, old), _commit(top, new)
     if _git(top, "rev-list", "--max-count=1", f"{last}..{first}"):
         raise UsageError(f"{old} is not an ancestor of {new}; write the older revision first")
@@ -73,6 +86,10 @@ def commits_between(place: Path, old: str, new: str) -> list[tuple[str, str]]:
     return [(commit, subject) for commit, _, subject in readable]
 
 
+def _top_of(folder: Path) -> Path:
+    return Path(_git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
+
+
 def _commit(top: Path, revision: str) -> str:
     try:
         wanted = f"{revision}^{{commit}}"
@@ -83,11 +100,15 @@ def _commit(top: Path, revision: str) -> str:
 
 def _check_out(tree: Tree, repository: Path, folder: Path, commit: str) -> Iterator[Path]:
     """Write out a commit whose work tree is `folder`, and yield the submodules that git lacks."""
-    target, git_folder = tree.locate(folder), _git(repository, "rev-parse", "--absolute-git-dir")
+    git_folder = _git(repository, "rev-parse", "--absolute-git-dir").removesuffix("\n")
+    target = tree.locate(folder)
     target.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_DIR": git_folder.removesuffix("\n"), "GIT_INDEX_FILE": f"{scratch}/index"}
-        env["GIT_WORK_TREE"] = str(target)
+        env = {
+            "GIT_DIR": git_folder,
+            "GIT_INDEX_FILE": f"{scratch}/index",
+            "GIT_WORK_TREE": str(target),
+        }
         _git(target, "read-tree", "--no-sparse-checkout", commit, **env)
         _git(target, "checkout-index", "--all", **env)
         entries = _git(target, "ls-files", "-z", "--stage", **env).split("\0")[:-1]
@@ -95,26 +116,29 @@ def _check_out(tree: Tree, repository: Path, folder: Path, commit: str) -> Itera
     for entry in entries:
         details, _, name = entry.partition("\t")
         mode, pinned, _ = details.split()
-        if mode == "120000":
+        if mode == _LINK:
             _redirect_link(tree, folder / name)
-        elif mode == "160000":
+        elif mode == _SUBMODULE:
             # A submodule that has been moved or removed since is still among the modules.
             modules = Path(common.removesuffix("\n"), "modules")
             candidates = [folder / name, *(head.parent for head in modules.rglob("HEAD"))]
-            holder = next((each for each in candidates if _has_commit(each, pinned)), None)
-            yield from (
-                _check_out(tree, holder, folder / name, pinned) if holder else [folder / name]
-            )
+            holder = next((path for path in candidates if _has_commit(path, pinned)), None)
+            if holder:
+                yield from _check_out(tree, holder, folder / name, pinned)
+            else:
+                yield folder / name
     if (folder / ".git").exists():
         ignored = _git(folder, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
         for name in ignored.split("\0")[:-1]:
-            _show_through(tree, folder / name)
+            _link_ignored(tree, folder / name)
 
 
 def _has_commit(repository: Path, commit: str) -> bool:
-    with suppress(UsageError):
-        return not _git(repository, "cat-file", "-e", commit)
-    return False
+    try:
+        _git(repository, "cat-file", "-e", commit)
+    except UsageError:
+        return False
+    return True
 
 
 def _redirect_link(tree: Tree, path: Path) -> None:
@@ -126,8 +150,8 @@ def _redirect_link(tree: Tree, path: Path) -> None:
         link.symlink_to(tree.locate(target))
 
 
-def _show_through(tree: Tree, path: Path) -> None:
-    """Link what git ignores into the checkout, unless the commit has something there."""
+def _link_ignored(tree: Tree, path: Path) -> None:
+    """Link a path that git ignores into the checkout, unless the commit has something there."""
     link = tree.locate(path)
     if link.parent.resolve() != link.parent:
         return
@@ -137,10 +161,11 @@ def _show_through(tree: Tree, path: Path) -> None:
             link.symlink_to(path)
     elif link.is_dir() and path.is_dir():
         for entry in path.iterdir():
-            _show_through(tree, entry)
+            _link_ignored(tree, entry)
 
 
 def _git(folder: Path, *arguments: str, **variables: str) -> str:
+    """Run git with these added variables, and return its output. Raises UsageError on failure."""
     # In a hook, git sets these for the repository that called it.
     inherited = os.environ.keys() - {"GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"}
     env = {name: os.environ[name] for name in inherited} | variables

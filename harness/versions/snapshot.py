@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -19,6 +19,8 @@ HANDED_IN = "/handed-in"  # The made-up folder of every submission.
 
 
 class File(Struct, frozen=True, array_like=True):
+    """One file of a snapshot. Its contents are stored elsewhere, under their digest."""
+
     digest: str
     size: int
     executable: bool
@@ -30,7 +32,7 @@ class File(Struct, frozen=True, array_like=True):
 class Fingerprint(Struct, frozen=True, omit_defaults=True):
     """The digests of all that counts towards a version."""
 
-    command: str = ""  # With the build and the environment.
+    command: str = ""  # It covers the build and the environment too.
     files: dict[str, str] = {}
     params: str = ""
     time: str = ""
@@ -39,36 +41,36 @@ class Fingerprint(Struct, frozen=True, omit_defaults=True):
     saw_ignored: bool = False
 
     def parts(self) -> dict[str, str]:
-        """Give all the digests by name, as labels and keys are made from them."""
+        """Return all the digests by name. Labels and keys are made from these."""
         return _settings(self) | self.files
 
 
 class Local(Struct, frozen=True, omit_defaults=True):
-    """What goes with a snapshot on this machine. It is in no version, and is never stored."""
+    """What a snapshot has only on this machine. It is no part of the version, and is not stored."""
 
     contents: dict[str, str] = {}  # By digest: where that content can be read.
     home: str = ""  # The bot's folder as it is now.
-    # By path from the bot's folder: the original.
+    # These two map a path relative to the bot's folder to the absolute path of the original.
     packages: dict[str, str] = {}
     env_files: dict[str, str] = {}
-    state: str = ""
-    shares_state: bool = False  # If not, it gets a private copy.
-    manifest_file: str = ""  # The bot.yaml that describes it now.
-    stored_as: str = ""  # The bot that it is a stored version of.
+    state: str = ""  # The absolute path of the bot's state folder.
+    shares_state: bool = False  # Whether the bot gets the real state folder, and not a copy.
+    manifest_file: str = ""  # The bot.yaml that describes the bot now.
+    stored_as: str = ""  # For a version from the store, the name that its bot has there.
     remarks: tuple[str, ...] = ()  # What the user should know of how it was frozen.
 
 
 class Snapshot(Struct, frozen=True, omit_defaults=True):
-    """A manifest and files. It is stored, so a new field needs a default."""
+    """One version of a bot, with its files. It is stored, so a new field needs a default."""
 
     manifest: Manifest
-    folder: str  # Where its commands ran when it was frozen. Other paths are from there.
+    folder: str  # Where its commands ran when it was frozen. Other paths are relative to this.
     fingerprint: Fingerprint
     label: str = ""
     files: dict[str, File] = {}
-    folders: tuple[str, ...] = ()  # Those that must be there even if they are empty.
-    whole: tuple[str, ...] = ()  # The folders that it has the whole of.
-    is_confined: bool = False  # Whether a stranger may have written its manifest.
+    folders: tuple[str, ...] = ()  # The folders that a copy must have, even if they are empty.
+    whole: tuple[str, ...] = ()  # The folders that were taken with all their contents.
+    is_confined: bool = False  # Whether its manifest may have an untrusted author.
     is_tool: bool = False  # Whether it runs where it is, as a GTP engine does.
     # The packages that a submission still lacks, by the folder that they go in.
     requirements: dict[str, list[str]] = {}
@@ -76,19 +78,21 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_handed_in(self) -> bool:
-        """Whether it is a contest's, and so runs in the sandbox unless a config says otherwise."""
+        """Whether the bot is a submission to a contest, which by default runs in the sandbox."""
         return self.folder == HANDED_IN
 
     def path(self, name: str) -> str:
-        """Give the absolute path of one that is from the bot's folder."""
+        """Return the absolute path for one that is relative to the bot's folder."""
         return os.path.normpath(os.path.join(self.folder, name))
 
     def with_manifest(self, manifest: Manifest) -> Self:
-        """Give the version that has these files, and that manifest's values and clocks."""
-        params, time = (
-            derive(repr(sorted(given.items()))) if given else ""
-            for given in (manifest.values, manifest.time)
-        )
+        """Return a snapshot of the same files with another manifest.
+
+        The label changes if the parameter values or the clocks do. The manifest's commands must be
+        those of this snapshot, since they are not digested again.
+        """
+        params = _settings_digest(manifest.values)
+        time = _settings_digest(manifest.time)
         fingerprint = replace(self.fingerprint, params=params, time=time)
         if self.label and fingerprint == self.fingerprint:
             return replace(self, manifest=manifest)
@@ -100,22 +104,24 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
         label = fingerprint.pinned or derive(*(word for part in parts for word in part))[:12]
         return replace(self, manifest=manifest, fingerprint=fingerprint, label=label)
 
-    def changes_since(self, then: Fingerprint) -> list[str]:
-        """Name the settings and the files that differ from another version's."""
-        now, ignore = self.fingerprint, self.manifest.ignore
-        files = [
-            name
-            for name in _differing(then.files, now.files)
-            if name in now.files or not (then.saw_ignored and was_ignorable(name, ignore))
-        ]
-        return _differing(_settings(then), _settings(now)) + files
+    def changes_since(self, earlier: Fingerprint) -> list[str]:
+        """Name the settings and the files that differ from an earlier version's."""
+        now = self.fingerprint
+        changes = _differing(_settings(earlier), _settings(now))
+        for name in _differing(earlier.files, now.files):
+            # A migrated version may list a file that has not gone, but is ignored today.
+            may_be_ignored = earlier.saw_ignored and name not in now.files
+            if not (may_be_ignored and was_ignorable(name, self.manifest.ignore)):
+                changes.append(name)
+        return changes
 
     def to_json(self) -> str:
-        """Encode it with the standard library, which takes file names that are not UTF-8."""
+        """Encode the snapshot as JSON. msgspec's encoder would refuse names that are not UTF-8."""
         return json.dumps(msgspec.to_builtins(self))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
+        """Decode what `to_json` wrote."""
         return msgspec.convert(json.loads(text), cls)
 
 
@@ -128,9 +134,11 @@ class Roster(NamedTuple):
 
 
 def command_digest(manifest: Manifest, counted: Collection[Path] = (), own: str = "") -> str:
-    """Digest how a bot is run. Its `counted` files go in by name, so that it can be moved.
+    """Digest a bot's command, build and environment.
 
-    `own` names a program of the bot's that is run in place of one on the PATH.
+    A word that is the path of one of the `counted` files goes in as the file's name alone, so that
+    moving the bot does not change its version. `own` names the bot's own programs that are run
+    instead of those on the PATH.
     """
 
     def movable(word: str) -> str:
@@ -141,6 +149,10 @@ def command_digest(manifest: Manifest, counted: Collection[Path] = (), own: str 
     if manifest.kind == "builtin":
         words.append(str(HOUSE_BOTS[manifest.command[0]].revision))
     return derive(*words, *filter(None, [own]))
+
+
+def _settings_digest(settings: Mapping[str, object]) -> str:
+    return derive(repr(sorted(settings.items()))) if settings else ""
 
 
 def _settings(fingerprint: Fingerprint) -> dict[str, str]:

@@ -25,9 +25,11 @@ from harness.versions.snapshot import Roster, Snapshot
 def install(
     roster: Roster, reporter: Reporter, cache: Path | None = None
 ) -> Iterator[list[Program]]:
-    """Give each bot a private copy for one run, and yield their programs.
+    """Give each bot a private copy for one run, and yield the programs in the roster's order.
 
-    It raises UsageError with every bot's problem, or BuildError if the first is a failed build.
+    `cache` is the user's cache folder by default. Raises UsageError with the problem of every bot
+    that cannot start, or BuildError if the first problem is a failed build. Raises HarnessError if
+    the copies cannot be written.
     """
     cache = cache or cache_folder()
     sandbox = Sandbox({cache, *roster.hidden}) if roster.sandbox else None
@@ -58,26 +60,32 @@ def _programs(
     run: Path,
     reporter: Reporter,
 ) -> list[Program]:
+    """Fill each bot's copy, run any builds, and return the programs."""
     builds = {
-        n: Build(b, roster.sandbox, cache) for n, b in roster.bots.items() if b.manifest.build
+        name: Build(bot, roster.sandbox, cache)
+        for name, bot in roster.bots.items()
+        if bot.manifest.build
     }
     # All are copied first, since a bot's own files could change during another's build.
     for name, bot in roster.bots.items():
         if name not in builds:
-            copies[name].fill(_for_play(bot, entries_of(bot, False), roster.sandbox))
+            copies[name].fill(_for_play(bot, entries_of(bot, for_build=False), roster.sandbox))
         elif not builds[name].is_done():
-            copies[name].fill(entries_of(bot, True))
-    programs, errors = [], list[UsageError]()
+            copies[name].fill(entries_of(bot, for_build=True))
+    programs = []
+    errors: list[UsageError] = []
     for done, (name, bot) in enumerate(roster.bots.items()):
         reporter.preparing(done, len(roster.bots))
-        copy, build = copies[name], builds.get(name)
+        copy = copies[name]
+        build = builds.get(name)
         try:
             if build:
                 with build.outputs(name, copy, sandbox, reporter) as outputs:
                     copy.fill(_for_play(bot, outputs, roster.sandbox))
-            built_in = build.root if build else ""
-            programs.append(program_of(name, bot, copy.root, built_in, sandbox, run))
+            build_root = build.root if build else ""
+            programs.append(program_of(name, bot, copy.root, build_root, sandbox, run))
         except UsageError as error:
+            # Show the user the original paths, and not those in the cache.
             text = re.sub(rf"{re.escape(str(cache))}/\S+?/root(?=/)", "", str(error))
             advice = advise(bot, text, isinstance(error, BuildError))
             errors.append(type(error)(f"bot {name}: {text}\n{advice}".rstrip()))
@@ -86,20 +94,27 @@ def _programs(
     return programs
 
 
-def _for_play(bot: Snapshot, own: dict[str, Entry], sandbox: bool) -> dict[str, Entry]:
+def _for_play(bot: Snapshot, own_entries: dict[str, Entry], sandbox: bool) -> dict[str, Entry]:
     """Add what a playing bot has beside its own files: packages, `.env` and its state."""
-    local, entries = bot.local, own | env_files_of(bot)
-    files = [f"{path}/" for path, entry in own.items() if entry.source or entry.link]
+    local = bot.local
+    entries = own_entries | env_files_of(bot)
+    files = [f"{path}/" for path, entry in own_entries.items() if entry.source or entry.link]
     for name, original in local.packages.items():
-        if os.path.isdir(original) and not any(f.startswith(f"{bot.path(name)}/") for f in files):
-            entries[bot.path(name)] = Entry(link=original)
+        path = bot.path(name)
+        # Packages that the bot's build installed take precedence over the machine's.
+        if os.path.isdir(original) and not any(file.startswith(f"{path}/") for file in files):
+            entries[path] = Entry(link=original)
     if not bot.manifest.state:
         return entries
     state = bot.path(bot.manifest.state)
-    entries = {path: each for path, each in entries.items() if not path.startswith(f"{state}/")}
+    entries = {path: entry for path, entry in entries.items() if not path.startswith(f"{state}/")}
     if sandbox:
-        return entries | {state: Entry(link=STATE_IN_SANDBOX)}
-    if local.shares_state:
+        entries[state] = Entry(link=STATE_IN_SANDBOX)
+    elif local.shares_state:
         os.makedirs(local.state, exist_ok=True)
-        return entries | {state: Entry(link=local.state)}
-    return entries | {state: Entry()} | (entries_below(local.state, state) if local.state else {})
+        entries[state] = Entry(link=local.state)
+    else:
+        entries[state] = Entry()
+        if local.state:
+            entries |= entries_below(local.state, state)
+    return entries

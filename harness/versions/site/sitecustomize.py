@@ -1,7 +1,7 @@
 """Makes an editable install of a bot's own code resolve to the bot's copy.
 
-A bot's Python imports this as it starts, so it uses nothing recent and nothing of the harness.
-HARNESS_MOVED has a line for each folder of the bot's: the original, a tab, and the copy.
+A bot's Python imports this as it starts, so it must run on old Pythons and without the harness.
+HARNESS_MOVED has a line for each of the bot's folders: the original, a tab, and the copy.
 """
 
 import os
@@ -12,6 +12,7 @@ _INSTALLED = (sys.prefix + "/", sys.base_prefix + "/")
 
 
 def _moved(path: str) -> str:
+    """Return a path's counterpart in the copy. Installed packages and other paths stay put."""
     for original, copy in _MOVED:
         if (path + "/").startswith(copy + "/"):
             break
@@ -43,8 +44,9 @@ def _listed_paths() -> "list[str]":
     """Read the .pth files. Python skips a line whose folder is not there, as in the sandbox."""
     paths = []
     for folder in sys.path:
-        is_site = folder.endswith("-packages") and os.path.isdir(folder)
-        for name in os.listdir(folder) if is_site else ():
+        if not (folder.endswith("-packages") and os.path.isdir(folder)):
+            continue
+        for name in os.listdir(folder):
             if name.endswith(".pth"):
                 with open(os.path.join(folder, name), errors="replace") as file:
                     paths += [line.rstrip() for line in file if line.startswith("/")]
