@@ -1,1 +1,1 @@
-"""What the results say: ratings, leaderboards and statistics."""
+"""Leaderboards and statistics, worked out from stored results."""

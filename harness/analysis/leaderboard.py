@@ -1,4 +1,4 @@
-"""A division's standings, with how sure they are. Its fields are those of the JSON output."""
+"""A division's standings, with how sure they are. The structs' fields are those of the JSON."""
 
 import math
 from bisect import bisect_left
@@ -25,7 +25,9 @@ _PAIRS_NAMED = 3
 
 
 class Standing(Struct, kw_only=True):
-    rank: int | None = None  # None for a yardstick, like its range.
+    """One line of a leaderboard: a version of a bot. The means are None until it has a match."""
+
+    rank: int | None = None  # None for a yardstick, as `rank_range` is.
     bot: str
     version: str
     rating: float  # Mu under TrueSkill, and the strength under Plackett-Luce.
@@ -50,10 +52,13 @@ class Standing(Struct, kw_only=True):
 
     @property
     def label(self) -> str:
+        """The bot's name, with `@version` added for an earlier version."""
         return self.bot if self.current else f"{self.bot}@{self.version}"
 
 
 class Leaderboard(Struct, kw_only=True):
+    """One division's conditions and standings, the best first, with notes on how to read them."""
+
     name: str
     game: str
     players: int
@@ -74,20 +79,26 @@ class Leaderboard(Struct, kw_only=True):
 
     @property
     def has_rounds(self) -> bool:
-        """Whether its own standings decide it, and not the ratings."""
+        """Whether it is a Swiss or a knockout, where rounds and not ratings decide the ranks."""
         return self.format in ("swiss", "knockout")
 
 
 def leaderboard_of(
     store: Store, division: StoredDivision, *, by_trueskill: bool = True, old_versions: bool = False
 ) -> Leaderboard:
-    """Rank a division's field by the matches among it, or with `old_versions`, all versions."""
-    by_trueskill, shown = by_trueskill and division.trueskill is not None, division.field
+    """Rank a division's current bots by the matches among them.
+
+    With `old_versions`, earlier versions are ranked too, and all matches count. The ratings are
+    Plackett-Luce strengths if `by_trueskill` is false, or the division has no TrueSkill settings.
+    """
+    by_trueskill = by_trueskill and division.trueskill is not None
+    shown = division.field
     if old_versions and len(shown) < len(division.entrants):
         everyone = division.entrants
         rated = Tally(division.trueskill).afresh(everyone, store.matches(division, among=everyone))
         shown = [entrant for entrant in rated if entrant.current or entrant.matches]
-    outcomes, repeats = store.outcomes(division, shown), store.repeated_matches(division, shown)
+    outcomes = store.outcomes(division, shown)
+    repeats = store.repeated_matches(division, shown)
     never_finished = [
         n for n, e in enumerate(shown) if e.benched and e.faults_in_a_row >= e.matches
     ]
@@ -101,19 +112,16 @@ def leaderboard_of(
         standing.chance_better_than_next = round(chance, 4)
 
     matches = outcomes.matches
-    notes = []
-    if matches and (leaders := _leaders(standings)):
-        notes.append(f"The leaders cannot be told apart yet with 95% confidence: {leaders}.")
-    by_rating = sorted(order, key=lambda index: -unranked[index].rating)
-    if found := contradictions(outcomes, assessment.strengths, by_rating):
-        notes.append(_contradiction_note(found, shown))
-    if division.format == "round_robin" and matches:
-        notes += _unmet_pairs(outcomes, [n for n, entrant in enumerate(shown) if entrant.current])
-    if void := store.count_void(division):
-        notes.append(f"{counted(void, 'other match')} {'is' if void == 1 else 'are'} void.")
-    if warning := repeats_warning(repeats, matches, division.conditions):
-        notes.append(warning)
+    void = store.count_void(division)
     conditions = division.conditions
+    by_rating = sorted(order, key=lambda index: -unranked[index].rating)
+    notes = [
+        _leaders_note(standings) if matches else None,
+        _contradiction_note(contradictions(outcomes, assessment.strengths, by_rating), shown),
+        _unmet_note(outcomes, shown) if matches and division.format == "round_robin" else None,
+        _void_note(void),
+        repeats_warning(repeats, matches, conditions),
+    ]
     return Leaderboard(
         name=division.name,
         game=conditions.game,
@@ -125,9 +133,9 @@ def leaderboard_of(
         current=division.current,
         matches=matches,
         repeated_matches=repeats,
-        notes=notes,
+        notes=[note for note in notes if note],
         standings=standings,
-        contest=division.contest and _with_ranks(division.contest, standings),
+        contest=_with_ranks(division.contest, standings) if division.contest else None,
         void_matches=void,
         limits=division.limits,
         after=division.stage.after,
@@ -136,50 +144,59 @@ def leaderboard_of(
 
 
 def places_in(board: Leaderboard) -> dict[str, int]:
-    """Give the rank of each graded bot that has played in a division, the best first."""
+    """Return the rank of each current bot that has played, the best first, without yardsticks.
+
+    The result is empty until the first round of a Swiss or a knockout is over.
+    """
     if board.has_rounds and not board.contest:
-        return {}  # The first round is not over.
+        return {}
     return {s.bot: s.rank for s in board.standings if s.rank and s.current and s.matches}
 
 
 def qualifiers(boards: Sequence[Leaderboard], top: int, among: Collection[str]) -> tuple[str, ...]:
-    """The best of each division. All the winners come first, then all the runners-up, and so on."""
+    """Return the `top` best bots of each division, counting only the bots in `among`.
+
+    All the winners come first, then all the runners-up, and so on. No bot is listed twice.
+    """
     allowed = set(among)
     groups = [[bot for bot in places_in(board) if bot in allowed][:top] for board in boards]
-    return tuple(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*groups)))))
+    by_place = chain.from_iterable(zip_longest(*groups))
+    return tuple(dict.fromkeys(bot for bot in by_place if bot))
 
 
 def _rank(
     standings: list[Standing], entrants: list[Entrant], contest: FormatStandings | None
 ) -> list[int]:
-    """Give each standing its rank, and return their indexes in that order.
+    """Set each standing's rank, and return the standings' indexes, the best first.
 
-    A Swiss or knockout has its own result. Otherwise the rating decides, but the benched come below
-    the rest, and those with no match last. A yardstick is put in order, but takes no rank.
+    A Swiss or a knockout is ranked by its rounds. Otherwise the rating decides, but benched bots
+    come below the rest, and bots with no match come last. A yardstick is put in order, but takes no
+    rank.
     """
-    places = {each.bot: each.rank or 0 for each in contest.standings} if contest else {}
+    places = {line.bot: line.rank or 0 for line in contest.standings} if contest else {}
 
-    def key(each: Standing) -> tuple[float, bool, bool, float]:
-        if each.current and each.bot in places:
-            return places[each.bot], False, False, 0
-        return math.inf, not each.matches, each.benched, -each.rating
+    def key(standing: Standing) -> tuple[float, bool, bool, float]:
+        if standing.current and standing.bot in places:
+            return places[standing.bot], False, False, 0
+        return math.inf, not standing.matches, standing.benched, -standing.rating
 
-    graded = [each for each in standings if not each.yardstick]
+    graded = [standing for standing in standings if not standing.yardstick]
     keys = sorted(map(key, graded))
-    for each in graded:
-        each.rank = bisect_left(keys, key(each)) + 1
+    for standing in graded:
+        standing.rank = bisect_left(keys, key(standing)) + 1
     order = [(key(s), -s.rating, e.order) for s, e in zip(standings, entrants, strict=True)]
     return sorted(range(len(standings)), key=order.__getitem__)
 
 
 def _with_ranks(contest: FormatStandings, standings: list[Standing]) -> FormatStandings:
-    """Give a Swiss's or knockout's standings the ranks that are left without the yardsticks."""
-    ranks = {each.bot: each.rank for each in standings if each.current}
-    placings = [replace(each, rank=ranks.get(each.bot, each.rank)) for each in contest.standings]
-    return replace(contest, standings=placings)
+    """Copy the leaderboard's ranks, which skip yardsticks, into a Swiss's or knockout's table."""
+    ranks = {standing.bot: standing.rank for standing in standings if standing.current}
+    lines = [replace(line, rank=ranks.get(line.bot, line.rank)) for line in contest.standings]
+    return replace(contest, standings=lines)
 
 
 def repeats_warning(repeats: int, matches: int, conditions: Conditions) -> str | None:
+    """Return a warning that many matches repeat earlier ones, or None if under 5% do."""
     if not repeats or repeats < _REPEATS_WORTH_A_WARNING * matches:
         return None
     warning = (
@@ -193,9 +210,11 @@ def _standing(entrant: Entrant, index: int, assessment: Assessment, by_trueskill
     # Rounded, because the last digits of a fit may differ from one machine to the next.
     strength = round(assessment.strength(index), 4) + 0.0
     low, high = (round(end, 4) for end in assessment.strength_interval(index))
-    mu, sigma = entrant.mu, entrant.sigma
-    if not by_trueskill:
-        mu, sigma = strength, round((high - low) / _STANDARD_ERRORS_IN_INTERVAL, 4)
+    if by_trueskill:
+        mu, sigma = entrant.mu, entrant.sigma
+    else:
+        mu = strength
+        sigma = round((high - low) / _STANDARD_ERRORS_IN_INTERVAL, 4)
 
     def mean(total: float) -> float | None:
         return total / entrant.matches if entrant.matches else None
@@ -224,35 +243,43 @@ def _standing(entrant: Entrant, index: int, assessment: Assessment, by_trueskill
     )
 
 
-def _leaders(standings: list[Standing]) -> str:
-    """The bots whose range of ranks includes first place, if there are several."""
-    names = [each.label for each in standings if each.rank_range and each.rank_range[0] == 1]
-    return listed(names, most=6) if len(names) > 1 else ""
+def _leaders_note(standings: list[Standing]) -> str | None:
+    """Name the bots whose range of ranks includes first place, if there are several."""
+    names = [s.label for s in standings if s.rank_range and s.rank_range[0] == 1]
+    if len(names) < 2:
+        return None
+    return f"The leaders cannot be told apart yet with 95% confidence: {listed(names, most=6)}."
 
 
-def _first_pairs(pairs: list[str]) -> str:
-    """Join what is said of the first few pairs, and count the rest."""
-    named = "; ".join(pairs[:_PAIRS_NAMED])
-    more = len(pairs) - _PAIRS_NAMED
-    return f"{named}; the same goes for {counted(more, 'other pair')}" if more > 0 else named
+def _void_note(void: int) -> str | None:
+    if not void:
+        return None
+    return f"{counted(void, 'other match')} {'is' if void == 1 else 'are'} void."
 
 
-def _unmet_pairs(outcomes: Outcomes, shown: list[int]) -> list[str]:
-    met = np.zeros((outcomes.bots, outcomes.bots), np.bool_)
-    met[outcomes.seats[:, :, None], outcomes.seats[:, None, :]] = True
-    count, pairs = int(np.triu(met[np.ix_(shown, shown)], 1).sum()), math.comb(len(shown), 2)
-    note = f"Not every pair of bots has met: {count:,} of {pairs:,} have."
-    return [note] if count < pairs else []
+def _unmet_note(outcomes: Outcomes, entrants: list[Entrant]) -> str | None:
+    """Say how many pairs of current bots have met, unless all have."""
+    current = [index for index, entrant in enumerate(entrants) if entrant.current]
+    has_met = np.zeros((outcomes.bots, outcomes.bots), np.bool_)
+    has_met[outcomes.seats[:, :, None], outcomes.seats[:, None, :]] = True
+    met = int(np.triu(has_met[np.ix_(current, current)], 1).sum())
+    pairs = math.comb(len(current), 2)
+    return f"Not every pair of bots has met: {met:,} of {pairs:,} have." if met < pairs else None
 
 
-def _contradiction_note(found: list[Contradiction], entrants: list[Entrant]) -> str:
-    pairs = [
+def _contradiction_note(pairs: list[Contradiction], entrants: list[Entrant]) -> str | None:
+    """Name the first few pairs that contradict the ranking, and count the rest."""
+    if not pairs:
+        return None
+    clauses = [
         f"{entrants[lower].label} finishes ahead of {entrants[higher].label} "
         f"in {share:.0%} of their meetings"
-        for lower, higher, share in found
+        for lower, higher, share in pairs[:_PAIRS_NAMED]
     ]
+    if len(pairs) > _PAIRS_NAMED:
+        clauses.append(f"the same goes for {counted(len(pairs) - _PAIRS_NAMED, 'other pair')}")
     return (
-        f"Head-to-head results contradict the ranking: {_first_pairs(pairs)}. "
+        f"Head-to-head results contradict the ranking: {'; '.join(clauses)}. "
         "One number for each bot cannot describe this field, so do not rely on the order or the "
         "ranges of ranks; see the head-to-head table."
     )

@@ -1,4 +1,4 @@
-"""Where one bot loses: the tables of `harness stats --bot`.
+"""The tables of `harness stats --bot`, which show where one bot loses.
 
 "The field" is the other bots at its tables, in the same matches.
 """
@@ -6,9 +6,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
+from itertools import permutations
 from statistics import fmean
 
-from harness.analysis.statistics import Row, sample_deals
+from harness.analysis.statistics import Row, finishers, sample_deals
 from harness.games.presenter import Mistake
 from harness.match.replay import events_by_decision, presenter_of
 from harness.storage.ratings import places, win_shares
@@ -17,19 +18,29 @@ from harness.storage.store import Store
 
 _MISTAKES_LISTED = 10
 
-_RowKey = tuple[tuple[str, int | str], ...]
+_RowKey = tuple[tuple[str, int | str], ...]  # The columns that name a row, each with its value.
+_Cell = tuple[str, bool]  # A column, and whether the cell is the bot's or the field's.
+_Seated = tuple[StoredMatch, int]  # A match, and a seat in it.
 
 
 def find_entrant(division: StoredDivision, name: str) -> Entrant | None:
-    """Find the version that a name means: `bot@label`, or else the bot's current or latest one."""
+    """Return the entrant that a name means, or None if the division has no such bot.
+
+    `bot@label` means that version. A bare name means the current version, or else the latest.
+    """
     exact = [e for e in division.entrants if name in (e.label, f"{e.bot}@{e.version}")]
-    return next(reversed(exact or [e for e in division.entrants if e.bot == name]), None)
+    candidates = exact or [e for e in division.entrants if e.bot == name]
+    return candidates[-1] if candidates else None
 
 
 def review_tables(
     store: Store, division: StoredDivision, entrant: Entrant, most: int | None
 ) -> dict[str, list[Row]]:
-    """Work out a bot's tables. The game's own take at most `most` matches, evenly spread."""
+    """Return one bot's tables, by name.
+
+    The tables that are particular to the game use an even sample of about `most` matches, or all
+    matches if `most` is None.
+    """
     # An earlier version has no counted match, so it is shown with all that it played.
     played = store.matches(division, among=None if entrant.current else division.entrants)
     matches = [m for m in played if any(e is entrant for e in m.entrants)]
@@ -37,11 +48,11 @@ def review_tables(
     return {
         "by_seat": _by_seat(matches, entrant),
         "by_opponent": _by_opponent(matches, entrant),
-        **_games_own(store, division, sample, entrant),
+        **_game_tables(store, division, sample, entrant),
     }
 
 
-def _results(seated: Sequence[tuple[StoredMatch, int]]) -> Row:
+def _results(seated: Sequence[_Seated]) -> Row:
     return {
         "matches": len(seated),
         "win_rate": fmean(win_shares(m.ranks, len(m.faults))[seat] for m, seat in seated),
@@ -51,82 +62,94 @@ def _results(seated: Sequence[tuple[StoredMatch, int]]) -> Row:
 
 
 def _by_seat(matches: Sequence[StoredMatch], entrant: Entrant) -> list[Row]:
-    own, field = (defaultdict[int, list[tuple[StoredMatch, int]]](list) for _ in range(2))
+    bot: dict[int, list[_Seated]] = defaultdict(list)
+    field: dict[int, list[_Seated]] = defaultdict(list)
     for match in matches:
-        for seat, each in enumerate(match.entrants):
-            (own if each is entrant else field)[seat].append((match, seat))
+        for seat, occupant in enumerate(match.entrants):
+            side = bot if occupant is entrant else field
+            side[seat].append((match, seat))
     return [
         {
             "seat": seat,
-            **_results(own[seat]),
+            **_results(bot[seat]),
             "field_mean_place": _results(field[seat])["mean_place"] if field[seat] else None,
         }
-        for seat in sorted(own)
+        for seat in sorted(bot)
     ]
 
 
 def _by_opponent(matches: Sequence[StoredMatch], entrant: Entrant) -> list[Row]:
     """Count each pair of seats as `head_to_head` does, and put the hardest opponent first."""
-    leads: dict[str, list[tuple[int, int]]] = defaultdict(list)  # In rank, and in score.
+    # By opponent: the bot's lead in rank and its lead in score, at each meeting.
+    leads: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for match in matches:
-        seats = list(zip(match.entrants, match.ranks, match.scores, strict=True))
-        for own, own_rank, own_score in seats:
-            for other, rank, score in seats if own is entrant else ():
-                if other is not entrant:
-                    leads[other.label].append((rank - own_rank, own_score - score))
+        for seat, rival_seat in permutations(range(len(match.entrants)), 2):
+            rival = match.entrants[rival_seat]
+            if match.entrants[seat] is entrant and rival is not entrant:
+                rank_lead = match.ranks[rival_seat] - match.ranks[seat]
+                score_lead = match.scores[seat] - match.scores[rival_seat]
+                leads[rival.label].append((rank_lead, score_lead))
     rows: list[Row] = []
-    for opponent, met in leads.items():
-        ahead, tied = sum(lead > 0 for lead, _ in met), sum(lead == 0 for lead, _ in met)
-        counts = {"ahead": ahead, "tied": tied, "behind": len(met) - ahead - tied}
-        means = {"share": (ahead + tied / 2) / len(met), "score_lead": fmean(s for _, s in met)}
-        rows.append({"opponent": opponent, **counts, **means})
+    for opponent, meetings in leads.items():
+        ahead = sum(rank_lead > 0 for rank_lead, _ in meetings)
+        tied = sum(rank_lead == 0 for rank_lead, _ in meetings)
+        rows.append(
+            {
+                "opponent": opponent,
+                "ahead": ahead,
+                "tied": tied,
+                "behind": len(meetings) - ahead - tied,
+                "share": (ahead + tied / 2) / len(meetings),
+                "score_lead": fmean(score_lead for _, score_lead in meetings),
+            }
+        )
     return sorted(rows, key=lambda row: (row["share"], row["opponent"]))
 
 
-def _games_own(
+def _game_tables(
     store: Store, division: StoredDivision, matches: Iterable[StoredMatch], entrant: Entrant
 ) -> dict[str, list[Row]]:
     """Average what the game's `review` finds, over the seats that did not forfeit."""
     conditions = division.conditions
     presenter = presenter_of(conditions, [""] * conditions.players)
-    # By table, then row, then column and whether it is the bot's own.
-    totals: dict[str, dict[_RowKey, dict[tuple[str, bool], float]]] = defaultdict(dict)
-    seats_played: Counter[bool] = Counter()
+    totals: dict[str, dict[_RowKey, dict[_Cell, float]]] = defaultdict(dict)  # By table.
+    seats_played: Counter[bool] = Counter()  # True counts the bot's seats, and False the field's.
     mistakes: dict[str, list[tuple[StoredMatch, Mistake]]] = defaultdict(list)
     for match in matches:
         review = presenter.review(events_by_decision(store.record(match)))
-        forfeited = {fault.seat for fault in match.faults}
-        is_own = {s: e is entrant for s, e in enumerate(match.entrants) if s not in forfeited}
-        seats_played.update(is_own.values())
+        is_bot = {seat: occupant is entrant for seat, occupant in finishers(match).items()}
+        seats_played.update(is_bot.values())
         for seat, table, row, column, amount in review.amounts:
-            if seat in is_own:
+            if seat in is_bot:
                 cells = totals[table].setdefault(tuple(row.items()), defaultdict(float))
-                cells[column, is_own[seat]] += amount
+                cells[column, is_bot[seat]] += amount
         for mistake in review.mistakes:
-            if is_own.get(mistake.seat):
+            if is_bot.get(mistake.seat):
                 mistakes[mistake.table].append((match, mistake))
     tables = {table: _means(rows, seats_played) for table, rows in totals.items()}
-    for table, found in mistakes.items():
+    for table, made in mistakes.items():
+        costliest = nlargest(_MISTAKES_LISTED, made, key=lambda pair: pair[1].cost)
         tables[table] = [
             {"match": match.id, "decision": mistake.decision, **mistake.details}
-            for match, mistake in nlargest(_MISTAKES_LISTED, found, key=lambda pair: pair[1].cost)
+            for match, mistake in costliest
         ]
     return {table: tables.get(table, []) for table in presenter.review_titles}
 
 
 def _means(
-    totals: Mapping[_RowKey, Mapping[tuple[str, bool], float]], seats_played: Counter[bool]
+    totals: Mapping[_RowKey, Mapping[_Cell, float]], seats_played: Counter[bool]
 ) -> list[Row]:
+    """Turn one table's totals into rows of means, with the field's beside the bot's."""
     columns = list(dict.fromkeys(column for cells in totals.values() for column, _ in cells))
     rows: list[Row] = []
     for key, cells in sorted(totals.items()):
         row: Row = dict(key)
         rows.append(row)
         for column in columns:
-            for name, is_own in ((column, True), (f"field_{column}", False)):
-                seats = seats_played[is_own]
-                row[name] = cells.get((column, is_own), 0.0) / seats if seats else None
-    # Names have no order of their own.
+            for name, is_bot in ((column, True), (f"field_{column}", False)):
+                seats = seats_played[is_bot]
+                row[name] = cells.get((column, is_bot), 0.0) / seats if seats else None
+    # Numbered rows stay in order. Named rows have no natural order, so the largest comes first.
     if all(isinstance(value, str) for key in totals for _, value in key):
         rows.sort(key=lambda row: -(row[columns[0]] or 0))
     return rows

@@ -1,8 +1,12 @@
-"""What a division's matches say beyond the ratings. Each function gives the rows of one table."""
+"""The tables of `harness stats`: what a division's matches say beyond the ratings.
+
+Most functions return the rows of one table. Their `names` give each bot's name by its number.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import nlargest
+from itertools import chain, permutations, product
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,51 +24,53 @@ T = TypeVar("T")
 _LOTS_LISTED = 3
 
 
-def labels(division: StoredDivision) -> list[str]:
-    return [entrant.label for entrant in division.entrants]
-
-
 def head_to_head(outcomes: Outcomes, names: Sequence[str]) -> list[Row]:
-    """How often a bot finished ahead of another at one table. Each pair of seats counts."""
+    """Count how often each bot finished ahead of each that it met. Every pair of seats counts."""
     count = outcomes.bots
     ahead, level = np.zeros((2, count * count), dtype=np.int64)
     seats, ranks = outcomes.seats.T, outcomes.ranks.T
-    for one in range(len(seats)):
-        for other in range(len(seats)):
-            pairs = seats[one] * count + seats[other]
-            ahead += np.bincount(pairs[ranks[one] < ranks[other]], minlength=count * count)
-            level += np.bincount(pairs[ranks[one] == ranks[other]], minlength=count * count)
-    wins, ties = ahead.reshape(count, count).tolist(), level.reshape(count, count).tolist()
-    return [
-        {
-            "bot": names[a],
-            "opponent": names[b],
-            "ahead": wins[a][b],
-            "tied": ties[a][b],
-            "behind": wins[b][a],
-            "share": (wins[a][b] + ties[a][b] / 2) / met,
-        }
-        for a in range(count)
-        for b in range(count)
-        if a != b and (met := wins[a][b] + ties[a][b] + wins[b][a])
-    ]
+    for one, other in permutations(range(len(seats)), 2):
+        pairs = seats[one] * count + seats[other]
+        ahead += np.bincount(pairs[ranks[one] < ranks[other]], minlength=count * count)
+        level += np.bincount(pairs[ranks[one] == ranks[other]], minlength=count * count)
+    wins = ahead.reshape(count, count).tolist()
+    ties = level.reshape(count, count).tolist()
+    rows = []
+    for a, b in permutations(range(count), 2):
+        meetings = wins[a][b] + ties[a][b] + wins[b][a]
+        if meetings:
+            rows.append(
+                {
+                    "bot": names[a],
+                    "opponent": names[b],
+                    "ahead": wins[a][b],
+                    "tied": ties[a][b],
+                    "behind": wins[b][a],
+                    "share": (wins[a][b] + ties[a][b] / 2) / meetings,
+                }
+            )
+    return rows
 
 
 def _mean_over_deals(
     values: Floats, deals: Ints, least: float, most: float
 ) -> tuple[float, float, float]:
-    """The mean of one value a match, which lies between those bounds, and its 95% interval."""
+    """Return the mean of one value for each match, and the two ends of its 95% interval.
+
+    Each deal is one observation. `least` and `most` are the bounds of a value.
+    """
     _, deal, sizes = np.unique(deals, return_inverse=True, return_counts=True)
-    mean, count = float(values.mean()), len(sizes)
+    mean = float(values.mean())
+    count = len(sizes)
     errors = np.bincount(deal, values - mean) / sizes.mean()
     # One imagined deal at each extreme keeps a few deals that agree from looking certain.
     scatter = float(errors @ errors) + (least - mean) ** 2 + (most - mean) ** 2
-    reach = 1.96 * (scatter / (count + 1) / count) ** 0.5
-    return mean, max(mean - reach, least), min(mean + reach, most)
+    half_width = 1.96 * (scatter / (count + 1) / count) ** 0.5
+    return mean, max(mean - half_width, least), min(mean + half_width, most)
 
 
 def win_rates(outcomes: Outcomes, unwon: Flags, names: Sequence[str]) -> list[Row]:
-    """Each bot's share of first places, with a 95% interval over deals.
+    """Return each bot's share of first places, with a 95% interval over deals.
 
     `unwon` marks the matches in which every seat forfeited.
     """
@@ -72,9 +78,10 @@ def win_rates(outcomes: Outcomes, unwon: Flags, names: Sequence[str]) -> list[Ro
     shares = (firsts & ~unwon[:, None]) / firsts.sum(axis=1, keepdims=True)
     rows = []
     for number, name in enumerate(names):
-        own = outcomes.seats == number
-        if (played := own.any(axis=1)).any():
-            wins = (shares[played] * own[played]).sum(axis=1)
+        seated = outcomes.seats == number
+        played = seated.any(axis=1)
+        if played.any():
+            wins = (shares[played] * seated[played]).sum(axis=1)
             mean, least, most = _mean_over_deals(wins, outcomes.deals[played], 0, 1)
             rate = {"win_rate": mean, "at_least": least, "at_most": most}
             rows.append({"bot": name, "matches": len(wins), **rate})
@@ -91,30 +98,33 @@ class Record(NamedTuple):
 
 
 def records_against(outcomes: Outcomes, opponent: int) -> dict[int, Record]:
-    """Give the record of each bot that has met the opponent."""
+    """Return the record of each bot that has met the opponent, by the bot's number."""
     met = (outcomes.seats == opponent).any(axis=1)
-    seats, ranks, deals = outcomes.seats[met], outcomes.ranks[met], outcomes.deals[met]
-    # [match, seat, other seat]: 1 if the seat finished ahead of the other.
+    seats = outcomes.seats[met]
+    ranks = outcomes.ranks[met]
+    deals = outcomes.deals[met]
+    # [match, seat, other seat]: 1 if the seat finished ahead of the other, and 0.5 for a tie.
     ahead = (np.sign(ranks[:, None, :] - ranks[:, :, None].astype(np.int64)) + 1) / 2
-    theirs = (seats == opponent)[:, None, :]
-    by_seat = (ahead * theirs).sum(axis=2) / theirs.sum(axis=2)
+    is_opponent = (seats == opponent)[:, None, :]
+    by_seat = (ahead * is_opponent).sum(axis=2) / is_opponent.sum(axis=2)
     records = {}
     for bot in set(np.unique(seats).tolist()) - {opponent}:
-        own = seats == bot
-        played = own.any(axis=1)
-        shares = (by_seat[played] * own[played]).sum(axis=1) / own[played].sum(axis=1)
+        seated = seats == bot
+        played = seated.any(axis=1)
+        shares = (by_seat[played] * seated[played]).sum(axis=1) / seated[played].sum(axis=1)
         records[bot] = Record(len(shares), *_mean_over_deals(shares, deals[played], 0, 1))
     return records
 
 
 def seat_advantage(outcomes: Outcomes) -> list[Row]:
-    """How many places better than average each seat finishes, with a 95% interval over deals."""
+    """Return how many places better than average each seat finishes, with a 95% interval."""
     if not outcomes.matches:
         return []
     ranks = outcomes.ranks
     players = ranks.shape[1]
     places = ranks + ((ranks[:, :, None] == ranks[:, None, :]).sum(axis=2) - 1) / 2
-    middle, rows = (players + 1) / 2, []
+    middle = (players + 1) / 2
+    rows = []
     for seat in range(players):
         advantages = middle - places[:, seat]
         mean, low, high = _mean_over_deals(advantages, outcomes.deals, 1 - middle, middle - 1)
@@ -125,7 +135,13 @@ def seat_advantage(outcomes: Outcomes) -> list[Row]:
 
 
 def sample_deals(matches: Sequence[T], players: int, most: int | None) -> Iterator[T]:
-    """All of some deals' matches, or about `most` of them as whole deals spread evenly."""
+    """Yield about `most` of the matches, as whole deals spread evenly, or all if `most` is None.
+
+    `matches` holds whole deals in order, each of `players` matches.
+
+    >>> list(sample_deals("aAbBcCdD", players=2, most=4))
+    ['a', 'A', 'c', 'C']
+    """
     deals = len(matches) // players
     wanted = deals if most is None else min(deals, max(1, most // players))
     for index in range(wanted):
@@ -136,7 +152,7 @@ def sample_deals(matches: Sequence[T], players: int, most: int | None) -> Iterat
 def sample_records(
     store: Store, division: StoredDivision, most: int | None
 ) -> Iterator[tuple[StoredMatch, MatchRecord]]:
-    """Read a division's matches, as `sample_deals` chooses them."""
+    """Yield the matches of a division that `sample_deals` chooses, each with its record."""
     ids = sample_deals(store.match_ids(division), division.conditions.players, most)
     for match in map(store.match, ids):
         yield match, store.record(match)
@@ -145,42 +161,54 @@ def sample_records(
 def move_times(
     records: Iterable[tuple[StoredMatch, MatchRecord]], names: Sequence[str]
 ) -> list[Row]:
-    """Sum up the times of each bot's own decisions. A timeout counts as all the time it had."""
+    """Return each bot's median, 99th-percentile and longest time for a decision.
+
+    A timeout counts as all the time that the bot had. A stand-in's decisions do not count.
+    """
     # Counting equal times keeps memory small however many decisions there are.
     times: dict[int, Counter[int]] = defaultdict(Counter)
     for match, record in records:
-        seats, micros = np.array(record.play.seats), np.array(record.play.micros)
+        seats = np.array(record.play.seats)
+        micros = np.array(record.play.micros)
         faults = {fault.seat: fault for fault in match.faults}
         for seat, entrant in enumerate(match.entrants):
-            fault, clocks = faults.get(seat), record.spec.clocks_of(seat)
+            fault = faults.get(seat)
             until = max(0, fault.decision - 1) if fault else None
-            own = micros[:until][seats[:until] == seat]
-            times[entrant.number].update(own.tolist())
+            taken = micros[:until][seats[:until] == seat]
+            times[entrant.number].update(taken.tolist())
             if fault and fault.kind == "timeout" and fault.decision:
-                drawn = int(np.maximum(own - clocks.move_ms * 1000, 0).sum())
-                times[entrant.number][(clocks.move_ms + clocks.bank_ms) * 1000 - drawn] += 1
-    rows = []
-    for number, counts in sorted(times.items()):
-        if counts:
-            values = sorted(counts)
-            below = np.cumsum([counts[value] for value in values])
-            row = {"bot": names[number], "decisions": int(below[-1])}
-            for key, share in (("median_ms", 0.5), ("p99_ms", 0.99), ("worst_ms", 1.0)):
-                row[key] = values[int(np.searchsorted(below, share * below[-1]))] / 1000
-            rows.append(row)
-    return rows
+                clocks = record.spec.clocks_of(seat)
+                bank_used = int(np.maximum(taken - clocks.move_ms * 1000, 0).sum())
+                allowed = (clocks.move_ms + clocks.bank_ms) * 1000 - bank_used
+                times[entrant.number][allowed] += 1
+    return [
+        {"bot": names[number], **_time_quantiles(counts)}
+        for number, counts in sorted(times.items())
+        if counts
+    ]
 
 
-def fault_counts(shown: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
+def _time_quantiles(counts: Counter[int]) -> Row:
+    """Sum up decisions that are counted by their time in microseconds."""
+    micros = sorted(counts)
+    cumulative = np.cumsum([counts[time] for time in micros])
+    row: Row = {"decisions": int(cumulative[-1])}
+    for key, share in (("median_ms", 0.5), ("p99_ms", 0.99), ("worst_ms", 1.0)):
+        row[key] = micros[int(np.searchsorted(cumulative, share * cumulative[-1]))] / 1000
+    return row
+
+
+def fault_counts(entrants: Sequence[Entrant], names: Sequence[str]) -> list[Row]:
+    """Return a row for each kind of fault that each entrant has had."""
     return [
         {"bot": names[entrant.number], "kind": kind, "faults": count, "matches": entrant.matches}
-        for entrant in shown
+        for entrant in entrants
         for kind, count in sorted(entrant.faults.items())
     ]
 
 
 class Measured(NamedTuple):
-    """What its game makes of a match."""
+    """A match, with the measures and purchases that its game's presenter finds in it."""
 
     match: StoredMatch
     measures: Measures
@@ -188,6 +216,7 @@ class Measured(NamedTuple):
 
 
 def measure(records: Iterable[tuple[StoredMatch, MatchRecord]]) -> Iterator[Measured]:
+    """Replay each match, and yield what its game measures. Raises ReplayError for a bad record."""
     for match, record in records:
         presenter = presenter_of(record.spec.conditions, match.bots)
         events = events_by_decision(record)
@@ -196,91 +225,110 @@ def measure(records: Iterable[tuple[StoredMatch, MatchRecord]]) -> Iterator[Meas
 
 
 def collusion(measured: Sequence[Measured]) -> list[Row]:
-    """The pairs of bots that overpay each other, with the lots that they overpaid most for.
+    """Return the pairs of bots that overpay each other, with the lots they overpaid most for.
 
     A bot's versions count as one, so that handing in anew each night hides nothing.
     """
     trades = {}
     for match, _, purchases in measured:
-        forfeited = {fault.seat for fault in match.faults}
-        bots = {seat: bot for seat, bot in enumerate(match.bots) if seat not in forfeited}
+        bots = {seat: entrant.bot for seat, entrant in finishers(match).items()}
         trades[match.id] = Trade(match.seed, bots, purchases)
     rows = []
     for pair, matches, excess, z, z_needed in suspects(trades.values()):
-        lots = (
-            (lot.paid - lot.fetched, number, lot)
-            for number, (_, bots, purchases) in trades.items()
-            for lot in purchases
-            if {bots.get(lot.buyer), bots.get(lot.seller)} == {*pair}
-        )
-        worst = (
-            f"match {number}, decision {lot.decision}: {lot.paid:.0f} for {lot.fetched:.0f}"
-            for _, number, lot in nlargest(_LOTS_LISTED, lots)
-        )
         figures = {"matches": matches, "overpaid": excess, "z": z, "z_needed": z_needed}
-        rows.append({"bot": pair[0], "partner": pair[1], **figures, "lots": "; ".join(worst)})
+        lots = _most_overpaid_lots(trades, set(pair))
+        rows.append({"bot": pair[0], "partner": pair[1], **figures, "lots": lots})
     return rows
 
 
-def style_of_play(
-    division: StoredDivision, measured: Iterable[Measured]
-) -> tuple[list[Row], list[Row]]:
-    """The game's own measures for each bot, and who pays whom, all as means for a seat in a match.
+def _most_overpaid_lots(trades: Mapping[int, Trade], pair: set[str]) -> str:
+    """Describe the lots that one of the pair overpaid the other most for. `trades` is by match."""
+    lots = []
+    for match_id, (_, bots, purchases) in trades.items():
+        for lot in purchases:
+            if {bots.get(lot.buyer), bots.get(lot.seller)} == pair:
+                lots.append((lot.paid - lot.fetched, match_id, lot))
+    return "; ".join(
+        f"match {match_id}, decision {lot.decision}: {lot.paid:.0f} for {lot.fetched:.0f}"
+        for _, match_id, lot in nlargest(_LOTS_LISTED, lots)
+    )
 
-    `versus_others` is what the payer gives this payee over what it gives any other opponent, so a
-    bot that feeds another stands out from one that just spends freely. A seat that forfeited is
-    left out, since a stand-in played the rest of its match.
-    """
-    names = labels(division)
-    totals: dict[int, dict[str, list[float]]] = defaultdict(dict)
-    paid: Counter[tuple[int, int]] = Counter()
-    met: Counter[tuple[int, int]] = Counter()
+
+def finishers(match: StoredMatch) -> dict[int, Entrant]:
+    """Return the entrants by seat, without the seats that a stand-in took over."""
+    forfeited = {fault.seat for fault in match.faults}
+    return {seat: entrant for seat, entrant in enumerate(match.entrants) if seat not in forfeited}
+
+
+def style_of_play(measured: Iterable[Measured], names: Sequence[str]) -> list[Row]:
+    """Return each bot's mean of each of the game's measures, over the matches that it finished."""
+    totals: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    counts: Counter[tuple[int, str]] = Counter()
     for match, measures, _ in measured:
-        forfeited = {fault.seat for fault in match.faults}
-        numbers = {s: each.number for s, each in enumerate(match.entrants) if s not in forfeited}
-        for seat, number in numbers.items():
+        for seat, entrant in finishers(match).items():
             for key, value in measures.by_seat[seat].items():
-                total = totals[number].setdefault(key, [0.0, 0])
-                total[0] += value
-                total[1] += 1
-            for other, payee in numbers.items():
-                met[number, payee] += other != seat
-                paid[number, payee] += measures.payments.get((seat, other), 0)
-    keys = list(dict.fromkeys(key for own in totals.values() for key in own))
-    play = [
-        {"bot": names[number]} | {k: own[k][0] / own[k][1] if k in own else None for k in keys}
-        for number, own in sorted(totals.items())
-    ]
-    paid_in_all: Counter[int] = Counter()
-    met_in_all: Counter[int] = Counter()
-    for (payer, payee), count in met.items():
-        paid_in_all[payer] += paid[payer, payee]
-        met_in_all[payer] += count
-    payments = []
-    for (payer, payee), count in sorted((+met).items()) if +paid else ():
-        mean, rest = paid[payer, payee] / count, paid_in_all[payer] - paid[payer, payee]
-        ratio = mean * (met_in_all[payer] - count) / rest if rest else None
-        payments.append(
+                totals[entrant.number][key] += value
+                counts[entrant.number, key] += 1
+    keys = dict.fromkeys(chain.from_iterable(totals.values()))
+    rows = []
+    for number, sums in sorted(totals.items()):
+        means = {key: total / counts[number, key] for key, total in sums.items()}
+        rows.append({"bot": names[number]} | {key: means.get(key) for key in keys})
+    return rows
+
+
+def payments(measured: Iterable[Measured], names: Sequence[str]) -> list[Row]:
+    """Return what each bot pays each opponent in a match, or no rows if nothing is ever paid.
+
+    `versus_others` is that mean divided by the payer's mean to its other opponents, so a bot that
+    feeds another stands out from one that just spends freely. Seats that forfeited are left out.
+    """
+    paid: Counter[tuple[int, int]] = Counter()
+    meetings: Counter[tuple[int, int]] = Counter()
+    for match, measures, _ in measured:
+        entrants = finishers(match)
+        for seat, other in product(entrants, repeat=2):
+            pair = entrants[seat].number, entrants[other].number
+            paid[pair] += measures.payments.get((seat, other), 0)
+            if seat != other:
+                meetings[pair] += 1
+    if not any(amount > 0 for amount in paid.values()):
+        return []
+    paid_by: Counter[int] = Counter()
+    for (payer, _), amount in paid.items():
+        paid_by[payer] += amount
+    meetings_of: Counter[int] = Counter()
+    for (payer, _), count in meetings.items():
+        meetings_of[payer] += count
+    rows = []
+    for (payer, payee), count in sorted(meetings.items()):
+        mean = paid[payer, payee] / count
+        paid_to_others = paid_by[payer] - paid[payer, payee]
+        ratio = mean * (meetings_of[payer] - count) / paid_to_others if paid_to_others else None
+        rows.append(
             {"bot": names[payer], "pays": names[payee], "per_match": mean, "versus_others": ratio}
         )
-    return play, payments
+    return rows
 
 
 def all_tables(store: Store, division: StoredDivision, most: int | None) -> dict[str, list[Row]]:
-    """Work out the tables of `harness stats`. The game's own take at most `most` matches."""
-    names = labels(division)
-    shown = [entrant.label for entrant in division.field]
-    outcomes, players = store.outcomes(division), division.conditions.players
+    """Return the tables of `harness stats`, by name.
+
+    The tables that replay matches use an even sample of about `most`, or all if `most` is None.
+    """
+    names = [entrant.label for entrant in division.entrants]
+    field_names = [entrant.label for entrant in division.field]
+    outcomes = store.outcomes(division)
+    players = division.conditions.players
     unwon = [m.id for m in store.matches(division, faulted=True) if len(m.faults) == players]
     measured = list(measure(sample_records(store, division, most)))
-    play, payments = style_of_play(division, measured)
     return {
-        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), shown),
-        "head_to_head": head_to_head(outcomes, shown),
+        "wins": win_rates(outcomes, np.isin(store.match_ids(division), unwon), field_names),
+        "head_to_head": head_to_head(outcomes, field_names),
         "seats": seat_advantage(outcomes),
         "time": move_times(sample_records(store, division, None), names),
         "faults": fault_counts(division.field, names),
-        "play": play,
-        "payments": payments,
+        "play": style_of_play(measured, names),
+        "payments": payments(measured, names),
         "collusion": collusion(measured),
     }

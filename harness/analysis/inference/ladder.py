@@ -1,4 +1,4 @@
-"""Choosing the tables that teach the most about the order of the bots."""
+"""Chooses the tables that teach the most about the order of the bots."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _CLEAR_LEAD = 2.8
 _NEGLIGIBLE_GAP = 0.1
 # Two bots that have beaten nobody in this many deals each are left tied for last.
 _HOPELESS_DEALS = 12
-# Steep, since there are far more pairs to order lower down.
+# A pair's weight falls with this power of its place. It is steep, since most pairs are low down.
 _PLACE_POWER = 3
 _ROUND_GROWTH = 1 / 3
 _LEAST_GROWTH = 1 / 50
@@ -31,9 +31,10 @@ def next_seatings(
     seed: str,
     top: int | None = None,
 ) -> list[tuple[int, ...]]:
-    """The next round: at most `most` tables of distinct bots, each to be played as one deal.
+    """Return the next round: at most `most` tables of distinct `active` bots, for one deal each.
 
-    It is empty when the first `top` places (by default, all) are settled.
+    The round is empty once the first `top` places (by default, all) are settled, or if fewer than
+    two bots are active. Raises ValueError if `seats` is below 2 or `top` is below 1.
     """
     if seats < 2 or (top is not None and top < 1):
         raise ValueError("a ladder needs two seats or more, and one place or more to settle")
@@ -72,27 +73,27 @@ def _has_beaten_anyone(outcomes: Outcomes) -> Flags:
 def _first_seatings(
     played: Ints, winless: Flags, size: int, most: int, stream: Stream
 ) -> list[list[int]]:
-    """Seat the least played, until every bot has enough deals for the fit to mean something."""
+    """Seat the bots with the fewest deals, until all have enough for the fit to mean something."""
     played = played.copy()
     seatings: list[list[int]] = []
     while len(seatings) < most and played.min() < FIRST_DEALS:
-        lots = np.array(stream.shuffled(range(len(played))))
-        # A newcomer's opponents should be bots that can tell it something.
-        useless = winless & (played >= FIRST_DEALS)
-        seating = np.lexsort((lots, played, useless))[:size]
+        tie_breaks = np.array(stream.shuffled(range(len(played))))
+        # Beating a bot that never wins says little about a newcomer, so such bots are seated last.
+        uninformative = winless & (played >= FIRST_DEALS)
+        seating = np.lexsort((tie_breaks, played, uninformative))[:size]
         played[seating] += 1
         seatings.append(seating.tolist())
     return seatings
 
 
 def _doubts(strengths: Floats, covariance: Floats, top: int) -> Floats:
-    """[bots, bots]: what it is worth to cut the variance of each gap; 0 if it is settled.
+    """Return [bots, bots]: the worth of cutting the variance of each gap, or 0 if it is settled.
 
-    It is the slope of the expected cost of having the pair the wrong way round, where the cost
-    is their gap over a power of the better one's place.
+    The worth is the slope of the expected cost of having the pair in the wrong order. That cost is
+    the pair's gap, divided by a power of the better bot's place.
     """
     gaps = np.abs(np.subtract.outer(strengths, strengths))
-    errors = np.sqrt(_coarse(_pair_spreads(covariance)) + np.eye(len(strengths)))
+    errors = np.sqrt(_coarse(_gap_variances(covariance)) + np.eye(len(strengths)))
     leads = gaps / errors
     places = 1 + np.argsort(np.argsort(-strengths, kind="stable"))
     better_place = np.minimum.outer(places, places)
@@ -103,17 +104,20 @@ def _doubts(strengths: Floats, covariance: Floats, top: int) -> Floats:
 
 
 def _meeting_values(strengths: Floats, covariance: Floats, doubts: Floats) -> Floats:
-    """[bots, bots]: how much doubt, over all pairs, one meeting of the two would remove."""
+    """Return [bots, bots]: how much doubt, over all pairs, one meeting of two bots would remove."""
     gaps = np.abs(np.subtract.outer(strengths, strengths))
-    suspense = np.exp(-gaps) / (1 + np.exp(-gaps)) ** 2
-    values = suspense * _pair_spreads(covariance @ laplacian(doubts) @ covariance)
+    result_variances = np.exp(-gaps) / (1 + np.exp(-gaps)) ** 2
+    values = result_variances * _gap_variances(covariance @ laplacian(doubts) @ covariance)
     values = _coarse(np.maximum(values / values.max(), _LEAST_VALUE))
     np.fill_diagonal(values, 0.0)
     return values
 
 
 def _round_length(unsettled: Flags, played: Ints, size: int) -> int:
-    """A fixed part of the evidence on the open questions, so that refits get ever rarer."""
+    """Return how many deals the next round has.
+
+    It is a fixed share of the deals that bear on the unsettled pairs, so refits get ever rarer.
+    """
     evidence = (unsettled * np.minimum.outer(played, played)).max(axis=1).sum()
     return 1 + int(max(evidence * _ROUND_GROWTH, played.sum() * _LEAST_GROWTH) / size)
 
@@ -121,7 +125,7 @@ def _round_length(unsettled: Flags, played: Ints, size: int) -> int:
 def _best_seatings(
     values: Floats, played: Ints, winless: Flags, size: int, count: int
 ) -> list[list[int]]:
-    """Start each table with the most valuable pair, and add whoever adds the most value."""
+    """Choose `count` tables one by one, lowering the value of a bot each time that it is seated."""
     values = values.copy()
     booked = played.copy()
     seatings = []
@@ -141,20 +145,24 @@ def _best_seatings(
 
 
 def _best_seating(values: Floats, resting: Flags, size: int) -> list[int]:
+    """Start a table with the most valuable pair, and add whoever adds the most value."""
     ready = ~resting
-    seating = [int(np.argmax(np.where(ready, values.max(axis=1, where=ready, initial=0.0), -1.0)))]
+    best_meetings = values.max(axis=1, where=ready, initial=0.0)
+    seating = [int(np.argmax(np.where(ready, best_meetings, -1.0)))]
     while len(seating) < size:
         added = values[seating].sum(axis=0)
-        added[resting] = -1 / (1 + added[resting])  # Only if there is nobody else.
+        # A negative value seats a resting bot only if there is nobody else.
+        added[resting] = -1 / (1 + added[resting])
         added[seating] = -np.inf
         seating.append(int(np.argmax(added)))
     return seating
 
 
-def _pair_spreads(matrix: Floats) -> Floats:
-    """For a covariance matrix, the variance of each pair's difference."""
-    spreads: Floats = np.add.outer(matrix.diagonal(), matrix.diagonal()) - matrix - matrix.T
-    return spreads
+def _gap_variances(covariance: Floats) -> Floats:
+    """Return [bots, bots]: the variance of the difference between each pair of bots."""
+    diagonal = covariance.diagonal()
+    variances: Floats = np.add.outer(diagonal, diagonal) - covariance - covariance.T
+    return variances
 
 
 def _coarse(values: Floats) -> Floats:

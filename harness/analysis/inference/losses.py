@@ -10,25 +10,35 @@ _NORMAL_QUANTILE = NormalDist().inv_cdf(0.995)
 
 
 class Estimate(NamedTuple):
+    """A mean loss, with its uncertainty."""
+
     mean: float
     error: float  # The standard error.
-    interval: tuple[float, float]  # At 99%.
+    interval: tuple[float, float]  # The 99% confidence interval.
 
 
 def estimate(losses: Sequence[float]) -> Estimate:
     """Estimate the mean of one or more independent losses.
 
-    Two imagined playouts, one with no loss and one with twice the mean, keep a few that agree from
-    looking certain.
+    The variance includes two imagined losses, one of 0 and one of twice the mean, so that a few
+    losses that agree do not look certain.
+
+    >>> estimate([4.0, 4.0])[:2]
+    (4.0, 4.0)
     """
-    mean, count = fmean(losses), len(losses)
+    mean = fmean(losses)
+    count = len(losses)
+    freedom = max(1, count - 1)
     squares = sum((loss - mean) ** 2 for loss in losses) + 2 * mean**2
-    error = sqrt(squares / count / max(1, count - 1))
-    reach = _t_quantile(max(1, count - 1)) * error
-    return Estimate(mean, error, (mean - reach, mean + reach))
+    error = sqrt(squares / count / freedom)
+    half_width = _t_quantile(freedom) * error
+    return Estimate(mean, error, (mean - half_width, mean + half_width))
 
 
 def _t_quantile(freedom: int) -> float:
-    """Student's t by its Cornish-Fisher expansion, which is within 1% from 9 degrees of freedom."""
+    """Approximate Student's t by its Cornish-Fisher expansion.
+
+    The result is within 1% from 9 degrees of freedom upward.
+    """
     z = _NORMAL_QUANTILE
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

@@ -25,6 +25,8 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The fitted strengths, with what is needed to work out their uncertainty."""
+
     strengths: Floats
     """[bots], on a log scale. They sum to 0, and a bot with no match has 0."""
     links: Floats
@@ -52,7 +54,11 @@ def fit(outcomes: Outcomes) -> Fit:
 
 
 def laplacian(links: Floats) -> Floats:
-    """The matrix L for which x·L·x sums links[a, b] × (x[a] − x[b])² over all pairs."""
+    """Return the matrix L for which x·L·x sums links[a, b] × (x[a] − x[b])² over all pairs.
+
+    >>> laplacian(np.array([[0.0, 2.0], [2.0, 0.0]])).tolist()
+    [[2.0, -2.0], [-2.0, 2.0]]
+    """
     matrix: Floats = np.diag(links.sum(axis=1)) - links
     return matrix
 
@@ -67,15 +73,16 @@ class _Stages:
     """[places, 1]: the share of a stage that each seat wins."""
     ahead: Ints
     behind: Ints
-    """With `ahead`, every pair of places."""
+    """[pairs]: `ahead` has the better place of every pair of places, and `behind` the worse."""
     both_present: Floats
-    """[pairs, stages]"""
+    """[pairs, stages]: the product of the two places' shares in `present`."""
 
 
 @cache
 def _stages(places: int, tie_bits: int) -> _Stages:
     """Lay out a match's stages. Bit k of `tie_bits` says that places k and k + 1 are tied."""
-    group = np.cumsum([0] + [not tie_bits >> place & 1 for place in range(places - 1)])
+    starts_new_group = [(tie_bits >> place) & 1 == 0 for place in range(places - 1)]
+    group = np.cumsum([0, *starts_new_group])  # Tied places have the same group number.
     size = np.bincount(group)[group]
     end = np.searchsorted(group, group, side="right")
     waiting = np.clip((end - np.arange(places)[:, None]) / size, 0.0, 1.0)
@@ -97,7 +104,7 @@ class _Block:
     """[places, matches]: the bots in those seats."""
 
     def terms(self, strengths: Floats) -> tuple[float, Floats, Floats]:
-        """The log likelihood, its slope for each place and its curvature for each pair."""
+        """Return the log likelihood, its slope for each place and its curvature for each pair."""
         stages = self.stages
         worth = np.exp(strengths)[self.bots]
         totals = stages.present @ worth
@@ -116,6 +123,7 @@ def _blocks(outcomes: Outcomes) -> Iterator[_Block]:
     places = outcomes.seats.shape[1]
     finish = np.argsort(outcomes.ranks, axis=1, kind="stable")
     ranks = np.take_along_axis(outcomes.ranks, finish, axis=1)
+    # Each match's pattern of ties, as the `tie_bits` of `_stages`.
     patterns = (ranks[:, 1:] == ranks[:, :-1]) @ (1 << np.arange(places - 1))
     for pattern in np.flatnonzero(np.bincount(patterns)):
         alike = np.flatnonzero(patterns == pattern)
@@ -128,6 +136,8 @@ def _blocks(outcomes: Outcomes) -> Iterator[_Block]:
 
 @dataclass(frozen=True, eq=False)
 class _Point:
+    """Some strengths, with the value, slope and curvature of the log posterior there."""
+
     strengths: Floats
     log_posterior: float
     gradient: Floats

@@ -11,6 +11,7 @@ Nothing depends on the budget or on timing. A longer search thus begins just as 
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,21 +22,23 @@ from harness.seeds import Stream
 _SIDE_STEP = 0.25
 _LEAST_SIDE_STEP = 0.15
 _OVERSHOOT = 0.04  # How far the point may pass a bound, so that it can rest on it.
-_FIRST_MOVE = 0.02  # For one pair.
+_FIRST_MOVE = 0.02  # About how far one pair moves the point at the start.
 _PAIRS_TO_SLOW_DOWN = 100
-_MEMORY = 0.8  # Of the scatter, from one batch to the next.
+_MEMORY = 0.8  # The share of the scatter that is carried over to the next batch.
 _LARGEST_BATCH = 64
 _FAULT_PENALTY = 0.5  # So that a fault is worse than an honest last place.
 _FAULTS_TO_NARROW = 4
-_CLOSE_ENOUGH = 0.02  # To the edge of the values that fault.
-# An idle parameter wanders after the noise, which makes a test too eager. So it is held to this
-# level, at which the simulation names one in under 5% of searches.
+_CLOSE_ENOUGH = 0.02  # The edge of a hazard is located to within this share of the range.
+# A parameter with no effect drifts with the noise, which makes the F-test too eager. At this
+# stricter level, under 5% of simulated searches report such a parameter as having an influence.
 _ALPHA = 0.01
 
 Setting = tuple[float, ...]
 
 
 class Range(NamedTuple):
+    """The values that one parameter may take, and the value that the search starts from."""
+
     start: float
     min: float
     max: float
@@ -43,8 +46,10 @@ class Range(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """The result of playing one setting on one deal."""
+
     setting: Setting
-    score: float  # Its mean place score on one deal.
+    score: float  # The bot's mean place score.
     faulted: bool
 
 
@@ -53,41 +58,48 @@ class Hazard(NamedTuple):
 
     parameter: int
     safe: float  # The furthest value that has played without a fault.
-    first: float  # The nearest value beyond it that was tried.
-    trials: int
+    first: float  # The nearest value beyond `safe` that was tried.
+    trials: int  # How many trials had a value beyond `safe`.
 
 
 class Search:
-    """Give `next_batch`'s pairs of settings a deal each, and `learn` from the results."""
+    """One search. Play each pair from `next_batch` on a deal, and pass the results to `learn`."""
 
     def __init__(self, ranges: Sequence[Range], seed: str) -> None:
-        self._ranges, self._stream = ranges, Stream(seed, "tune")
-        start, self._min, self._max = (np.array([r[i] for r in ranges], float) for i in range(3))
+        self._ranges = ranges
+        self._stream = Stream(seed, "tune")
+        self._min = np.array([r.min for r in ranges], float)
+        self._max = np.array([r.max for r in ranges], float)
         self._span = self._max - self._min
-        self._point = self._scaled(start)
-        whole = np.array([each.is_whole for each in ranges])
-        self._least_step = np.maximum(_LEAST_SIDE_STEP, whole / self._span / 2)
+        self._point = self._scaled(np.array([r.start for r in ranges], float))
+        is_whole = np.array([r.is_whole for r in ranges])
+        self._least_step = np.maximum(_LEAST_SIDE_STEP, is_whole / self._span / 2)
         self._scatter = np.zeros(len(ranges))
         self._path: list[tuple[int, Floats]] = []  # After each batch: its size, and the point.
-        self._tried = np.zeros((0, len(ranges)))  # By trial, like the next two.
-        self._scores, self._faulted = np.zeros(0), np.zeros(0, bool)
+        # These three have a row for each trial. A pair's two trials are next to each other.
+        self._tried = np.zeros((0, len(ranges)))
+        self._scores = np.zeros(0)
+        self._faulted = np.zeros(0, bool)
         self.hazards: list[Hazard] = []
 
     @property
     def pairs(self) -> int:
+        """The number of pairs that the search has learned from."""
         return len(self._scores) // 2
 
     def next_batch(self) -> list[tuple[Setting, Setting]]:
         """Draw the next pairs. Batches grow, to keep many workers busy once moves are small."""
-        (low, high), batch = self._limits(probing=True), []
-        # Near a bound both steps are shorter, since cutting only one would mislead.
+        low, high = self._limits(probing=True)
+        # Near a bound both steps are shorter, since shortening only one would bias the slope.
         room = np.minimum(self._point - low, high - self._point)
-        reach = np.maximum(np.minimum(room, _SIDE_STEP), self._least_step)
+        step_sizes = np.maximum(np.minimum(room, _SIDE_STEP), self._least_step)
+        batch = []
         for _ in range(min(4 + len(self._path) // 4, _LARGEST_BATCH)):
-            step = reach * [self._stream.choice((-1, 1)) for _ in self._ranges]
-            luck = [self._stream.below(1000) / 1000 for _ in self._ranges]
-            up, down = (np.clip(self._point + way * step, low, high) for way in (1, -1))
-            batch.append((self._setting(up, luck), self._setting(down, luck)))
+            step = step_sizes * [self._stream.choice((-1, 1)) for _ in self._ranges]
+            rounding = [self._stream.below(1000) / 1000 for _ in self._ranges]
+            up = np.clip(self._point + step, low, high)
+            down = np.clip(self._point - step, low, high)
+            batch.append((self._setting(up, rounding), self._setting(down, rounding)))
         return batch
 
     def learn(self, pairs: Sequence[tuple[Trial, Trial]]) -> None:
@@ -99,7 +111,8 @@ class Search:
         self._tried = np.concatenate([self._tried, tried])
         self._scores = np.concatenate([self._scores, scores])
         self._faulted = np.concatenate([self._faulted, faulted])
-        # Where a narrower range avoids a fault, it says nothing of the other parameters.
+        # A fault that a hazard explains says nothing about the other parameters, so its pair is
+        # left out.
         explained = self._find_hazards()[-len(trials) :]
         gains = (scores[::2] - scores[1::2]) * ~(explained[::2] | explained[1::2])
         slopes = gains[:, None] * np.sign(tried[::2] - tried[1::2])
@@ -112,31 +125,33 @@ class Search:
         self._path.append((len(pairs), self._point))
 
     def position(self) -> Setting:
-        """Give the values that the search is trying around now."""
-        return self._nearest_sound(self._point)
+        """Return the setting at the present point, moved out of any hazard."""
+        return self._nearest_safe(self._point)
 
     def best(self) -> Setting:
-        """Give the best values, as far as is known."""
+        """Return the best setting so far: the mean of the last half of the path."""
         if not self._path:
             return tuple(each.start for each in self._ranges)
         sizes, points = (np.array(column) for column in zip(*self._path, strict=True))
         in_last_half = np.clip(sizes.cumsum() - self.pairs / 2, 0, sizes)
-        return self._nearest_sound(np.average(points, axis=0, weights=in_last_half))
+        return self._nearest_safe(np.average(points, axis=0, weights=in_last_half))
 
     def influences(self) -> list[float | None]:
-        """By parameter: the gap between its best and worst tried values, if that is beyond luck.
+        """Return, for each parameter, the gap in score between its best and worst tried values.
 
-        The pairs' differences are fitted with a parabola for each parameter, and each parabola has
-        an F-test, with Bonferroni's correction.
+        A gap is None if luck could explain it. The pairs' differences are fitted with a parabola
+        for each parameter, and each parabola has an F-test, with Bonferroni's correction.
         """
-        count, sound = len(self._ranges), ~(self._faulted[::2] | self._faulted[1::2])
-        found: list[float | None] = [None] * count
+        count = len(self._ranges)
+        faultless = ~(self._faulted[::2] | self._faulted[1::2])
+        gaps: list[float | None] = [None] * count
         scaled = self._scaled(self._tried)
         powers = np.stack([scaled, scaled**2], axis=2).reshape(-1, 2 * count)
-        terms = (powers[::2] - powers[1::2])[sound]
-        gains = (self._scores[::2] - self._scores[1::2])[sound]
-        if (freedom := len(gains) - 2 * count) < 5:
-            return found
+        terms = (powers[::2] - powers[1::2])[faultless]
+        gains = (self._scores[::2] - self._scores[1::2])[faultless]
+        freedom = len(gains) - 2 * count
+        if freedom < 5:
+            return gaps
 
         def fit(columns: Floats) -> tuple[Floats, float]:
             weights = np.linalg.lstsq(columns, gains, rcond=None)[0]
@@ -144,44 +159,47 @@ class Search:
 
         weights, misfit = fit(terms)
         for index in range(count):
-            own = slice(2 * index, 2 * index + 2)
-            _, misfit_without = fit(np.delete(terms, own, axis=1))
+            parabola = slice(2 * index, 2 * index + 2)
+            _, misfit_without = fit(np.delete(terms, parabola, axis=1))
             # The F-test of two terms has this closed form.
             if (misfit / misfit_without) ** (freedom / 2) < _ALPHA / count:
-                found[index] = round(float(np.ptp(powers[~self._faulted, own] @ weights[own])), 3)
-        return found
+                fitted_scores = powers[~self._faulted, parabola] @ weights[parabola]
+                gaps[index] = round(float(np.ptp(fitted_scores)), 3)
+        return gaps
 
     def _scaled(self, values: Floats) -> Floats:
         scaled: Floats = (values - self._min) / self._span
         return scaled
 
-    def _nearest_sound(self, point: Floats) -> Setting:
+    def _nearest_safe(self, point: Floats) -> Setting:
         halves = [0.5] * len(self._ranges)
         return self._setting(np.clip(point, *self._limits(probing=False)), halves)
 
-    def _setting(self, point: Floats, luck: Sequence[float]) -> Setting:
-        """Turn a point into values. A whole number is rounded up or down by `luck`."""
+    def _setting(self, point: Floats, rounding: Sequence[float]) -> Setting:
+        """Turn a point into values. A whole number is rounded down after adding its `rounding`."""
         values: list[float] = []
-        for each, share, chance in zip(self._ranges, point.tolist(), luck, strict=True):
-            value = each.min + share * (each.max - each.min)
-            digits = 3 - math.floor(math.log10(each.max - each.min))
-            value = math.floor(value + chance + 1e-6) if each.is_whole else round(value, digits)
-            values.append(min(max(value + 0, each.min), each.max))  # Adding 0 clears a -0.0.
+        for bounds, share, offset in zip(self._ranges, point.tolist(), rounding, strict=True):
+            span = bounds.max - bounds.min
+            value = bounds.min + share * span
+            if bounds.is_whole:
+                value = math.floor(value + offset + 1e-6)
+            else:
+                value = round(value, 3 - math.floor(math.log10(span)))
+            values.append(min(max(value + 0, bounds.min), bounds.max))  # Adding 0 clears a -0.0.
         return tuple(values)
 
     def _find_hazards(self) -> Flags:
-        """Explain the faults by the ends of ranges, the most first. Returns which are explained."""
-        self.hazards, explained = [], np.zeros(len(self._faulted), bool)
+        """Set `hazards` to the ends of ranges that explain the faults, the most faults first.
+
+        Return, for each trial, whether a hazard explains it.
+        """
+        self.hazards = []
+        explained = np.zeros(len(self._faulted), bool)
         while (self._faulted & ~explained).sum() >= _FAULTS_TO_NARROW:
-            ends = []
-            for index, each in enumerate(self._ranges):
-                for way in (1, -1):
-                    values = way * self._tried[:, index]
-                    safe = values[~self._faulted].max(initial=way * each.start)
-                    beyond = (values > safe) & ~explained
-                    first = values[beyond].min(initial=math.inf)
-                    hazard = Hazard(index, float(way * safe), float(way * first), int(beyond.sum()))
-                    ends.append((hazard, beyond))
+            ends = [
+                self._hazard_at_end(parameter, direction, explained)
+                for parameter, direction in product(range(len(self._ranges)), (1, -1))
+            ]
             hazard, beyond = max(ends, key=lambda end: end[0].trials)
             if hazard.trials < _FAULTS_TO_NARROW:
                 break
@@ -189,15 +207,32 @@ class Search:
             explained |= beyond
         return explained
 
+    def _hazard_at_end(
+        self, parameter: int, direction: int, explained: Flags
+    ) -> tuple[Hazard, Flags]:
+        """Return the hazard at a range's top (1) or bottom (-1), and the trials that it adds."""
+        values = direction * self._tried[:, parameter]
+        safe = values[~self._faulted].max(initial=direction * self._ranges[parameter].start)
+        beyond = (values > safe) & ~explained
+        first = values[beyond].min(initial=math.inf)
+        trials = int(beyond.sum())
+        return Hazard(parameter, float(direction * safe), float(direction * first), trials), beyond
+
     def _limits(self, probing: bool) -> tuple[Floats, Floats]:
-        """The ranges less their hazards. `probing` goes halfway into each, to find its edge."""
+        """Return the scaled bounds that keep out of the hazards.
+
+        With `probing`, a bound lies halfway between the safe value and the first that faulted, so
+        that the search finds the hazard's edge.
+        """
         low, high = self._min.copy(), self._max.copy()
         for index, safe, first, _ in self.hazards:
-            gap, is_whole = abs(first - safe), self._ranges[index].is_whole
-            if not probing or (not is_whole and gap <= _CLOSE_ENOUGH * self._span[index]):
-                reach = 0.0
+            gap = abs(first - safe)
+            if probing and self._ranges[index].is_whole:
+                reach = gap // 2
+            elif probing and gap > _CLOSE_ENOUGH * self._span[index]:
+                reach = gap / 2
             else:
-                reach = gap // 2 if is_whole else gap / 2
+                reach = 0.0
             limits = high if first > safe else low
             limits[index] = safe + math.copysign(reach, first - safe)
         return self._scaled(low), self._scaled(high)

@@ -1,13 +1,13 @@
-"""How far the fitted strengths can be trusted, from a bootstrap over whole deals.
+"""Works out how far the fitted strengths can be trusted, from a bootstrap over whole deals.
 
 Resampling deals moves the fit, to first order, by a fixed matrix times the sum of the resampled
-deals' scores. The covariance of that over all resamples has a closed form (the sandwich), so
-nothing is drawn at random and nothing is refitted.
+deals' scores. The covariance of that move over all resamples has a closed form (the sandwich
+estimator), so nothing is drawn at random and nothing is refitted.
 
-That variance describes the neighborhood of the fit, and misleads for a one-sided record: the more
-a bot loses, the larger its variance, until it looks as if it might be the best. So whether one bot
-is above another is judged by the variance that they would have if they were equal, as in Wilson's
-interval for a proportion. `_Records` works that out.
+That variance describes the neighborhood of the fit, and misleads for a one-sided record: the more a
+bot loses, the larger its variance, until it looks as if it might be the best. So whether one bot is
+above another is judged by the variance that they would have if they were equal, as in Wilson's
+interval for a proportion. `_VarianceCorrection` works that out.
 """
 
 from collections.abc import Collection, Sequence
@@ -28,18 +28,22 @@ from harness.match.outcomes import Flags, Floats, Ints, Outcomes
 
 _ALPHA = 0.05
 _NORMAL = NormalDist()
-_REACH = _NORMAL.inv_cdf(1 - _ALPHA / 2)
+_Z_95 = _NORMAL.inv_cdf(1 - _ALPHA / 2)
 _CHUNK_CELLS = 250_000
 _GRID_POINTS = 200
 
 
-class _Records:
-    """How much of each bot's own variance falls away if its true strength lies elsewhere."""
+class _VarianceCorrection:
+    """How much of each bot's own variance falls away if its true strength is not the fitted one.
+
+    A bot's own variance is what its strength would have if all the other strengths were known.
+    """
 
     def __init__(
         self, fits: Sequence[tuple[Ints, Fit]], strengths: Floats, own_variances: Floats
     ) -> None:
-        self.own_variances, self._strengths = own_variances, strengths
+        self.own_variances = own_variances
+        self._strengths = strengths
         end = np.abs(self._strengths).max(initial=0.0) + PRIOR_DEVIATION
         self._grid = np.linspace(-end, end, _GRID_POINTS)
         self._lost = np.zeros((len(own_variances), _GRID_POINTS))
@@ -47,7 +51,9 @@ class _Records:
             self._lost[bots] = self._lost_on_grid(fitted)
 
     def _lost_on_grid(self, fitted: Fit) -> Floats:
-        strengths, grid = fitted.strengths, self._grid
+        """Return [bots, grid]: the share that falls away at each strength on the grid."""
+        strengths = fitted.strengths
+        grid = self._grid
         chances = _chances(strengths, strengths)
         meetings = fitted.links / (chances * chances.T)
         # [bots, grid]: the wins that a bot of that strength would add, and their variance.
@@ -55,15 +61,20 @@ class _Records:
         shifts = grid - strengths[:, None]
         wins = meetings @ supposed - (meetings * chances).sum(axis=1, keepdims=True)
         wins += PRIOR_PRECISION * shifts
-        there = meetings @ (supposed * (1 - supposed)) + PRIOR_PRECISION
-        here = fitted.links.sum(axis=1, keepdims=True) + PRIOR_PRECISION
+        variance_on_grid = meetings @ (supposed * (1 - supposed)) + PRIOR_PRECISION
+        variance_at_fit = fitted.links.sum(axis=1, keepdims=True) + PRIOR_PRECISION
         kept = np.ones_like(wins)
-        np.divide(shifts**2 * here * there, wins**2, out=kept, where=np.abs(shifts) > 1e-4)
+        np.divide(
+            shifts**2 * variance_at_fit * variance_on_grid,
+            wins**2,
+            out=kept,
+            where=np.abs(shifts) > 1e-4,
+        )
         lost: Floats = 1 - np.minimum(kept, 1.0)
         return lost
 
     def lost(self, bots: Ints, shifts: Floats) -> Floats:
-        """The share that falls away, for each of these bots shifted that far from its fit."""
+        """Return the share that falls away when each bot is shifted that far from its fit."""
         steps = np.interp(self._strengths[bots] + shifts, self._grid, np.arange(_GRID_POINTS))
         below = np.minimum(steps.astype(np.intp), _GRID_POINTS - 2)
         low, high = self._lost[bots, below], self._lost[bots, below + 1]
@@ -72,43 +83,48 @@ class _Records:
 
 
 class Assessment:
-    """Strengths with their uncertainty. Intervals and ranges are 95%."""
+    """Strengths with their uncertainty, as `assess` returns them. Intervals and ranges are 95%."""
 
     def __init__(
         self,
         strengths: Floats,
         covariance: Floats,
-        records: _Records,
+        correction: _VarianceCorrection,
         ranked: Sequence[int],
         last: Collection[int],
     ) -> None:
         self.strengths = strengths
         self.covariance = covariance
-        self._records = records
+        self._correction = correction
         self._ranked = np.array(ranked, dtype=np.intp)
         self._is_last = np.isin(np.arange(len(strengths)), list(last))
 
     def strength(self, bot: int) -> float:
-        """A bot's strength, on a log scale where the ranked bots that have played average 0."""
+        """Return a bot's strength, on a log scale where the ranked bots with matches average 0."""
         return float(self._rounded[bot])
 
     def strength_interval(self, bot: int) -> tuple[float, float]:
+        """Return the interval for a bot's strength."""
         return _interval(self.strength(bot), float(self.covariance[bot, bot]))
 
     def difference_interval(self, a: int, b: int) -> tuple[float, float]:
-        """The interval for the strength of `a` less that of `b`."""
+        """Return the interval for the strength of `a` less that of `b`."""
         variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
         return _interval(self.strength(a) - self.strength(b), float(variance))
 
     def chances_better(self, a: Sequence[int], b: Sequence[int]) -> list[float]:
-        """For each pair, the chance that `a` is truly the stronger; not that of winning a match."""
+        """Return the chance that each bot in `a` is truly stronger than its partner in `b`.
+
+        This is not the chance of winning a match.
+        """
         leads = self._leads(np.array(a, np.intp), np.array(b, np.intp))
         return list(map(_NORMAL.cdf, leads.tolist()))
 
     def rank_range(self, bot: int) -> tuple[int, int]:
-        """The best and worst rank left after counting the bots clearly above and below.
+        """Return a bot's best and worst rank, from the bots that are clearly above and below it.
 
-        Quantiles of resampled ranks would be narrower, but miss too often in a close field.
+        Quantiles of resampled ranks would be narrower, but miss too often in a close field. Raises
+        ValueError if the bot is not among the ranked.
         """
         if bot not in self._rank_ranges:
             raise ValueError(f"bot {bot} is not among the ranked")
@@ -121,13 +137,16 @@ class Assessment:
 
     @cached_property
     def _rank_ranges(self) -> dict[int, tuple[int, int]]:
-        bots, count = self._ranked, len(self._ranked)
+        bots = self._ranked
+        count = len(bots)
         # Benjamini–Hochberg thresholds: among many equal rivals, some look clear by luck.
         levels = [_ALPHA * nth / (count - 1) for nth in range(1, count)]
         thresholds = np.array([_NORMAL.inv_cdf(1 - level / 2) for level in levels])
-        best, worst = np.ones(count, dtype=np.intp), np.full(count, count)
+        best = np.ones(count, dtype=np.intp)
+        worst = np.full(count, count)
         for index, bot in enumerate(bots):
-            if not len(rivals := bots[self._may_be_clear(bot)[bots]]):
+            rivals = bots[self._may_be_clear(bot)[bots]]
+            if not len(rivals):
                 continue
             leads = self._leads(np.array([bot]), rivals)
             leads = leads[np.argsort(-np.abs(leads))]
@@ -135,35 +154,39 @@ class Assessment:
             clear = leads[: passed.max(initial=-1) + 1]
             best[index] += (clear < 0).sum()
             worst[index] -= (clear > 0).sum()
-        _agree(best, worst, np.lexsort((-self._rounded[bots], self._is_last[bots])))
+        _make_consistent(best, worst, np.lexsort((-self._rounded[bots], self._is_last[bots])))
         ranges = zip(best.tolist(), worst.tolist(), strict=True)
         return dict(zip(bots.tolist(), ranges, strict=True))
 
     def _may_be_clear(self, bot: int) -> Flags:
-        """For each rival, whether its gap could be clear even by the least variance in `_leads`.
+        """Say for each rival whether the gap could be clear with the least variance of `_leads`.
 
         This is cheap, and rules out most pairs of a large field that has played little.
         """
         least = self._shared_variances[bot] + self._shared_variances - 2 * self.covariance[bot]
-        may_be: Flags = (self._rounded[bot] - self._rounded) ** 2 >= _REACH**2 * least
+        may_be: Flags = (self._rounded[bot] - self._rounded) ** 2 >= _Z_95**2 * least
         may_be |= self._is_last != self._is_last[bot]
         may_be[bot] = False
         return may_be
 
     @cached_property
     def _shared_variances(self) -> Floats:
-        return self.covariance.diagonal() - self._records.own_variances
+        return self.covariance.diagonal() - self._correction.own_variances
 
     def _leads(self, a: Ints, b: Ints) -> Floats:
-        """How far `a` is above `b`, in the standard errors that they would have if equal."""
-        covariance, records = self.covariance, self._records
+        """Return how far `a` is above `b`, in the standard errors that they would have if equal."""
+        covariance = self.covariance
+        correction = self._correction
         gaps = self._rounded[a] - self._rounded[b]
         whole = np.maximum(covariance[a, a] + covariance[b, b] - 2 * covariance[a, b], 1e-18)
-        own_a, own_b = records.own_variances[a], records.own_variances[b]
+        own_a, own_b = correction.own_variances[a], correction.own_variances[b]
         # Each bot moves by its share of the variance. The rest comes from the bots between them.
-        share_a, share_b = (own / np.maximum(whole, own_a + own_b) for own in (own_a, own_b))
-        lost_a, lost_b = records.lost(a, -share_a * gaps), records.lost(b, share_b * gaps)
+        total = np.maximum(whole, own_a + own_b)
+        share_a, share_b = own_a / total, own_b / total
+        lost_a = correction.lost(a, -share_a * gaps)
+        lost_b = correction.lost(b, share_b * gaps)
         leads = gaps / np.sqrt(whole * (1 - share_a * lost_a - share_b * lost_b))
+        # A bot that is known to be last is infinitely far below one that is not.
         by_rule = self._is_last[b].astype(int) - self._is_last[a]
         return np.where(by_rule, np.copysign(np.inf, by_rule), leads)
 
@@ -173,7 +196,8 @@ def assess(
 ) -> Assessment:
     """Fit all matches, and rank the bots in `among` (by default, all).
 
-    Those in `last` are known to be below the others, however few matches show it.
+    The bots in `last` are known to be below the others, however few matches show it. Raises
+    ValueError if `among` holds a number that is no bot's.
     """
     ranked = list(range(outcomes.bots)) if among is None else sorted(set(among))
     if ranked and not 0 <= ranked[0] <= ranked[-1] < outcomes.bots:
@@ -183,41 +207,46 @@ def assess(
     deal_size = outcomes.matches / max(1, len(np.unique(outcomes.deals)))
     # Nothing is known of how groups that never met compare: let each move past the whole field.
     drift = PRIOR_DEVIATION + 2 * max(np.abs(f.strengths).max(initial=0.0) for _, f in fits)
-    strengths, own_variances = np.zeros(outcomes.bots), np.zeros(outcomes.bots)
+    strengths = np.zeros(outcomes.bots)
+    own_variances = np.zeros(outcomes.bots)
     has_met = np.zeros(outcomes.bots, np.bool_)
     covariance = np.zeros((outcomes.bots, outcomes.bots))
     for (bots, part), (_, fitted) in zip(parts, fits, strict=True):
-        strengths[bots], has_met[bots] = fitted.strengths, fitted.links.any(axis=1)
+        strengths[bots] = fitted.strengths
+        has_met[bots] = fitted.links.any(axis=1)
         within, own_variances[bots] = _bootstrap_covariance(part, fitted, deal_size)
         covariance[np.ix_(bots, bots)] = within + drift**2 * _connected(fitted.links)
 
-    centre = np.zeros(outcomes.bots)
+    # Measure every strength from the mean of the ranked bots that have met another.
+    center = np.zeros(outcomes.bots)
     if anchors := [bot for bot in ranked if has_met[bot]]:
-        centre[anchors] = 1 / len(anchors)
-    covariance -= centre @ covariance
-    covariance -= (covariance @ centre)[:, None]
-    records = _Records(fits, strengths, np.clip(covariance.diagonal(), 0.0, own_variances))
+        center[anchors] = 1 / len(anchors)
+    covariance -= center @ covariance
+    covariance -= (covariance @ center)[:, None]
+    correction = _VarianceCorrection(
+        fits, strengths, np.clip(covariance.diagonal(), 0.0, own_variances)
+    )
     # A bot with no match is taken for average, whatever the retired bots have done.
-    strengths = (strengths - centre @ strengths) * has_met
-    return Assessment(strengths, covariance, records, ranked, last)
+    strengths = (strengths - center @ strengths) * has_met
+    return Assessment(strengths, covariance, correction, ranked, last)
 
 
 def _chances(strengths: Floats, rivals: Floats) -> Floats:
-    """[strengths, rivals]: the chance of finishing ahead."""
+    """Return [strengths, rivals]: the chance of finishing ahead."""
     chances: Floats = 1 / (1 + np.exp(rivals - strengths[:, None]))
     return chances
 
 
-def _interval(centre: float, variance: float) -> tuple[float, float]:
-    reach = _REACH * sqrt(max(variance, 0.0))
-    return centre - reach, centre + reach
+def _interval(center: float, variance: float) -> tuple[float, float]:
+    half_width = _Z_95 * sqrt(max(variance, 0.0))
+    return center - half_width, center + half_width
 
 
-def _agree(best: Ints, worst: Ints, order: Ints) -> None:
-    """Narrow the ranges so that they tell one story. `order` has the strongest first.
+def _make_consistent(best: Ints, worst: Ints, order: Ints) -> None:
+    """Narrow the ranges of ranks in place, so that they agree. `order` has the strongest first.
 
-    If the first few are sure of the top places, no other bot can have one. If no other bot can
-    have one, the first few are sure of them.
+    If the first few bots are sure of the top places, no other bot can have one of those places. If
+    no other bot can have one, the first few are sure of them.
     """
     for count in range(1, len(order)):
         above, below = order[:count], order[count:]
@@ -229,22 +258,21 @@ def _agree(best: Ints, worst: Ints, order: Ints) -> None:
 def _bootstrap_covariance(
     outcomes: Outcomes, fitted: Fit, deal_size: float
 ) -> tuple[Floats, Floats]:
-    """The strengths' covariance, and the variance that each would have if the rest were known."""
+    """Return the strengths' covariance, and each one's variance if the others were known."""
     information, axes = np.linalg.eigh(laplacian(fitted.links))
     information = np.maximum(information, 0.0)
     # Resampling cannot produce an upset that never happened, so allow for one along each axis.
     scatter = (axes * (np.minimum(information, 1.0) + PRIOR_PRECISION)) @ axes.T
     if outcomes.matches:
-        scatter += _scatter_of_deals(outcomes, fitted) + _scatter_unseen(
-            outcomes, fitted, deal_size
-        )
+        unseen = _scatter_unseen(outcomes, fitted, deal_size)
+        scatter += _scatter_of_deals(outcomes, fitted) + unseen
     response = (axes / (information + PRIOR_PRECISION)) @ axes.T
     own_variances = scatter.diagonal() / (fitted.links.sum(axis=1) + PRIOR_PRECISION) ** 2
     return response @ scatter @ response, own_variances
 
 
 def _scatter_of_deals(outcomes: Outcomes, fitted: Fit) -> Floats:
-    """The sum, over deals, of the outer product of each deal's score with itself."""
+    """Return the sum, over deals, of the outer product of each deal's score with itself."""
     bots = outcomes.bots
     order = np.argsort(outcomes.deals, kind="stable")
     _, deal = np.unique(outcomes.deals[order], return_inverse=True)
@@ -252,7 +280,8 @@ def _scatter_of_deals(outcomes: Outcomes, fitted: Fit) -> Floats:
     scatter = np.zeros((bots, bots))
     for first in range(0, int(deal[-1]) + 1, chunk):
         start, stop = np.searchsorted(deal, [first, first + chunk])
-        matches, rows = order[start:stop], deal[start:stop] - first
+        matches = order[start:stop]
+        rows = deal[start:stop] - first
         cells = rows[:, None] * bots + outcomes.seats[matches].astype(np.intp)
         surprises = fitted.surprises[matches].ravel()
         scores = np.bincount(cells.ravel(), surprises, (rows[-1] + 1) * bots).reshape(-1, bots)
@@ -261,23 +290,25 @@ def _scatter_of_deals(outcomes: Outcomes, fitted: Fit) -> Floats:
 
 
 def _scatter_unseen(outcomes: Outcomes, fitted: Fit, deal_size: float) -> Floats:
-    """What a few deals hide: the fit bends to them, and a single deal shows no scatter at all.
+    """Return extra scatter for each bot: that of one more deal, whose matches all end alike.
 
-    So each bot's scatter grows by that of one more deal, whose matches all repeat one result.
+    A few deals understate the scatter, because the fit bends to them. One deal shows none at all.
     """
-    charge = deal_size / np.maximum(outcomes.deals_played(), 1)
-    return laplacian(fitted.links * np.maximum.outer(charge, charge))
+    weights = deal_size / np.maximum(outcomes.deals_played(), 1)
+    return laplacian(fitted.links * np.maximum.outer(weights, weights))
 
 
 def _connected(links: Floats) -> Flags:
-    """[bots, bots]: whether a chain of matches joins the two."""
+    """Return [bots, bots]: whether a chain of matches joins the two bots."""
     met = links > 0
     group = np.full(len(links), -1)
     for bot in np.flatnonzero(met.any(axis=1)):
+        if group[bot] >= 0:
+            continue
         reached = np.array([bot])
-        while len(reached := reached[group[reached] < 0]):
+        while len(reached):
             group[reached] = bot
-            reached = np.flatnonzero(met[reached].any(axis=0))
+            reached = np.flatnonzero(met[reached].any(axis=0) & (group < 0))
     group = np.where(group < 0, np.arange(len(links)), group)
     connected: Flags = np.equal.outer(group, group)
     return connected
