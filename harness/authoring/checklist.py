@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from harness.authoring.trials import Scenario, Surprise, Trial, TrialRunner
@@ -11,6 +12,9 @@ from harness.match.records import Clocks, Fault, MatchRecord
 from harness.text import counted, quote
 from harness.versions.snapshot import Snapshot
 
+_MOST_EXTRA_MATCHES = 8
+
+# Each `_FOR_...` constant is the advice that is given for one kind of problem.
 _FOR_FAULT = {
     "timeout": "Flush stdout after each reply, and answer within `move_ms`.",
     "crash": "Mend the error that the end of its stderr shows.",
@@ -22,12 +26,12 @@ _FOR_FAULT = {
 _FOR_FAULT_AT_START = _FOR_FAULT | {
     "timeout": 'Answer `start` with its "id" as soon as that line comes, and flush stdout.',
 }
-# An entrant cannot change the limits, and so is not told of these.
+# How to loosen a limit. An entrant cannot change the limits, and so is not told how.
 _LOOSER_MOVE = "If the bot is meant to think for longer, give --move-time."
 _LOOSER_START = "If the bot needs longer to load, give --startup-time."
 _LOOSER_MEMORY = "If the bot may have more, give --memory."
-# For a crash: by what the end of its stderr says, or else by how it ended.
-_FOR_COMPLAINT = {
+# The advice for a crash, by a pattern in the end of the bot's stderr.
+_FOR_STDERR = {
     r"\b(Syntax|Indentation|Tab)Error\b|(?i:syntax error)": "Mend the syntax error at the line "
     "that its stderr shows. The program never got as far as running.",
     r"ModuleNotFoundError|ImportError|Cannot find (module|package)|ClassNotFoundException"
@@ -45,10 +49,10 @@ _FOR_COMPLAINT = {
     r"EOFError": "Treat the end of stdin as the normal way to finish.",
 }
 _FOR_SIGNAL = "Look for a bad pointer or index, a failed assertion, or a stack that overflows."
-_FOR_LEAVING = "Keep reading lines until stdin ends, and answer each before reading the next."
-_UNCLAIMED = "If it does not play this game, list its `games` in a bot.yaml."
+_FOR_EARLY_EXIT = "Keep reading lines until stdin ends, and answer each before reading the next."
+_FOR_WRONG_GAME = "If it does not play this game, list its `games` in a bot.yaml."
 
-FOR_SURPRISE = {
+_FOR_SURPRISE = {
     Surprise.FORFEIT: 'Expect {"type":"forfeit","seat":N} among the events of any game, and play '
     "on: a stand-in has that seat.",
     Surprise.FIELDS: "Read the fields that you need by name, and ignore the others, whatever they "
@@ -59,34 +63,39 @@ FOR_SURPRISE = {
     Surprise.QUESTIONS: 'Answer a message whose "type" you do not know with its "id" alone, such '
     'as {"id":7}.',
 }
-FOR_ALL_SURPRISES = (
+_FOR_ALL_SURPRISES = (
     "Each passed by itself, so the fault may come by chance. Ignore whatever you do not know, and "
     "see that the bot draws its randomness from `seed`."
 )
-FOR_REUSE = (
+_FOR_REUSE = (
     "After `end`, write nothing and read on. Set everything up afresh at each `start`, and copy "
     'each "id", as they go on counting. Or leave "reuse" out.'
 )
-FOR_LEFTOVERS = (
+_FOR_LEFTOVERS = (
     'Set everything up afresh at each `start`, the random generator too, or leave "reuse" out. '
     "Otherwise results depend on which process gets a match."
 )
-FOR_CHANCE = (
+_FOR_NONDETERMINISM = (
     "Draw all randomness from the `seed` in `start`, and beware of the order of hashed sets. A "
     "search that stops by the clock also varies; that is allowed, but its matches cannot be "
     "repeated."
 )
-FOR_LINGERING = "Leave the loop when stdin ends, stop any threads, and exit within a second."
+_FOR_NO_EXIT = "Leave the loop when stdin ends, stop any threads, and exit within a second."
 _LOOSER_EXIT = " A bot that needs longer to save must have a `state`."
-FOR_BAD_EXIT = "Treat the end of stdin as the normal way to finish, and exit with status 0."
-FOR_OVERRUN = "Aim to answer well within `move_ms`: a busier machine could use up the bank."
-FOR_SLOW_START = "Load less before answering `start`: a busier machine could run out of time."
-FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --seed."
+_FOR_BAD_EXIT = "Treat the end of stdin as the normal way to finish, and exit with status 0."
+_FOR_OVERRUN = "Aim to answer well within `move_ms`: a busier machine could use up the bank."
+_FOR_SLOW_START = "Load less before answering `start`: a busier machine could run out of time."
+_FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --seed."
 
 
 def for_fault(fault: Fault, is_handed_in: bool, first_of_game: bool = False) -> str:
-    """Say what a bot's author can do about a fault."""
-    advice = (_FOR_FAULT if fault.decision else _FOR_FAULT_AT_START)[fault.kind]
+    """Say what a bot's author can do about a fault.
+
+    The author of a bot that `is_handed_in` is not told how to loosen the limits. A fault in the
+    `first_of_game` trial may mean that the bot does not play that game, so the advice says so.
+    """
+    by_kind = _FOR_FAULT if fault.decision else _FOR_FAULT_AT_START
+    advice = by_kind[fault.kind]
     looser = {
         "timeout": _LOOSER_MOVE if fault.decision else _LOOSER_START,
         "memory": _LOOSER_MEMORY,
@@ -94,20 +103,19 @@ def for_fault(fault: Fault, is_handed_in: bool, first_of_game: bool = False) -> 
     if fault.kind in looser and not is_handed_in:
         advice = f"{advice} {looser[fault.kind]}"
     if fault.kind == "crash":
-        for complaint, fix in _FOR_COMPLAINT.items():
-            if re.search(complaint, fault.stderr):
+        for pattern, fix in _FOR_STDERR.items():
+            if re.search(pattern, fault.stderr):
                 return fix
         if fault.signal:
             advice = _FOR_SIGNAL
         elif not (fault.exit_status and fault.stderr):
-            advice = _FOR_LEAVING
-    return f"{advice} {_UNCLAIMED}" if first_of_game else advice
-
-
-_MOST_EXTRA_MATCHES = 8
+            advice = _FOR_EARLY_EXIT
+    return f"{advice} {_FOR_WRONG_GAME}" if first_of_game else advice
 
 
 class Finding(NamedTuple):
+    """The result of one check, with advice in `fix` if it did not pass."""
+
     status: Literal["ok", "skip", "warn", "FAIL"]
     title: str
     detail: str = ""
@@ -117,7 +125,7 @@ class Finding(NamedTuple):
 
 
 class Check(NamedTuple):
-    """The job of checking one of a pool's bots. It reports each finding."""
+    """The job of checking one of a pool's bots."""
 
     name: str
     bot: Snapshot
@@ -125,6 +133,7 @@ class Check(NamedTuple):
     scenarios: Sequence[Scenario]
 
     def run(self, workplace: Workplace) -> None:
+        """Report each `Finding` as it is made. Raises UsageError if the bot cannot be started."""
         program = workplace.programs[self.name]
         runner = TrialRunner(program, self.bot, workplace.supervisor, self.seed)
         for finding in check_all(runner, self.scenarios):
@@ -132,20 +141,25 @@ class Check(NamedTuple):
 
 
 def check_all(runner: TrialRunner, scenarios: Sequence[Scenario]) -> Iterator[Finding]:
-    """Make every check, once for each setting of the clocks among the scenarios."""
+    """Make every check, once for each setting of the clocks among the scenarios.
+
+    Raises UsageError if the bot's command cannot be run.
+    """
     by_clocks: dict[Clocks, dict[str, list[Scenario]]] = defaultdict(lambda: defaultdict(list))
     for scenario in scenarios:
         by_clocks[scenario.conditions.clocks][scenario.conditions.game].append(scenario)
     for games in by_clocks.values():
-        yield from Checklist(runner).run(games)
+        yield from _Checklist(runner).run(games)
 
 
-class Checklist:
+class _Checklist:
+    """The checks under one setting of the clocks. Later checks use the trials of earlier ones."""
+
     def __init__(self, runner: TrialRunner) -> None:
         self._runner = runner
         self._passed: list[Trial] = []  # With no surprises, each in a new process.
-        self._sound_games: list[list[Trial]] = []
-        self._varying_games: set[str] = set()
+        self._passed_games: list[list[Trial]] = []  # The trials of each game that had no fault.
+        self._nondeterministic_games: set[str] = set()
 
     def run(self, games: Mapping[str, Sequence[Scenario]]) -> Iterator[Finding]:
         for finding in self._all_checks(games):
@@ -157,11 +171,12 @@ class Checklist:
     def _all_checks(self, games: Mapping[str, Sequence[Scenario]]) -> Iterator[Finding]:
         for game, scenarios in games.items():
             yield from self._check_game(game, scenarios)
-        if self._sound_games:
+        if self._passed_games:
             yield self._check_reuse()
         if self._passed:
             yield self._check_exit()
-            yield from self._check_time()
+            yield self._check_startup_time()
+            yield from self._check_move_time()
 
     def _check_game(self, game: str, scenarios: Sequence[Scenario]) -> Iterator[Finding]:
         trials: list[Trial] = []
@@ -173,56 +188,61 @@ class Checklist:
                 self._passed.append(trial)
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
                 continue
-            fix = self._runner.advice(trial.fault) or for_fault(
-                trial.fault, self._runner.is_handed_in, len(trials) == 1
-            )
+            is_first = len(trials) == 1
+            general_fix = for_fault(trial.fault, self._runner.is_handed_in, is_first)
+            fix = self._runner.advice(trial.fault) or general_fix
             yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
-            if len(trials) == 1:  # The rest would only say the same.
+            if is_first:  # The other scenarios would most likely fail in the same way.
                 break
         if any(trial.fault for trial in trials):
             yield Finding("skip", f"{game}: the other checks", "mend that first")
             return
-        self._sound_games.append(trials)
+        self._passed_games.append(trials)
         title = f"{game}: every kind of decision"
         if unreached := _unreached(trials):
-            yield Finding("warn", title, f"never met {', '.join(unreached)}", FOR_UNREACHED)
+            yield Finding("warn", title, f"never met {', '.join(unreached)}", _FOR_UNREACHED)
         elif asked := {kind for trial in trials for kind in trial.asked}:
             yield Finding("ok", title, counted(len(asked), "kind"))
         yield self._check_determinism(game, trials[0])
         yield from self._check_surprises(game, trials[0])
 
     def _check_determinism(self, game: str, first: Trial) -> Finding:
-        title, again = f"{game}: deterministic", self._runner.play(first.scenario, first.deal)
+        title = f"{game}: deterministic"
+        again = self._runner.play(first.scenario, first.deal)
         if again.fault:
             fix = for_fault(again.fault, self._runner.is_handed_in)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
         if difference := _difference(first, again):
-            self._varying_games.add(game)
-            return Finding("warn", title, difference, FOR_CHANCE)
+            self._nondeterministic_games.add(game)
+            return Finding("warn", title, difference, _FOR_NONDETERMINISM)
         return Finding("ok", title)
 
     def _check_surprises(self, game: str, plain: Trial) -> Iterator[Finding]:
-        """All in one match, and one at a time only to find which went wrong."""
-        together = self._runner.play(plain.scenario, plain.deal, list(Surprise)).fault
-        explained = False
+        """Try all the surprises in one match. Only if that fails, try each alone to find which."""
+
+        def fault_with(*surprises: Surprise) -> Fault | None:
+            return self._runner.play(plain.scenario, plain.deal, surprises).fault
+
+        fault_with_all = fault_with(*Surprise)
+        is_explained = False
         for surprise in Surprise:
             title = f"{game}: {surprise.value}"
-            if together and (
-                fault := self._runner.play(plain.scenario, plain.deal, [surprise]).fault
-            ):
-                explained = True
-                yield Finding("FAIL", title, "", FOR_SURPRISE[surprise], fault)
+            fault = fault_with(surprise) if fault_with_all else None
+            if fault:
+                is_explained = True
+                yield Finding("FAIL", title, "", _FOR_SURPRISE[surprise], fault)
             else:
                 yield Finding("ok", title)
-        if together and not explained:
+        if fault_with_all and not is_explained:
             title = f"{game}: those five at once"
-            yield Finding("FAIL", title, "", FOR_ALL_SURPRISES, together)
+            yield Finding("FAIL", title, "", _FOR_ALL_SURPRISES, fault_with_all)
 
     def _check_reuse(self) -> Finding:
-        games = [trials for trials in self._sound_games if trials[0].offers_reuse]
+        """Replay earlier trials in one process, and see that the bot plays them as before."""
+        games = [trials for trials in self._passed_games if trials[0].offers_reuse]
         if not games:
             return Finding("skip", "reuse", 'not offered; "reuse":true saves a start each match')
-        earlier = [*(trials[0] for trials in games), *map(_unlike_the_first, games)]
+        earlier = [*(trials[0] for trials in games), *map(_contrasting_trial, games)]
         finding = Finding("ok", "reuse")
         with self._runner.new_process() as process:
             for number, fresh in enumerate(earlier, 1):
@@ -230,9 +250,10 @@ class Checklist:
                 game = trial.scenario.conditions.game
                 place = f"match {number} of one process, {game}: {trial.scenario.title}"
                 if trial.fault:
-                    return Finding("FAIL", "reuse", place, FOR_REUSE, trial.fault)
-                if game not in self._varying_games and (difference := _difference(fresh, trial)):
-                    finding = Finding("warn", "reuse", f"{place}; {difference}", FOR_LEFTOVERS)
+                    return Finding("FAIL", "reuse", place, _FOR_REUSE, trial.fault)
+                difference = _difference(fresh, trial)
+                if difference and game not in self._nondeterministic_games:
+                    finding = Finding("warn", "reuse", f"{place}; {difference}", _FOR_LEFTOVERS)
                 if not trial.offers_reuse:
                     break
         return finding
@@ -241,31 +262,35 @@ class Checklist:
         title = "exit at the end of input"
         exits = [exit_info for exit_info in self._runner.exits if exit_info is not None]
         if not exits:
-            fix = FOR_LINGERING + ("" if self._runner.is_handed_in else _LOOSER_EXIT)
+            fix = _FOR_NO_EXIT + ("" if self._runner.is_handed_in else _LOOSER_EXIT)
             return Finding("FAIL", title, "still running a second later", fix)
         status, signal, stderr = exits[0]
         if status or signal:
             cause = f"ended by {signal}" if signal else f"status {status}"
             detail = ": ".join([cause, *stderr.splitlines()[-1:]])
-            return Finding("warn", title, detail, FOR_BAD_EXIT)
+            return Finding("warn", title, detail, _FOR_BAD_EXIT)
         return Finding("ok", title)
 
-    def _check_time(self) -> Iterator[Finding]:
+    def _check_startup_time(self) -> Finding:
         clocks = self._passed[0].scenario.conditions.clocks
         startup_ms = max(trial.startup_micros for trial in self._passed) / 1000
         detail = f"at most {startup_ms:,.0f} ms of {clocks.startup_ms:,}"
         if startup_ms > clocks.startup_ms / 2:
-            yield Finding("warn", "start-up time", detail, FOR_SLOW_START)
-        else:
-            yield Finding("ok", "start-up time", detail)
+            return Finding("warn", "start-up time", detail, _FOR_SLOW_START)
+        return Finding("ok", "start-up time", detail)
+
+    def _check_move_time(self) -> Iterator[Finding]:
+        clocks = self._passed[0].scenario.conditions.clocks
         by_match = [[micros / 1000 for _, micros in trial.decisions()] for trial in self._passed]
-        if not (times := [ms for match in by_match for ms in match]):
+        times = list(chain.from_iterable(by_match))
+        if not times:
             return
         mean = sum(times) / len(times)
         detail = f"mean {mean:,.1f} ms, at most {max(times):,.1f} ms of {clocks.move_ms:,}"
-        if drawn := max(sum(max(0, ms - clocks.move_ms) for ms in match) for match in by_match):
-            detail += f"; up to {drawn:,.0f} ms of the bank's {clocks.bank_ms:,}"
-            yield Finding("warn", "move time", detail, FOR_OVERRUN)
+        bank_used = max(sum(max(0, ms - clocks.move_ms) for ms in match) for match in by_match)
+        if bank_used:
+            detail += f"; up to {bank_used:,.0f} ms of the bank's {clocks.bank_ms:,}"
+            yield Finding("warn", "move time", detail, _FOR_OVERRUN)
         else:
             yield Finding("ok", "move time", detail)
 
@@ -273,7 +298,10 @@ class Checklist:
 def _scenarios_to_play(
     scenarios: Sequence[Scenario], played: Sequence[Trial]
 ) -> Iterator[Scenario]:
-    """Each table, then more until the bot has met every kind of decision that its rivals have."""
+    """Yield each scenario, then repeat them in other seats while a kind of decision is unmet.
+
+    The caller adds each trial to `played` before asking for the next scenario.
+    """
     yield from scenarios
     for extra in range(_MOST_EXTRA_MATCHES):
         # The check of `reuse` needs two deals.
@@ -285,17 +313,22 @@ def _scenarios_to_play(
 
 
 def _unreached(trials: Sequence[Trial]) -> list[str]:
+    """Return the kinds of decision that the bot's rivals have met, and the bot has not."""
     known = {kind for trial in trials for kind in trial.asked_of_others}
     return sorted(known.difference(*(trial.asked for trial in trials)))
 
 
-def _unlike_the_first(trials: Sequence[Trial]) -> Trial:
-    """Other options, such as another board, best show up what is kept from the match before."""
+def _contrasting_trial(trials: Sequence[Trial]) -> Trial:
+    """Return a trial with other options than the first, or else the second trial.
+
+    Other options, such as another board, best show what a bot keeps from the match before.
+    """
     usual = trials[0].scenario.conditions.options
     return next((t for t in trials if t.scenario.conditions.options != usual), trials[1])
 
 
 def _difference(first: Trial, second: Trial) -> str | None:
+    """Describe the first decision at which two trials differ, or return None if none does."""
     pairs = zip(first.record.play.actions, second.record.play.actions, strict=False)
     for number, (then, now) in enumerate(pairs, 1):
         if then != now:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from harness.errors import UsageError
 from harness.execution.jobs import Workplace
-from harness.games import Action, Event, IllegalAction
+from harness.games import Action, Event, IllegalAction, State
 from harness.match.players import Answer
 from harness.match.protocol import BotFault, as_plain, encode, forfeit_event, read_reply
 from harness.match.records import MatchRecord, stand_in_from
@@ -19,12 +19,14 @@ class Rerun(NamedTuple):
     """Which of a match's decisions to ask for again."""
 
     record: MatchRecord
-    seat: int | None
-    until: int | None
-    on_clock: bool = False
+    seat: int | None  # None until `choose_seat` has chosen.
+    until: int | None  # The last decision to ask for, or None for all.
+    on_clock: bool = False  # Whether the match's time limits apply.
 
 
 class RerunDecision(NamedTuple):
+    """One decision, as it was played in the match (`then`) and as the bot answers `now`."""
+
     decision: int
     then: Action = None  # None where the bot faulted in the stored match.
     now: Action = None
@@ -35,42 +37,53 @@ class RerunDecision(NamedTuple):
 
 
 def choose_seat(record: MatchRecord, seat: int | None, bot: str | None) -> int:
-    """Choose the seat that was asked for, or else the one that can be meant."""
+    """Return `seat`, or if that is None, the only seat that can be meant.
+
+    That is the only one of the bot's seats that faulted, or else the bot's only seat. A `bot` of
+    None means any. Raises UsageError if there is no such seat, or several.
+    """
     bots = record.spec.bots
-    candidates = [each for each, name in enumerate(bots) if bot in (None, name)]
-    faulted = [fault.seat for fault in record.result.faults if fault.seat in candidates]
-    if seat is None and len(likely := faulted or candidates) == 1:
-        return likely[0]
-    if seat is None or seat >= len(bots):
-        seats = ", ".join(f"{each} ({name})" for each, name in enumerate(bots))
-        raise UsageError(f"choose a --seat: {seats}")
-    return seat
+    if seat is None:
+        candidates = [number for number, name in enumerate(bots) if bot in (None, name)]
+        faulted = [fault.seat for fault in record.result.faults if fault.seat in candidates]
+        likely = faulted or candidates
+        if len(likely) == 1:
+            return likely[0]
+    elif seat < len(bots):
+        return seat
+    seats = ", ".join(f"{number} ({name})" for number, name in enumerate(bots))
+    raise UsageError(f"choose a --seat: {seats}")
 
 
 def lines_until(
     record: MatchRecord, seat: int, until: int | None
 ) -> list[tuple[bytes, int | None]]:
-    """The lines that a seat was sent, up to that decision, each with its decision."""
-    lines = [
-        (encode(sent.message), sent.decision) for sent in messages(record) if sent.seat == seat
-    ]
-    if until is None:
-        return lines
+    """Return the lines that a seat was sent, up to decision `until`, each with its decision.
+
+    `start` has decision 0, and `end` has None. Raises ReplayError if the record breaks the rules.
+    """
     return [
-        (line, decision) for line, decision in lines if decision is not None and decision <= until
+        (encode(sent.message), sent.decision)
+        for sent in messages(record)
+        if sent.seat == seat and _is_within(sent.decision, until)
     ]
+
+
+def _is_within(decision: int | None, until: int | None) -> bool:
+    return until is None or (decision is not None and decision <= until)
 
 
 def last_decision(lines: Iterable[tuple[bytes, int | None]]) -> int:
-    """The last decision among a seat's lines, or 0 if they hold none."""
+    """Return the last decision among a seat's lines, or 0 if they hold none."""
     return max((decision or 0 for _, decision in lines), default=0)
 
 
 class RerunJob(NamedTuple):
-    """Puts a seat's decisions to one of a pool's bots, and reports its stderr and each answer.
+    """The job of putting a seat's decisions to one of a pool's bots.
 
-    The match goes on as stored, whatever the bot answers. A bot may remember its own moves, so
-    after one that was not played, a new process takes over and is told the whole match so far.
+    The match goes on as stored, whatever the bot answers. A bot may remember its own moves. So
+    after an answer that differs from the record, a new process takes over and is told the match so
+    far.
     """
 
     name: str
@@ -78,71 +91,81 @@ class RerunJob(NamedTuple):
     rerun: Rerun
 
     def run(self, workplace: Workplace) -> None:
+        """Report the bot's stderr as it comes, and a `RerunDecision` for each answer or fault."""
         record, seat, _, _ = self.rerun
         assert seat is not None
-        start, *rest = self._messages(seat)
-        before = {step.decision + 1: step.state.copy() for step in steps(record)}
-        since = stand_in_from(record.result)[seat]
-        session, events = None, list[Event]()
+        (start, _), *later = self._messages(seat)
+        state_before = {step.decision + 1: step.state.copy() for step in steps(record)}
+        events_so_far: list[Event] = []
         decision: int | None = 0
         try:
-            session = _Session(workplace, self.name, start[0], self.rerun)
-            for message, decision in rest:
-                events += message["events"]
-                if session is None and decision:
-                    session = _Session(workplace, self.name, start[0], self.rerun)
-                    message["events"] = events
-                if not (session and decision):
+            session: _Session | None = _Session(workplace, self.name, start, self.rerun)
+            end = None
+            for message, decision in later:
+                if decision is None:
+                    end = message
                     break
-                limit_ms = message["move_ms"] + max(0, message["bank_ms"])
-                answer = session.ask(message, limit_ms)
-                reply, micros, line = answer.reply, answer.micros, answer.line
-                try:
-                    now, illegal = before[decision].apply(seat, reply.action), None
-                except IllegalAction as reason:
-                    now, illegal = reply.action, BotFault.illegal(reply.action, reason, line)
-                played, micros_then = (
-                    each[decision - 1] for each in (record.play.actions, record.play.micros)
-                )
-                then, note = None if decision == since else played, reply.note
-                note = None if note is None else reply.note_text()
-                workplace.report(
-                    RerunDecision(decision, then, now, note, _plain(illegal), micros, micros_then)
-                )
-                if now != played:
+                events_so_far += message["events"]
+                if session is None:
+                    session = _Session(workplace, self.name, start, self.rerun)
+                    message["events"] = events_so_far
+                answer = session.ask(message, message["move_ms"] + max(0, message["bank_ms"]))
+                result = self._compare(answer, seat, decision, state_before[decision])
+                workplace.report(result)
+                if result.now != record.play.actions[decision - 1]:
                     session.close()
                     session = None
             if session:
-                session.close(rest[-1][0] if rest and rest[-1][1] is None else None)
+                session.close(end)
         except BotFault as fault:
             workplace.supervisor.end_all()
-            workplace.report(RerunDecision(decision or 0, fault=_plain(fault)))
+            workplace.report(RerunDecision(decision or 0, fault=(fault.kind, fault.message)))
+
+    def _compare(self, answer: Answer, seat: int, decision: int, state: State) -> RerunDecision:
+        """Apply an answer to the state before its decision, and set it beside the stored move."""
+        record = self.rerun.record
+        reply = answer.reply
+        fault = None
+        try:
+            now = state.apply(seat, reply.action)
+        except IllegalAction as reason:
+            now = reply.action
+            illegal = BotFault.illegal(reply.action, reason, answer.line)
+            fault = (illegal.kind, illegal.message)
+        faulted_then = decision == stand_in_from(record.result)[seat]
+        return RerunDecision(
+            decision,
+            then=None if faulted_then else record.play.actions[decision - 1],
+            now=now,
+            note=None if reply.note is None else reply.note_text(),
+            fault=fault,
+            micros=answer.micros,
+            micros_then=record.play.micros[decision - 1],
+        )
 
     def _messages(self, seat: int) -> list[tuple[dict[str, Any], int | None]]:
-        """Give the seat's messages whole, each with its decision, and with this bot's values."""
+        """Return the seat's messages with no part omitted, each with its decision."""
         record, _, until, _ = self.rerun
-        since, own_forfeit = stand_in_from(record.result)[seat], forfeit_event(seat)
-        # Another bot is also asked what a stand-in decided.
-        if since is not None and record.spec.bots[seat] == self.name.partition("@")[0]:
-            until = since if until is None else min(since, until)
-        found = [
+        # The bot that forfeited is asked no further. Another is also asked what the stand-in was.
+        forfeited_at = stand_in_from(record.result)[seat]
+        if forfeited_at is not None and record.spec.bots[seat] == self.name.partition("@")[0]:
+            until = forfeited_at if until is None else min(forfeited_at, until)
+        to_send = [
             (as_plain(sent.message), sent.decision)
             for sent in messages(record, everything=True)
-            if sent.seat == seat
-            if until is None or (sent.decision is not None and sent.decision <= until)
+            if sent.seat == seat and _is_within(sent.decision, until)
         ]
-        for message, _ in found[1:]:
+        own_forfeit = forfeit_event(seat)
+        for message, _ in to_send[1:]:
             message["events"] = [event for event in message["events"] if event != own_forfeit]
-        # A tuning's trial had other values in each match, under one label.
+        # Another version gets its own parameters. The same version keeps the recorded ones, since
+        # a tuning plays other values in each match under one label.
         if self.bot.label != record.spec.versions[seat]:
-            start, values = found[0][0], self.bot.manifest.values
+            start, _ = to_send[0]
             start.pop("params", None)
-            start.update({"params": values} if values else {})
-        return found
-
-
-def _plain(fault: BotFault | None) -> tuple[str, str] | None:
-    return (fault.kind, fault.message) if fault else None
+            if self.bot.manifest.values:
+                start["params"] = self.bot.manifest.values
+        return to_send
 
 
 class _Session:
@@ -151,11 +174,9 @@ class _Session:
     def __init__(
         self, workplace: Workplace, name: str, start: dict[str, Any], rerun: Rerun
     ) -> None:
-        self._supervisor, self._on_clock, self._omitted = (
-            workplace.supervisor,
-            rerun.on_clock,
-            list[str](),
-        )
+        self._supervisor = workplace.supervisor
+        self._on_clock = rerun.on_clock
+        self._omitted: list[str] = []
         self._process = self._supervisor.seat(workplace.programs[name], new=True)
         self._process.pipes.log.listener = workplace.report
         startup_ms = rerun.record.spec.clocks_of(start["seat"]).startup_ms

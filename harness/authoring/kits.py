@@ -14,21 +14,26 @@ from harness.versions.startable import check_startable
 
 
 def kit_files(language: str, search: bool = False) -> dict[Path, Path]:
-    """Each file of the kit by its place in a new bot, without what builds and installers leave.
+    """Map each file's path in a new bot to its source, without what builds and installers leave.
 
-    A searching kit is the plain one, with its own files laid over that.
+    A searching kit is the plain kit with some files added or replaced. Raises UsageError if the kit
+    does not exist.
     """
     if search and language == "llm":
         raise UsageError("the llm kit has no search; leave out --search, or choose a language")
     kits = Path(str(files("harness.bots")), "kits")
-    found: dict[Path, Path] = {}
-    for folder in [kits / language, kits / "search" / language] if search else [kits / language]:
+    folders = [kits / language]
+    if search:
+        folders.append(kits / "search" / language)
+    sources: dict[Path, Path] = {}
+    for folder in folders:
         kit = parse_bot(".", folder).describe()
-        found |= {Path(name): kit.path / name for name in kit.snapshot(Claims()).files}
-    return found
+        sources |= {Path(name): kit.path / name for name in kit.snapshot(Claims()).files}
+    return sources
 
 
 def file_to_edit(language: str) -> Path:
+    """Return the kit's main source file, as a path within the new bot."""
     return next(
         path
         for path in kit_files(language)
@@ -37,7 +42,10 @@ def file_to_edit(language: str) -> Path:
 
 
 def write_kit(language: str, folder: Path, search: bool = False) -> Manifest:
-    """Write a kit into a new or empty folder and return its manifest, or raise UsageError."""
+    """Write a kit into a new or empty folder, and return its manifest.
+
+    Raises UsageError if the folder is not empty or the kit does not exist.
+    """
     if folder.is_dir() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty; give a new folder")
     for place, source in kit_files(language, search).items():
@@ -48,11 +56,10 @@ def write_kit(language: str, folder: Path, search: bool = False) -> Manifest:
 
 
 def missing_toolchain(language: str, manifest: Manifest, folder: Path) -> str | None:
-    """Why the kit in this folder could not be built or started here."""
+    """Say why the kit in a folder cannot be built or started here, or return None if it can."""
     if language == "llm" and not find_spec("openai"):
-        return (
-            f"it needs the package openai; run {shlex.quote(sys.executable)} -m pip install openai"
-        )
+        python = shlex.quote(sys.executable)
+        return f"it needs the package openai; run {python} -m pip install openai"
     try:
         check_startable(manifest, str(folder), False, True)
     except UsageError as error:

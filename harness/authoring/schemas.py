@@ -1,6 +1,7 @@
 """JSON Schemas, generated from the types that the harness itself reads and writes."""
 
 from collections.abc import Iterable
+from itertools import chain
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -14,7 +15,8 @@ Schema = dict[str, Any]
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 # msgspec takes no union of several TypedDicts, so the parts of a message that depend on the game
 # go in as placeholders, and are defined apart.
-_PARTS = {name: type(name, (), {}) for name in ("facts", "turn", "event", "view", "action")}
+_PLACEHOLDERS = {name: type(name, (), {}) for name in ("facts", "turn", "event", "view", "action")}
+# Each generic message type, with the parts that fill its type parameters.
 _MESSAGES: dict[Any, tuple[str, ...]] = {
     Start: ("facts",),
     Act: ("turn", "event", "view", "action"),
@@ -23,10 +25,11 @@ _MESSAGES: dict[Any, tuple[str, ...]] = {
 
 
 def all_schemas() -> dict[str, Schema]:
+    """Return the schemas of a config, a bot.yaml, a message and a reply, by name."""
     games = [find_game(name) for name in game_names()]
+    needs_bots = {"anyOf": [{"required": ["bots"]}, {"required": ["submissions"]}]}
     schemas = {
-        "config": CONFIG.schema()
-        | {"anyOf": [{"required": ["bots"]}, {"required": ["submissions"]}]},
+        "config": CONFIG.schema() | needs_bots,
         "bot": MANIFEST.schema(),
         "message": _for_any_game(games, _MESSAGES),
         "reply": _for_any_game(games, {WellFormedReply: ("action",)}),
@@ -38,21 +41,27 @@ def all_schemas() -> dict[str, Schema]:
 
 
 def _for_any_game(games: Iterable[Game], envelopes: dict[Any, tuple[str, ...]]) -> Schema:
+    """Return a schema that accepts each of the envelopes, filled with the parts of any one game."""
+    filled = [
+        envelope[tuple(_PLACEHOLDERS[part] for part in parts)]
+        for envelope, parts in envelopes.items()
+    ]
     choices: list[Schema] = []
     definitions: Schema = {}
     for game in games:
         prefix = f"{game.name}."
-        filled = [kind[tuple(_PARTS[name] for name in names)] for kind, names in envelopes.items()]
         choices += _define(filled, prefix, definitions)
-        for name in dict.fromkeys(name for names in envelopes.values() for name in names):
-            kind = game.message_types.get(name, Any)
+        for part in dict.fromkeys(chain.from_iterable(envelopes.values())):
+            kind = game.message_types.get(part, Any)
             kinds = [*get_args(kind)] if get_origin(kind) in (Union, UnionType) else [kind]
-            kinds += [ForfeitEvent] if name == "event" else []
-            definitions[prefix + name] = {"anyOf": _define(kinds, prefix, definitions)}
+            if part == "event":
+                kinds.append(ForfeitEvent)
+            definitions[prefix + part] = {"anyOf": _define(kinds, prefix, definitions)}
     return {"anyOf": choices, "$defs": definitions}
 
 
 def _define(kinds: list[Any], prefix: str, definitions: Schema) -> list[Schema]:
+    """Return a schema for each type, and add what those refer to into `definitions`."""
     schemas, components = msgspec.json.schema_components(
         kinds,
         ref_template=f"#/$defs/{prefix}{{name}}",

@@ -1,6 +1,6 @@
 """The trial matches of `harness check-bot`: their settings, opponents and surprises.
 
-A trial plays the bot before the real referee, and watches what passes between them.
+A trial plays the bot under the real referee, and watches the messages between the two.
 """
 
 from collections.abc import Collection, Iterator
@@ -38,35 +38,44 @@ from harness.versions.snapshot import Snapshot
 
 
 class Scenario(NamedTuple):
+    """The conditions of a trial match, and the seat that the bot takes in it."""
+
     title: str
     conditions: Conditions
     seat: int
 
 
 def scenarios_of(usual: Conditions, claimed: Variants, fixed: Collection[str]) -> list[Scenario]:
-    """List what a bot claims to play: every table size, then each option that is not `fixed`."""
+    """List what a bot claims to play: every table size, then each option that is not `fixed`.
+
+    Each scenario changes one option of the `usual` conditions, or only the number of players.
+    """
     game = find_game(usual.game)
 
-    def sizes(options: Options) -> list[int]:
+    def claimed_sizes(options: Options) -> list[int]:
         return [n for n in game.table_sizes(options) if n in claimed.players or not claimed.players]
 
     scenarios = [
         Scenario(f"{players} players", replace(usual, players=players), players - 1)
-        for players in sizes(usual.options)
+        for players in claimed_sizes(usual.options)
     ]
     for name, option in game.options.items():
-        values = () if name in fixed else claimed.options.get(name) or _other_values(option)
-        for value in values:
+        if name in fixed:
+            continue
+        for value in claimed.options.get(name) or _other_values(option):
             options = usual.options | {name: value}
-            if options != usual.options and sizes(options):
-                players = game.default_players(options)
-                players = players if players in sizes(options) else sizes(options)[-1]
-                conditions = replace(usual, players=players, options=options)
-                scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
+            sizes = claimed_sizes(options)
+            if options == usual.options or not sizes:
+                continue
+            default = game.default_players(options)
+            players = default if default in sizes else sizes[-1]
+            conditions = replace(usual, players=players, options=options)
+            scenarios.append(Scenario(f"{name}={value}", conditions, len(scenarios) % players))
     return scenarios
 
 
 def _other_values(option: Option) -> list[int | str]:
+    """Return an option's values besides the first. Of a range, take a low one and the highest."""
     values = option.values
     if isinstance(values, range):
         return [*sorted({values[len(values) // 5], values[-1]} - {values[0]})]
@@ -74,6 +83,8 @@ def _other_values(option: Option) -> list[int | str]:
 
 
 class Surprise(Enum):
+    """Something that the protocol tells a bot to expect, but that few matches hold."""
+
     FORFEIT = "a forfeit event"
     FIELDS = "unknown fields"
     EVENTS = "unknown events"
@@ -84,40 +95,44 @@ class Surprise(Enum):
 _UNKNOWN = "from_the_future"
 # Raw, to keep the line ASCII as the protocol promises.
 _CONTENT = Raw(rb'{"text":"caf\u00e9 \"1\\2\"\n","list":[-1,true,null,[],{}]}')
-_HAVE_FIELDS = ("facts", "turn", "view")
+_PARTS_WITH_FIELDS = ("facts", "turn", "view")
 
 
-def unknown_message(**fields: int) -> bytes:
+def _unknown_message(**fields: int) -> bytes:
     return encode({"type": _UNKNOWN, **fields, _UNKNOWN: _CONTENT})
 
 
-def with_surprises(message: dict[str, Any], surprises: Collection[Surprise]) -> bytes:
-    """The line for a message, after any line that is to come before it."""
+def _with_surprises(message: dict[str, Any], surprises: Collection[Surprise]) -> bytes:
+    """Encode a message with the surprises added. An unknown message comes as a line before it."""
     message = dict(message)
     if Surprise.FIELDS in surprises:
-        message |= {name: _widened(message[name]) for name in _HAVE_FIELDS if name in message}
+        message |= {
+            name: _with_unknown_field(message[name])
+            for name in _PARTS_WITH_FIELDS
+            if name in message
+        }
         if "events" in message:
-            message["events"] = list(map(_widened, message["events"]))
-        message = _widened(message)
+            message["events"] = list(map(_with_unknown_field, message["events"]))
+        message = _with_unknown_field(message)
     if Surprise.EVENTS in surprises and "events" in message:
         message["events"] = [{"type": _UNKNOWN}, *message["events"], {"type": _UNKNOWN}]
     if Surprise.NOTICES in surprises and message["type"] != "start":
-        return unknown_message() + encode(message)
+        return _unknown_message() + encode(message)
     return encode(message)
 
 
-def _widened(fields: dict[str, Any]) -> dict[str, Any]:
-    """Add a field to a message, keeping `type` and `id` first and `legal` last."""
+def _with_unknown_field(fields: dict[str, Any]) -> dict[str, Any]:
+    """Add an unknown field to an object, keeping `type` and `id` first and `legal` last."""
     first = {name: fields[name] for name in ("type", "id") if name in fields}
     return first | {_UNKNOWN: _CONTENT} | fields
 
 
-def kinds_of_decision(message: AnyAct) -> set[str]:
-    """The words in a `turn`, such as its phase. Its numbers need not come from a fixed set."""
+def _kinds_of_decision(message: AnyAct) -> set[str]:
+    """Return the strings in a `turn`, such as its phase. Numbers are too varied to be kinds."""
     return {value for value in message.turn.values() if isinstance(value, str)}
 
 
-class SparringPartner:
+class _SparringPartner:
     """An opponent that needs no process. It plays at random, or forfeits when first asked."""
 
     def __init__(self, forfeits: bool) -> None:
@@ -126,11 +141,12 @@ class SparringPartner:
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         if isinstance(message, Start):
-            self._game, self._stream = find_game(message.game), Stream(message.seed)
+            self._game = find_game(message.game)
+            self._stream = Stream(message.seed)
             return Answer(Reply(message.id, omit=["events", "view"]))
         if self._forfeits:
             raise BotFault("crash", "gave up, as part of the check")
-        self.asked |= kinds_of_decision(message)
+        self.asked |= _kinds_of_decision(message)
         assert isinstance(message.legal, list)
         return Answer(Reply(message.id, self._game.sparring_action(message.legal, self._stream)))
 
@@ -141,11 +157,14 @@ class SparringPartner:
         return ExitInfo()
 
 
-# A busy machine may slow one exit down, but waiting for every one would make the check slow.
+# A busy machine may slow one exit down, so a bot gets a second chance. It gets no more, because
+# waiting for every process to exit would make the check slow.
 _CHANCES_TO_EXIT = 2
 
 
 class Trial(NamedTuple):
+    """A trial match that has been played, and what the bot did in it."""
+
     scenario: Scenario
     deal: int
     record: MatchRecord
@@ -153,71 +172,82 @@ class Trial(NamedTuple):
     offers_reuse: bool
     startup_micros: int
     asked: set[str]  # The kinds of decision that the bot met.
-    asked_of_others: set[str]
+    asked_of_others: set[str]  # The kinds that its rivals met.
 
     def decisions(self) -> list[tuple[Action, int]]:
-        """The bot's own actions, each with its microseconds."""
+        """Return the bot's own actions, each with the microseconds that it took."""
         play = self.record.play
         rows = zip(play.seats, play.actions, play.micros, strict=True)
         return [(action, micros) for seat, action, micros in rows if seat == self.scenario.seat]
 
 
-class _Watched:
+class _WatchedBot:
     """The bot's player for one match. It adds the surprises, and notes what the bot meets."""
 
     def __init__(self, process: BotProcess, surprises: Collection[Surprise]) -> None:
-        self._process, self._surprises = process, surprises
+        self._process = process
+        self._surprises = surprises
         self.startup_micros = 0
         self.offers_reuse = False
         self.asked: set[str] = set()
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
         process = self._process
-        message.id = process.last_id = process.last_id + 1
-        line, micros = process.exchange(self._disguised(message), limit_micros)
+        process.last_id += 1
+        message.id = process.last_id
+        line, micros = process.exchange(self._encode(message), limit_micros)
         if isinstance(message, Start):
             self.startup_micros = micros
             process.allow_for_saving(limit_micros // 1000)
         else:
-            self.asked |= kinds_of_decision(message)
+            self.asked |= _kinds_of_decision(message)
             if Surprise.QUESTIONS in self._surprises:
                 process.last_id += 1
-                reply, _ = process.exchange(unknown_message(id=process.last_id), limit_micros)
+                reply, _ = process.exchange(_unknown_message(id=process.last_id), limit_micros)
                 read_reply(reply, process.last_id, needs_action=False)
         return Answer(read_reply(line, message.id, isinstance(message, Act)), micros, line)
 
-    def _disguised(self, message: object) -> bytes:
-        return with_surprises(as_plain(message), self._surprises)
+    def _encode(self, message: object) -> bytes:
+        return _with_surprises(as_plain(message), self._surprises)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
         self.offers_reuse = reuse
-        self._process.send_last(self._disguised(message), reuse)
+        self._process.send_last(self._encode(message), reuse)
 
     def stop(self) -> ExitInfo:
         return self._process.stop()
 
 
 class TrialRunner:
+    """Plays one bot's trial matches, and notes in `exits` how its processes end.
+
+    A method that starts a process raises UsageError if the bot's command cannot be run.
+    """
+
     def __init__(self, program: Program, bot: Snapshot, supervisor: Supervisor, seed: str) -> None:
-        self._program, self._bot = program, bot
-        self._supervisor, self._seed = supervisor, seed
+        self._program = program
+        self._bot = bot
+        self._supervisor = supervisor
+        self._seed = seed
         # How each process took the end of its input: None if it went on running.
         self.exits: list[ExitInfo | None] = []
 
     def play(self, scenario: Scenario, deal: int, surprises: Collection[Surprise] = ()) -> Trial:
+        """Play a trial in a new process. The same `deal` number gives the same seed."""
         with self.new_process() as process:
             return self.play_in(process, scenario, deal, surprises)
 
     @property
     def is_handed_in(self) -> bool:
+        """Whether the bot is a submission, whose author cannot change the limits."""
         return self._bot.is_handed_in
 
     def advice(self, fault: Fault) -> str:
-        """Say how to give the bot a file that it lacks, if that is why it crashed."""
+        """Say how to give the bot a file that it lacks, if that is why it crashed, or nothing."""
         return advise(self._bot, fault.stderr) if fault.kind == "crash" else ""
 
     def greet(self, conditions: Conditions) -> Fault | None:
-        """See only whether the bot answers `start`."""
+        """Send the bot only `start`, and return its fault, or None if it answers."""
         names = (self._program.name,) * conditions.players
         setup = MatchSetup.of_seats([self._bot.manifest.values] * len(names), ())
         referee = Referee(MatchSpec(conditions, names, names, self._seed, setup=setup))
@@ -237,6 +267,7 @@ class TrialRunner:
 
     @contextmanager
     def new_process(self) -> Iterator[BotProcess]:
+        """Start a process of the bot. Afterward, close its input and note whether it exits."""
         process = self._launch()
         yield process
         if not process.ended and self.exits != [None] * _CHANCES_TO_EXIT:
@@ -252,9 +283,13 @@ class TrialRunner:
         deal: int,
         surprises: Collection[Surprise] = (),
     ) -> Trial:
-        seats, bot = range(scenario.conditions.players), _Watched(process, surprises)
+        """Play a trial in a process that is already running."""
+        seats = range(scenario.conditions.players)
+        bot = _WatchedBot(process, surprises)
         quitter = (scenario.seat + 1) % len(seats) if Surprise.FORFEIT in surprises else None
-        rivals = {seat: SparringPartner(seat == quitter) for seat in seats if seat != scenario.seat}
+        rivals = {
+            seat: _SparringPartner(seat == quitter) for seat in seats if seat != scenario.seat
+        }
         spec = MatchSpec(
             scenario.conditions,
             tuple(f"rival-{seat}" if seat in rivals else self._program.name for seat in seats),
@@ -264,7 +299,7 @@ class TrialRunner:
                 [{} if seat in rivals else self._bot.manifest.values for seat in seats], ()
             ),
         )
-        record = play(Referee(spec), lambda seat: rivals.get(seat) or bot)
+        record = play(Referee(spec), lambda seat: rivals.get(seat, bot))
         record.play.logs.extend("" if s in rivals else process.pipes.log.take() for s in seats)
         fault = next((fault for fault in record.result.faults if fault.seat == scenario.seat), None)
         return Trial(

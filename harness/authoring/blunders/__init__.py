@@ -1,1 +1,1 @@
-"""Finds the decisions that lose, and asks a bot them again. docs/statistics.md has the method."""
+"""Finds the decisions that lose, and retests a bot on them. See docs/statistics.md."""

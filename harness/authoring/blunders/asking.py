@@ -14,15 +14,18 @@ from harness.seeds import derive
 
 
 class Answers(NamedTuple):
+    """What a bot answered to an `Ask`, and the fault that cut it short, if any."""
+
     actions: list[Action]  # In their canonical form, as far as the bot got.
     fault: Fault | None = None
 
 
 class Ask(NamedTuple):
-    """The bot is sent what the seat was, and the match goes on as it did, whatever the answer.
+    """The job of asking one bot what it would play at some of a seat's decisions.
 
-    A bot may remember its own moves. So after an answer that was not played, a new process takes
-    over and is told the match so far.
+    The bot gets the messages that the seat got, and the match goes on as recorded, whatever the bot
+    answers. A bot may remember its own moves. So after an answer that differs from the record, a
+    new process takes over and is told the match so far, unless `keeps_process` is set.
     """
 
     spec: MatchSpec  # With the bot in every seat, and a history that leads to the last decision.
@@ -40,7 +43,10 @@ class Ask(NamedTuple):
         decisions: list[int],
         seed: str,
     ) -> Self:
-        """Ask the lineup's one bot. Its own seed follows from `seed`, and not from the deal."""
+        """Make the job for a lineup of one bot.
+
+        The bot's seed is derived from `seed`, so it says nothing about the deal.
+        """
         ((name, bot),) = lineup.manifests.items()
         spec = lineup.match_spec(
             conditions,
@@ -50,18 +56,20 @@ class Ask(NamedTuple):
             history=position.setup.history,
             bot_seed=derive(seed, "asked"),
         )
-        # House bots go by the events alone, and `strong` plays better for having met every lot.
+        # House bots remember only events, and not their own moves, so they need no new process.
+        # `strong` also plays better for having been asked about every lot.
         return cls(spec, seat, decisions, keeps_process=bot.kind == "builtin")
 
     def run(self, workplace: Workplace) -> None:
-        seat, history = self.seat, self.spec.setup.history
+        """Ask the decisions in order, and report one `Answers`."""
+        history = self.spec.setup.history
         actions: list[Action] = []
         process: BotProcess | None = None
         try:
             for decision in self.decisions:
                 if process is None:
                     referee = Referee(self.spec)
-                    program = workplace.programs[self.spec.bots[seat]]
+                    program = workplace.programs[self.spec.bots[self.seat]]
                     process = workplace.supervisor.seat(program, new=True)
                     self._greet(process, referee)
                 for action in history[len(referee.moves.actions) : decision - 1]:
@@ -72,7 +80,7 @@ class Ask(NamedTuple):
                     process.end()
                     process = None
         except BotFault as fault:
-            referee.forfeit(seat, fault, process.stop() if process else ExitInfo())
+            referee.forfeit(self.seat, fault, process.stop() if process else ExitInfo())
         workplace.report(Answers(actions, *referee.faults))
 
     def _greet(self, process: BotProcess, referee: Referee) -> None:

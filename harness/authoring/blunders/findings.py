@@ -21,7 +21,7 @@ class Blunder(Struct, frozen=True):
     better: Action
     loss: Annotated[float, Meta(gt=0)]
     loss_interval: tuple[float, float]
-    playouts: Annotated[int, Meta(gt=0, le=limits.PLAYOUTS)]  # The fresh ones, of both choices.
+    playouts: Annotated[int, Meta(gt=0, le=limits.PLAYOUTS)]  # In the final, for both choices.
     game: str
     seat: int
     phase: str
@@ -35,9 +35,11 @@ class Finding(Struct, frozen=True):
     position: MatchSpec
 
     def describe(self, action: Action) -> str:
+        """Put an action into the game's own words."""
         return analyst_of(self.position.conditions).describe(action)
 
     def is_from(self, record: MatchRecord) -> bool:
+        """Say whether this blunder was made in the given match."""
         index = self.blunder.decision - 1
         is_same_choice = record.play.actions[index : index + 1] == [self.blunder.played]
         return is_same_choice and self.position == position_before(record, index + 1)
@@ -60,11 +62,11 @@ class Analysis(Struct):
 
 
 def totals(blunders: Iterable[Blunder], by: Literal["phase", "kind"]) -> list[dict[str, Any]]:
-    """Count the blunders of each phase or each kind, and sum their losses, the largest first."""
-    losses = defaultdict(list)
+    """Count the blunders of each phase or each kind and sum their losses, the largest sum first."""
+    groups = defaultdict(list)
     for blunder in blunders:
-        losses[blunder.game, getattr(blunder, by)].append(blunder.loss)
+        groups[blunder.game, getattr(blunder, by)].append(blunder.loss)
     return [
-        {"game": game, by: name, "blunders": len(own), "loss": sum(own)}
-        for (game, name), own in sorted(losses.items(), key=lambda item: -sum(item[1]))
+        {"game": game, by: name, "blunders": len(losses), "loss": sum(losses)}
+        for (game, name), losses in sorted(groups.items(), key=lambda item: -sum(item[1]))
     ]

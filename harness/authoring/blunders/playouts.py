@@ -1,4 +1,4 @@
-"""Plays two choices on from one position, with common seeds, as jobs of the workers."""
+"""Compares two choices by playing each on from one position with the same seeds."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +10,12 @@ from harness.execution.jobs import JobPool, Workplace, results_of
 from harness.games import Action, Stream
 from harness.match.records import MatchSpec
 
-_JOBS_A_BUDGET = 100  # A match's default budget takes seconds, so a job takes a moment.
+# A match's default budget of playouts takes seconds. Split this many ways, each job is short.
+_JOBS_PER_BUDGET = 100
 
 
 class Choices(NamedTuple):
-    """What a seat played in a position, and what is to be set against that."""
+    """What a seat played in a position, and the supposedly better action to compare it with."""
 
     position: MatchSpec
     seat: int
@@ -23,25 +24,31 @@ class Choices(NamedTuple):
 
 
 def lead(scores: Sequence[float], seat: int) -> float:
-    """Give a seat's score less the mean of its rivals'."""
+    """Return a seat's score less the mean of its rivals' scores.
+
+    >>> lead([10, 4, 8], seat=0)
+    4.0
+    """
     rivals = [score for other, score in enumerate(scores) if other != seat]
     return scores[seat] - fmean(rivals or [0])
 
 
 class PlayOut(NamedTuple):
-    """Reports, for each of the numbered seeds, the lead that the played choice gave up."""
+    """The job of playing out both choices once for each number in `numbers`."""
 
     choices: Choices
     seed: str
     numbers: range
 
     def losses(self) -> list[float]:
+        """Return, for each number, how much lead the played choice gave up to the better one."""
         position, seat, played, better = self.choices
-        analyst, turn = analyst_of(position.conditions), turn_at(position, seat)
+        analyst = analyst_of(position.conditions)
+        turn = turn_at(position, seat)
         analyst.recall(seat, turn.events)
 
         def lead_after(action: Action, number: int) -> float:
-            # The seeds too follow only from what the seat knows.
+            # The seed, like the cards that are dealt anew, depends only on what the seat knows.
             stream = Stream(self.seed, seat, turn.number, number)
             state = analyst.redeal(turn.state, seat, stream)
             return lead(analyst.play_out(state, seat, action, stream), seat)
@@ -49,28 +56,36 @@ class PlayOut(NamedTuple):
         return [lead_after(better, number) - lead_after(played, number) for number in self.numbers]
 
     def run(self, workplace: Workplace) -> None:
+        """Report the list of losses."""
         workplace.report(self.losses())
 
 
 class Sample:
-    """The losses that pairs of playouts have shown for some choices."""
+    """The losses that pairs of playouts have shown so far for one pair of choices."""
 
     def __init__(self, choices: Choices, seed: str) -> None:
-        self.choices, self.seed = choices, seed
+        self.choices = choices
+        self.seed = seed
         self.losses: list[float] = []
 
 
 def extend(pool: JobPool, pairs: Mapping[Sample, int], on_playouts: Callable[[int], None]) -> None:
-    """Add so many pairs of playouts to each sample. The result does not depend on the workers."""
-    jobs, owners = [], {}
+    """Add the given number of pairs of playouts to each sample, whichever workers play them.
+
+    `on_playouts` is called with the number of playouts in each finished job. Raises HarnessError if
+    workers keep dying.
+    """
+    jobs = []
+    sample_of_job = {}
     for sample, count in pairs.items():
         budget = analyst_of(sample.choices.position.conditions).playouts
-        size, first = math.ceil(budget / 2 / _JOBS_A_BUDGET), len(sample.losses)
-        numbers = range(first, first + count)
-        for start in range(0, count, size):
-            jobs.append(PlayOut(sample.choices, sample.seed, numbers[start : start + size]))
-            owners[id(jobs[-1])] = sample
-        sample.losses += [math.nan] * count
+        pairs_per_job = math.ceil(budget / 2 / _JOBS_PER_BUDGET)
+        numbers = range(len(sample.losses), len(sample.losses) + count)
+        for start in range(0, count, pairs_per_job):
+            job = PlayOut(sample.choices, sample.seed, numbers[start : start + pairs_per_job])
+            jobs.append(job)
+            sample_of_job[id(job)] = sample
+        sample.losses += [math.nan] * count  # Jobs finish in any order, and fill in their places.
     for job, losses in results_of(pool, jobs):
-        owners[id(job)].losses[job.numbers.start : job.numbers.stop] = losses
+        sample_of_job[id(job)].losses[job.numbers.start : job.numbers.stop] = losses
         on_playouts(2 * len(losses))

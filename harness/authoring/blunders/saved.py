@@ -24,20 +24,20 @@ class _File(msgspec.Struct):
 
 
 def read_findings(path: Path) -> list[Finding]:
-    """Read a file of saved blunders, or raise UsageError with what is wrong with it."""
+    """Read a file of saved blunders. Raises UsageError if it is unreadable or invalid."""
     try:
         with path.open("rb") as file:
             data = file.read(limits.SAVED_BLUNDERS_BYTES + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    _check_size(path, 0, len(data))
+    _check_limits(path, size=len(data))
     try:
         saved = msgspec.json.decode(decode_text(data, str(path)), type=_File)
     except (msgspec.DecodeError, RecursionError, UsageError) as error:
         raise UsageError(f"{path} is not a file that `blunders --save` wrote: {error}") from None
     if saved.format > _FORMAT:
         raise UsageError(f"{path} has format {saved.format}; upgrade the harness to read it")
-    _check_size(path, len(saved.positions), 0)
+    _check_limits(path, positions=len(saved.positions))
     findings = []
     for number, text in enumerate(saved.positions, 1):
         try:
@@ -48,34 +48,41 @@ def read_findings(path: Path) -> list[Finding]:
 
 
 def blunders_in(record: MatchRecord, seat: int | None, path: Path) -> list[Finding]:
-    """Read a file's blunders of one match, or of one seat in it. Having none is a UsageError."""
-    findings = [each for each in read_findings(path) if each.is_from(record)]
+    """Read a file's blunders of one match, by one seat or, if `seat` is None, by any.
+
+    Raises UsageError if the file is unreadable or invalid, or has no blunder of the match.
+    """
+    findings = [finding for finding in read_findings(path) if finding.is_from(record)]
     if not findings:
         raise UsageError(f"{path} holds no blunder of this match")
-    return [each for each in findings if seat in (None, each.blunder.seat)]
+    return [finding for finding in findings if seat in (None, finding.blunder.seat)]
 
 
 def earlier_findings(path: Path) -> list[Finding]:
-    """Read what a file that is to be added to already holds. It need not be there yet."""
+    """Read a file as `read_findings` does, but return no blunders if it is missing or empty."""
     return read_findings(path) if path.exists() and path.stat().st_size else []
 
 
 def add_findings(path: Path, findings: Sequence[Finding]) -> int:
-    """Add blunders to a file, in place of any of the same positions. Returns how many it holds."""
-    everything = [*earlier_findings(path), *findings]
-    kept = {
-        msgspec.json.encode(each.position, order="sorted"): each for each in everything
-    }.values()
+    """Add blunders to a file, and return how many it then holds.
+
+    A new blunder replaces an earlier one in the same position. Raises UsageError if the file is
+    unreadable or invalid, or would grow too large.
+    """
+    by_position = {
+        msgspec.json.encode(finding.position, order="sorted"): finding
+        for finding in [*earlier_findings(path), *findings]
+    }
     # One to a line, so that a position is easily taken out, and version control shows which.
-    lines = ",\n".join(map(to_json, kept))
+    lines = ",\n".join(map(to_json, by_position.values()))
     text = f'{{"positions":[\n{lines}\n],"format":{_FORMAT}}}\n'
-    _check_size(path, len(kept), len(text))
+    _check_limits(path, positions=len(by_position), size=len(text))
     with replacing(path.resolve()) as draft:
         draft.write_text(text)
-    return len(kept)
+    return len(by_position)
 
 
-def _check_size(path: Path, positions: int, size: int) -> None:
+def _check_limits(path: Path, positions: int = 0, size: int = 0) -> None:
     if positions > limits.SAVED_BLUNDERS or size > limits.SAVED_BLUNDERS_BYTES:
         raise UsageError(
             f"{path} may hold at most {limits.SAVED_BLUNDERS:,} positions, "
@@ -84,7 +91,9 @@ def _check_size(path: Path, positions: int, size: int) -> None:
 
 
 def _checked(finding: Finding) -> Finding:
-    blunder, conditions = finding.blunder, finding.position.conditions
+    """Return the finding, or raise UsageError or IllegalAction if it breaks the game's rules."""
+    blunder = finding.blunder
+    conditions = finding.position.conditions
     game = find_game(conditions.game)
     if conditions.rules_version != game.rules_version:
         raise UsageError(f"it is from version {conditions.rules_version} of the game's rules")
@@ -97,7 +106,7 @@ def _checked(finding: Finding) -> Finding:
     except IndexError:
         raise UsageError("its history goes on after the match is over") from None
     decision = len(finding.position.setup.history) + 1
-    if [blunder.seat, blunder.decision] != [*state.to_act()[:1], decision]:
+    if blunder.seat not in state.to_act()[:1] or blunder.decision != decision:
         raise UsageError("its history does not lead to that seat's decision")
     for action in (blunder.played, blunder.better):
         if state.copy().apply(blunder.seat, action) != action:

@@ -1,12 +1,14 @@
 """Finds the decisions that lose most.
 
-A match's candidates are the decisions at which the judge would have played otherwise. Half of its
-budget screens them in rounds, each of which drops the less suspicious half. The other half is for
-fresh playouts of the finalists, because the playouts that picked them flatter their losses.
+A match's candidates are the decisions at which the judge would have played otherwise. Half of the
+match's budget of playouts screens them in rounds, each of which drops the less suspicious half. The
+rest goes on fresh playouts of the finalists, because the playouts that picked a finalist overstate
+its loss.
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from harness.analysis.inference.losses import estimate
@@ -29,13 +31,16 @@ from harness.seeds import derive
 
 LEAST_PLAYOUTS = 200
 _ROUNDS = 3
-_LEAST_SHARES = 3  # A match with few suspects leaves some of its budget unspent.
-# A match has a finalist for so much of its budget, within these bounds.
-_PLAYOUTS_A_FINALIST, _LEAST_FINALISTS, _MOST_FINALISTS = 500, 5, 10
+# A budget is split into at least this many shares, so a match with few suspects spends less.
+_LEAST_SHARES = 3
+# A match has one finalist for this many playouts of its budget, within the two bounds below.
+_PLAYOUTS_PER_FINALIST = 500
+_LEAST_FINALISTS = 5
+_MOST_FINALISTS = 10
 
 
 class Case(NamedTuple):
-    """A match to look through."""
+    """A match to search for blunders, with the seats to look at and its budget of playouts."""
 
     record: MatchRecord
     seats: list[int]
@@ -44,49 +49,59 @@ class Case(NamedTuple):
 
 
 class Search:
-    """Looks through all its matches side by side, but what it finds in one is that one's alone."""
+    """A search of several matches at once. No match affects what is found in another.
+
+    After `run`, the attributes `decisions`, `candidates` and `playouts` count the work done.
+    """
 
     def __init__(self, cases: Sequence[Case], judge: Lineup, seed: str, reporter: Reporter) -> None:
-        self._cases, self._judge, self._seed, self._reporter = cases, judge, seed, reporter
+        self._cases = cases
+        self._judge = judge
+        self._seed = seed
+        self._reporter = reporter
+        self._expected_playouts = 0
         self.decisions = self.candidates = self.playouts = 0
 
     def run(self, pool: JobPool) -> list[Finding]:
-        """Return the blunders, worst first. It raises HarnessError if the judge faults."""
+        """Return the blunders, the worst first.
+
+        Raises UsageError if a match's budget is too small for its candidates, and HarnessError if
+        the judge faults or workers keep dying.
+        """
         candidates = self._ask_the_judge(pool)
         self.candidates = sum(map(len, candidates))
         seed = derive(self._seed, "screen")
         screens = [
-            _Screen(case, [Sample(choices, seed) for choices in own])
-            for case, own in zip(self._cases, candidates, strict=True)
-            if own
+            _Screen(case, [Sample(choices, seed) for choices in match_candidates])
+            for case, match_candidates in zip(self._cases, candidates, strict=True)
+            if match_candidates
         ]
-        self._expected = sum(screen.case.playouts for screen in screens)
+        self._expected_playouts = sum(screen.case.playouts for screen in screens)
         if not screens:
             return []
         self._reporter.unit = "playout"
         self._reporter.begin_stage(
             f"The judge differs at {self.candidates:,} of {self.decisions:,} decisions"
         )
-        for number in range(_ROUNDS):
-            self._play(pool, [screen.next_round(_ROUNDS - number) for screen in screens])
+        for rounds_left in range(_ROUNDS, 0, -1):
+            self._play(pool, [screen.next_round(rounds_left) for screen in screens])
         finals = [screen.final(derive(self._seed, "final")) for screen in screens]
-        self._expected = self.playouts + 2 * sum(sum(final.values()) for final in finals)
+        self._expected_playouts = self.playouts + 2 * sum(sum(final.values()) for final in finals)
         self._play(pool, finals)
-        findings = [
-            _finding(screen.case.record, sample)
-            for screen, final in zip(screens, finals, strict=True)
-            for sample in final
-            if estimate(sample.losses).interval[0] > 0
-        ]
+        findings = []
+        for screen, final in zip(screens, finals, strict=True):
+            clear_losses = [sample for sample in final if estimate(sample.losses).interval[0] > 0]
+            findings += [_finding(screen.case.record, sample) for sample in clear_losses]
         return sorted(findings, key=lambda finding: -finding.blunder.loss)
 
     def _ask_the_judge(self, pool: JobPool) -> list[list[Choices]]:
         """Return each match's candidates."""
-        asks = [self._questions(case) for case in self._cases]
-        jobs = [ask for own in asks for ask in own]
+        asks_by_case = [self._questions(case) for case in self._cases]
+        jobs = list(chain.from_iterable(asks_by_case))
         self.decisions = sum(len(job.decisions) for job in jobs)
         answers: dict[int, Answers] = {}
-        self._reporter.unit, done = "decision", 0
+        self._reporter.unit = "decision"
+        done = 0
         for job, answer in results_of(pool, jobs):
             if answer.fault:
                 self._reporter.fault(answer.fault, "the judge's seat")
@@ -94,25 +109,27 @@ class Search:
             answers[id(job)] = answer
             done += len(job.decisions)
             self._reporter.progress("Asking the judge", done, self.decisions)
-        return [
-            [each for ask in own for each in _differences(case.record, ask, answers[id(ask)])]
-            for case, own in zip(self._cases, asks, strict=True)
-        ]
+        candidates = []
+        for case, asks in zip(self._cases, asks_by_case, strict=True):
+            by_seat = (_differences(case.record, ask, answers[id(ask)]) for ask in asks)
+            candidates.append(list(chain.from_iterable(by_seat)))
+        return candidates
 
     def _questions(self, case: Case) -> list[Ask]:
-        whole = position_before(case.record, len(case.record.play.actions) + 1)
-        return [
-            Ask.of(self._judge, case.conditions, whole, seat, decisions, self._seed)
-            for seat in case.seats
-            if (decisions := own_decisions(case.record, seat))
-        ]
+        """Make a job for each of the case's seats that has made a decision."""
+        end = position_before(case.record, len(case.record.play.actions) + 1)
+        asks = []
+        for seat in case.seats:
+            if decisions := own_decisions(case.record, seat):
+                asks.append(Ask.of(self._judge, case.conditions, end, seat, decisions, self._seed))
+        return asks
 
     def _play(self, pool: JobPool, plans: Sequence[Mapping[Sample, int]]) -> None:
         extend(pool, {sample: n for plan in plans for sample, n in plan.items()}, self._count)
 
     def _count(self, playouts: int) -> None:
         self.playouts += playouts
-        self._reporter.progress("Playing on", self.playouts, self._expected)
+        self._reporter.progress("Playing on", self.playouts, self._expected_playouts)
 
 
 def _differences(record: MatchRecord, ask: Ask, answers: Answers) -> list[Choices]:
@@ -133,45 +150,45 @@ class _Screen:
                 f"--playouts {case.playouts} is too few for a match in which the judge differs at "
                 f"{len(samples)} decisions; give at least {4 * len(samples)}"
             )
-        self.case, self._samples = case, samples
+        self.case = case
+        self._samples = samples
         self._final_pairs = self._screen_pairs = case.playouts // 4
-        affordable = case.playouts // _PLAYOUTS_A_FINALIST
+        affordable = case.playouts // _PLAYOUTS_PER_FINALIST
         self._finalists = min(max(affordable, _LEAST_FINALISTS), _MOST_FINALISTS)
 
     def next_round(self, rounds_left: int) -> dict[Sample, int]:
-        """Plan a round of the screen."""
+        """Drop the less suspicious half, and return how many pairs each of the rest gets next."""
         samples = self._samples
-        if samples[0].losses:
+        is_first_round = not samples[0].losses
+        if not is_first_round:
             samples.sort(key=_suspicion, reverse=True)
             del samples[max(self._finalists + 1, math.ceil(len(samples) / 2)) :]
         pairs = self._screen_pairs // rounds_left // max(len(samples), 2 * _LEAST_SHARES)
-        if not samples[0].losses:
+        if is_first_round:
             pairs = max(1, pairs)
         self._screen_pairs -= pairs * len(samples)
         return dict.fromkeys(samples, pairs)
 
     def final(self, seed: str) -> dict[Sample, int]:
-        """Plan the fresh playouts of the worst among those that seem to lose at all."""
+        """Choose the finalists, and return an empty sample of each, with the pairs that it gets."""
         estimates = {sample: estimate(sample.losses) for sample in self._samples}
         suspects = [sample for sample, loss in estimates.items() if loss.mean > loss.error]
         finalists = sorted(suspects, key=lambda sample: -estimates[sample].mean)[: self._finalists]
         pairs = self._final_pairs // max(len(finalists), _LEAST_SHARES)
-        return {Sample(each.choices, seed): pairs for each in finalists}
+        return {Sample(finalist.choices, seed): pairs for finalist in finalists}
 
 
 def _suspicion(sample: Sample) -> float:
-    """How large the loss may well be."""
+    """Return how large the loss may well be: its mean plus one standard error."""
     loss = estimate(sample.losses)
     return loss.mean + loss.error
 
 
 def _finding(record: MatchRecord, sample: Sample) -> Finding:
     position, seat, played, better = sample.choices
-    analyst, state, loss = (
-        analyst_of(position.conditions),
-        state_at(position),
-        estimate(sample.losses),
-    )
+    analyst = analyst_of(position.conditions)
+    state = state_at(position)
+    loss = estimate(sample.losses)
     blunder = Blunder(
         match=record.id,
         decision=len(position.setup.history) + 1,

@@ -13,7 +13,7 @@ from harness.match.records import Fault
 from harness.reporter import Reporter
 from harness.seeds import derive
 
-_PAIRS_A_ROUND = 24
+_PAIRS_PER_ROUND = 24
 _ROUNDS = 8
 
 
@@ -27,26 +27,32 @@ class Retest(NamedTuple):
 
     @property
     def is_mended(self) -> bool:
-        return self.loss is not None and self.loss < _bar(self.finding)
+        """Whether the bot answered, and its answer loses less than half as much as the blunder."""
+        return self.loss is not None and self.loss < _threshold(self.finding)
 
 
-def _bar(finding: Finding) -> float:
-    """An answer that loses this much is still a blunder."""
+def _threshold(finding: Finding) -> float:
+    """Return the least loss at which a new answer is still a blunder."""
     return finding.blunder.loss / 2
 
 
 def retest(
     pool: JobPool, findings: Sequence[Finding], asks: Sequence[Ask], seed: str, reporter: Reporter
 ) -> list[Retest]:
-    """Put each finding's question to the bot, and return the results in the same order."""
+    """Put each finding's question to the bot, and return the results in the same order.
+
+    `asks` has one job for each finding. Raises HarnessError if workers keep dying.
+    """
     answers = {}
     reporter.unit = "position"
     for job, answer in results_of(pool, asks):
         answers[id(job)] = answer
         reporter.progress("Asking", len(answers), len(asks))
-    results, samples = [], {}
+    results = []
+    samples = {}  # By index in `results`: the new answers, whose losses need playouts.
     for index, (finding, ask) in enumerate(zip(findings, asks, strict=True)):
-        blunder, (actions, fault) = finding.blunder, answers[id(ask)]
+        blunder = finding.blunder
+        actions, fault = answers[id(ask)]
         if fault:
             results.append(Retest(finding, fault=fault))
         elif actions[0] == blunder.played:
@@ -56,21 +62,21 @@ def retest(
             if actions[0] != blunder.better:
                 choices = Choices(finding.position, blunder.seat, actions[0], blunder.better)
                 samples[index] = Sample(choices, derive(seed, "retest"))
-    bars = {sample: _bar(findings[index]) for index, sample in samples.items()}
-    _play_until_clear(pool, bars, reporter)
+    thresholds = {sample: _threshold(findings[index]) for index, sample in samples.items()}
+    _play_until_clear(pool, thresholds, reporter)
     for index, sample in samples.items():
         results[index] = results[index]._replace(loss=estimate(sample.losses).mean)
     return results
 
 
-def _play_until_clear(pool: JobPool, bars: dict[Sample, float], reporter: Reporter) -> None:
-    """Add playouts to each sample until its interval lies on one side of its bar."""
-    unclear = list(bars)
+def _play_until_clear(pool: JobPool, thresholds: dict[Sample, float], reporter: Reporter) -> None:
+    """Add playouts to each sample until its interval lies on one side of its threshold."""
+    unclear = list(thresholds)
 
     def show_progress(playouts: int) -> None:
-        reporter.progress("Valuing new answers", len(bars) - len(unclear), len(bars))
+        reporter.progress("Valuing new answers", len(thresholds) - len(unclear), len(thresholds))
 
     for _ in range(_ROUNDS):
-        extend(pool, dict.fromkeys(unclear, _PAIRS_A_ROUND), show_progress)
+        extend(pool, dict.fromkeys(unclear, _PAIRS_PER_ROUND), show_progress)
         intervals = {sample: estimate(sample.losses).interval for sample in unclear}
-        unclear = [each for each, (low, high) in intervals.items() if low < bars[each] < high]
+        unclear = [s for s, (low, high) in intervals.items() if low < thresholds[s] < high]
