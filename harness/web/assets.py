@@ -14,8 +14,11 @@ FEEDBACK = (*_EVERY_PAGE, "results.css")
 _DRAWING = (*_EVERY_PAGE, "player.css", "clicks.js", "drawing.js", "frames.js", "commentary.js")
 
 
-def _own_files(game_name: str, part: str, generic: str) -> dict[str, Path]:
-    """Find a game's `viewer` or `controls`: the script and style beside the module of its class."""
+def _game_files(game_name: str, part: str, generic: str) -> dict[str, Path]:
+    """Return the script and style sheet of a game's `viewer` or `controls`.
+
+    They lie beside the module of the game's class. A game with none gets the script `generic`.
+    """
     game = find_game(game_name)
     folder = Path(inspect.getfile(type(game))).parent
     if not (folder / f"{part}.js").is_file():
@@ -26,18 +29,19 @@ def _own_files(game_name: str, part: str, generic: str) -> dict[str, Path]:
 
 def replay_files(game_name: str) -> dict[str, Path]:
     """List a replay page's files, in the order in which it loads them."""
-    viewer = _own_files(game_name, "viewer", "generic.js")
+    viewer = _game_files(game_name, "viewer", "generic.js")
     return static_files([*_DRAWING, "steady.js"]) | viewer | static_files(["player.js"])
 
 
 def table_files(game_name: str) -> dict[str, Path]:
     """List the files of the page at which a person plays, in the order in which it loads them."""
-    viewer = _own_files(game_name, "viewer", "generic.js")
-    controls = _own_files(game_name, "controls", "choices.js")
+    viewer = _game_files(game_name, "viewer", "generic.js")
+    controls = _game_files(game_name, "controls", "choices.js")
     return static_files([*_DRAWING, "table.css"]) | viewer | controls | static_files(["table.js"])
 
 
 def site_files(game_names: Iterable[str]) -> dict[str, Path]:
+    """Return every file that a site with replays of these games may load."""
     files = static_files([*RESULTS, *LIVE])
     for name in game_names:
         files |= replay_files(name)
@@ -45,4 +49,5 @@ def site_files(game_names: Iterable[str]) -> dict[str, Path]:
 
 
 def static_files(names: Iterable[str]) -> dict[str, Path]:
+    """Return the paths of files in `static/`, by name."""
     return {name: _STATIC / name for name in names}

@@ -1,7 +1,8 @@
-"""Where things go in the drawings, in percent, so that they fit any width."""
+"""Lays out the charts. Positions are in percent, so that a chart fits any width."""
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from harness.analysis.leaderboard import Leaderboard, Standing
@@ -12,7 +13,14 @@ _TICKS = 5
 
 
 class Scale:
-    """A range of values, with round ticks inside it."""
+    """An axis that spans some values, with round ticks.
+
+    `margin` is the room at each end, as a share of the span.
+
+    >>> scale = Scale([0, 10], margin=0)
+    >>> scale.ticks, scale.at(2.5)
+    ([0.0, 2.0, 4.0, 6.0, 8.0, 10.0], 25.0)
+    """
 
     def __init__(self, values: Iterable[float], margin: float = 0.04) -> None:
         listed = list(values) or [0.0]
@@ -26,36 +34,41 @@ class Scale:
         self.ticks = [round(index * step, 10) for index in range(first, last + 1)]
 
     def at(self, value: float) -> float:
+        """Return a value's position, in percent from the low end."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 class Interval(NamedTuple):
+    """An estimate, between the two ends of its bar."""
+
     low: float
     middle: float
     high: float
 
 
 def rating_interval(board: Leaderboard, standing: Standing) -> Interval:
-    """Give the ends of a bot's bar, and its rating between them."""
+    """Return a bot's rating with its bar: three sigmas, or the 95% interval of its strength."""
     if board.rating == "trueskill":
-        return Interval(
-            standing.mu - 3 * standing.sigma, standing.mu, standing.mu + 3 * standing.sigma
-        )
+        half_width = 3 * standing.sigma
+        return Interval(standing.mu - half_width, standing.mu, standing.mu + half_width)
     low, high = standing.strength_interval
     return Interval(low, standing.strength, high)
 
 
 def rating_scale(board: Leaderboard, standings: Iterable[Standing]) -> Scale:
-    return Scale(end for each in standings if each.matches for end in rating_interval(board, each))
+    """Return an axis that spans the bars of the bots that have played."""
+    bars = (rating_interval(board, standing) for standing in standings if standing.matches)
+    return Scale(chain.from_iterable(bars))
 
 
 class LineChart:
+    """Named lines of (x, y) points, as SVG polylines. The vertical axis also covers `span`."""
+
     def __init__(
         self,
         series: Sequence[tuple[str, Sequence[tuple[float, float]]]],
         span: Iterable[float] = (),
     ) -> None:
-        """Place named lines. The upright axis takes in the `span` too."""
         points = [point for _, line in series for point in line]
         self.across = Scale([0, *(x for x, _ in points)], margin=0)
         self.up = Scale([*span, *(y for _, y in points)])
@@ -66,17 +79,19 @@ class LineChart:
 
 
 def parameter_paths(tuning: Tuning) -> dict[str, LineChart]:
-    """For each parameter, where the search stood as it went, and the value that it settled on."""
-    charts, last = {}, tuning.path[-1][0]
-    for name, each in tuning.details.items():
+    """Return a chart for each parameter, of the search's path and the value that it chose."""
+    charts = {}
+    total_matches, _ = tuning.path[-1]
+    for name, parameter in tuning.details.items():
         path = [(matches, values[name]) for matches, values in tuning.path]
-        chosen = [(matches, tuning.params[name]) for matches in (0, last)]
-        charts[name] = LineChart([("the search", path), ("chosen", chosen)], (each.min, each.max))
+        chosen = [(matches, tuning.params[name]) for matches in (0, total_matches)]
+        span = (parameter.min, parameter.max)
+        charts[name] = LineChart([("the search", path), ("chosen", chosen)], span)
     return charts
 
 
 class CurvePoint(NamedTuple):
-    """A revision's place in the chart of a history, from the top left."""
+    """A revision's position in the chart of a history, measured from the top left."""
 
     revision: Commit
     x: float
@@ -85,10 +100,12 @@ class CurvePoint(NamedTuple):
 
 
 class EloCurve:
+    """The chart of a history: each revision's Elo, evenly spaced from left to right."""
+
     def __init__(self, history: History) -> None:
-        """Place the revisions from left to right, evenly."""
         revisions = history.revisions
-        self.up = Scale([0, *(end for each in revisions for end in each.elo_interval or ())])
+        intervals = (revision.elo_interval or () for revision in revisions)
+        self.up = Scale([0, *chain.from_iterable(intervals)])
         stride = math.ceil(len(revisions) / _TICKS)
         self.points = [
             CurvePoint(
@@ -99,7 +116,7 @@ class EloCurve:
             )
             for index, revision in enumerate(revisions)
         ]
-        self.line = " ".join(f"{each.x:g},{each.y.middle:g}" for each in self.points if each.y)
+        self.line = " ".join(f"{point.x:g},{point.y.middle:g}" for point in self.points if point.y)
 
     def _heights(self, revision: Commit) -> Interval | None:
         if revision.elo is None or revision.elo_interval is None:

@@ -1,19 +1,18 @@
 """What the pages show of a tournament, worked out only as far as a page needs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from hashlib import blake2b
-from heapq import heappush, heappushpop
+from heapq import heappop, heappush
+from itertools import chain
 from threading import RLock
 from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec import convert, json
 
-from harness.analysis import statistics
 from harness.analysis.leaderboard import Leaderboard
-from harness.analysis.statistics import Row
 from harness.api.results import Results
 from harness.contest.masking import MaskedStore
 from harness.contest.standings import Overview
@@ -24,68 +23,19 @@ from harness.storage.database import present_run
 from harness.storage.rows import StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
 from harness.text import counted
-from harness.web.charts import LineChart, Scale, rating_scale
+from harness.web.division_analysis import Analysis, analyze
 from harness.web.rounds import RoundView, rounds_of
 from harness.web.status import Runs, Status
 
-_TIMED_MATCHES = 500
-_TIMED_MATCHES_PER_BOT = 2
-_BOTS_IN_CHART = 30
+LISTED_MATCHES = 10
+# The bots' pages share this many rows of matches, so that a wide field makes no huge report.
+_ROWS_OF_ALL_BOTS = 5000
+_MOST_ROWS_OF_A_BOT = 30
+
+T = TypeVar("T")
 
 
-class Analysis(NamedTuple):
-    head_to_head: dict[str, dict[str, Row]]  # By bot, then opponent.
-    seats: list[Row]
-    times: dict[int, Row]  # By entrant.
-    timed_matches: int
-    history: LineChart | None
-    field: Scale  # The span of all the ratings.
-
-
-def analyse(store: Store, division: StoredDivision, board: Leaderboard) -> Analysis:
-    outcomes = store.outcomes(division)
-    entrants = division.entrants
-    current = [entrant.bot for entrant in division.field]
-    head_to_head: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in statistics.head_to_head(outcomes, current):
-        head_to_head[row["bot"]][row["opponent"]] = row
-
-    most = max(_TIMED_MATCHES, _TIMED_MATCHES_PER_BOT * len(current))
-    numbers = [str(entrant.number) for entrant in entrants]
-    sample = statistics.sample_records(store, division, most)
-    times = {int(row["bot"]): row for row in statistics.move_times(sample, numbers)}
-    # A sample may miss a rare timeout, which is the slowest decision of all.
-    timeouts = {
-        match.entrants[fault.seat].number: match
-        for match in store.matches(division, faulted=True)
-        for fault in match.faults
-        if fault.kind == "timeout" and fault.decision
-    }
-    for row in statistics.move_times(((m, store.record(m)) for m in timeouts.values()), numbers):
-        own = times.setdefault(int(row["bot"]), row)
-        own["worst_ms"] = max(own["worst_ms"], row["worst_ms"])
-    return Analysis(
-        dict(head_to_head),
-        statistics.seat_advantage(outcomes),
-        times,
-        min(board.matches, most - most % board.players),
-        _history(store, division, board) if board.rating == "trueskill" else None,
-        rating_scale(board, board.standings),
-    )
-
-
-def _history(store: Store, division: StoredDivision, board: Leaderboard) -> LineChart | None:
-    stored = store.rating_history(division)
-    numbers = {entrant.bot: entrant.number for entrant in division.entrants if entrant.current}
-    series = []
-    for standing in board.standings[:_BOTS_IN_CHART]:
-        if steps := stored.get(numbers[standing.bot]):
-            points = [(matches, mu) for matches, mu, _ in steps]
-            series.append((standing.bot, [*points, (standing.matches, standing.mu)]))
-    return LineChart(series) if series else None
-
-
-class OwnMatches(NamedTuple):
+class BotMatches(NamedTuple):
     """One bot's matches in one division, the latest first."""
 
     latest: list[StoredMatch]
@@ -94,55 +44,75 @@ class OwnMatches(NamedTuple):
 
 
 class Highlights(NamedTuple):
+    """The matches of a division that are worth listing."""
+
     latest: list[StoredMatch]
     upsets: list[StoredMatch]  # The greatest first.
-    faults: list[StoredMatch]  # One of each bot's each kind first, so that no bot fills the list.
-    by_bot: dict[str, OwnMatches]
+    faults: list[StoredMatch]  # Each bot and kind of fault comes once before any comes twice.
+    by_bot: dict[str, BotMatches]
     losses: Counter[str]  # By bot: how many it did not win.
 
 
 def highlights(
     store: Store, division: StoredDivision, board: Leaderboard, most: int, most_by_bot: int
 ) -> Highlights:
-    by_version = {(each.bot, each.version): each.strength_interval for each in board.standings}
+    """Pick a division's highlights, in one pass over its matches.
+
+    The division's lists have at most `most` matches each, and a bot's lists `most_by_bot`.
+    """
+    by_version = {(s.bot, s.version): s.strength_interval for s in board.standings}
     intervals = [by_version.get((entrant.bot, entrant.version)) for entrant in division.entrants]
-    by_bot = {entrant.bot: OwnMatches([], [], []) for entrant in division.entrants}
-    found = Highlights([], [], [], by_bot, Counter())
+    by_bot = {entrant.bot: BotMatches([], [], []) for entrant in division.entrants}
+    latest: list[StoredMatch] = []
+    losses: Counter[str] = Counter()
     upsets: list[tuple[float, int, StoredMatch]] = []  # A heap of the greatest so far.
-    faulted: list[tuple[int, StoredMatch]] = []
+    faulted: list[tuple[int, StoredMatch]] = []  # With how often the fault was seen before.
     causes_seen: Counter[tuple[str, str]] = Counter()
     for match in store.matches(division, among=division.entrants, latest_first=True):
-        _add(found.latest, match, most)
+        _append_if_room(latest, match, most)
         for bot in {entrant.bot for entrant in match.entrants}:
-            own = found.by_bot[bot]
-            _add(own.latest, match, most_by_bot)
+            _append_if_room(by_bot[bot].latest, match, most_by_bot)
             if not match.was_won_by(bot):
-                _add(own.losses, match, most_by_bot)
-                found.losses[bot] += 1
+                _append_if_room(by_bot[bot].losses, match, most_by_bot)
+                losses[bot] += 1
         if match.faults:
             causes = {(fault.bot, fault.kind) for fault in match.faults}
-            if (seen := min(causes_seen[cause] for cause in causes)) < most:
-                faulted.append((seen, match))
+            times_seen = min(causes_seen[cause] for cause in causes)
+            if times_seen < most:
+                faulted.append((times_seen, match))
             causes_seen.update(causes)
             for bot in {fault.bot for fault in match.faults}:
-                _add(found.by_bot[bot].faults, match, most_by_bot)
-        elif (gap := _surprise(match, intervals)) > 0:
-            (heappush if len(upsets) < most else heappushpop)(upsets, (gap, match.id, match))
-    found.upsets.extend(match for *_, match in sorted(upsets, reverse=True))
-    found.faults.extend(match for _, match in sorted(faulted, key=lambda pair: pair[0])[:most])
-    return found
+                _append_if_room(by_bot[bot].faults, match, most_by_bot)
+            continue
+        size = _upset_size(match, intervals)
+        if size > 0:
+            heappush(upsets, (size, match.id, match))
+            if len(upsets) > most:
+                heappop(upsets)
+    faulted.sort(key=lambda pair: pair[0])
+    return Highlights(
+        latest=latest,
+        upsets=[match for _, _, match in sorted(upsets, reverse=True)],
+        faults=[match for _, match in faulted[:most]],
+        by_bot=by_bot,
+        losses=losses,
+    )
 
 
-def _add(matches: list[StoredMatch], match: StoredMatch, most: int) -> None:
+def _append_if_room(matches: list[StoredMatch], match: StoredMatch, most: int) -> None:
     if len(matches) < most:
         matches.append(match)
 
 
-def _surprise(match: StoredMatch, intervals: list[tuple[float, float] | None]) -> float:
-    """How far a loser's interval of strength lies above every winner's."""
+def _upset_size(match: StoredMatch, intervals: list[tuple[float, float] | None]) -> float:
+    """Return how far a loser's interval of strength lies above every winner's.
+
+    The result is positive only for an upset. `intervals` is by entrant number.
+    """
     winners, losers = [], []
     for entrant, rank in zip(match.entrants, match.ranks, strict=True):
-        if (interval := intervals[entrant.number]) is None:
+        interval = intervals[entrant.number]
+        if interval is None:
             return 0
         if rank == 1:
             winners.append(interval[1])
@@ -151,35 +121,34 @@ def _surprise(match: StoredMatch, intervals: list[tuple[float, float] | None]) -
     return max(losers) - max(winners) if losers else 0
 
 
-T = TypeVar("T")
-
-
 class Cache:
     """What has been worked out for each division, for as long as the division stays the same."""
 
     def __init__(self) -> None:
         self._values: dict[tuple[str, str], tuple[str, Any]] = {}
-        self._lock = RLock()  # A class that opens one page at once has it worked out once.
+        self._lock = RLock()  # Many requests for one page at once share one computation.
 
     def get(self, kind: str, division: str, stamp: str, work_out: Callable[[], T]) -> T:
+        """Return a division's value of some kind. Call `work_out` only if the stamp has changed."""
+        key = (kind, division)
         with self._lock:
-            if self._values.get((kind, division), "?")[0] != stamp:
-                self._values[kind, division] = stamp, work_out()
-            return cast(T, self._values[kind, division][1])
-
-
-LISTED_MATCHES = 10
-# The bots' pages share this many rows of matches, so that a wide field makes no huge report.
-_ROWS_OF_ALL_BOTS = 5000
-_MOST_ROWS_OF_A_BOT = 30
+            if key not in self._values or self._values[key][0] != stamp:
+                self._values[key] = stamp, work_out()
+            _, value = self._values[key]
+            return cast(T, value)
 
 
 @contextmanager
 def open_site_data(
     results: Results, shows_notes: bool | None, cache: Cache, highlighted: int = LISTED_MATCHES
 ) -> Iterator["SiteData"]:
-    """Read the results as they are now."""
-    run = present_run(results.database)  # First, or a run that is ending would look stopped.
+    """Read the results as they are now. Raises HarnessError if the database cannot be read.
+
+    If `shows_notes` is None, the bots' notes are shown unless the bots have aliases. `highlighted`
+    is the length of a division's lists of highlights.
+    """
+    # This is read before the store, or else a run that is just finishing would look stopped.
+    run = present_run(results.database)
     with read_store(results.database) as store:
         contest = results.contest(store)
         yield SiteData(results, MaskedStore(store, contest, shows_notes), cache, highlighted, run)
@@ -191,35 +160,39 @@ class SiteData:
     def __init__(
         self, results: Results, store: MaskedStore, cache: Cache, highlighted: int, run: str | None
     ) -> None:
-        self.source, self.store, self._cache = results, store, cache
+        self.source = results
+        self.store = store
+        self._cache = cache
         self._highlighted = max(highlighted, LISTED_MATCHES)
         self._runs = Runs(store.activity, run, store.contest.is_provisional)
         shown = results.shown_divisions(store)
         self.divisions = {division.name: division for division in shown}
-        entrants = [entrant for each in shown for entrant in each.entrants]
+        entrants = chain.from_iterable(division.entrants for division in shown)
         self.bots = dict.fromkeys(entrant.bot for entrant in entrants)
         self.entered: dict[str, set[str]] = {}  # By bot: its current versions.
         for division in shown:
             for entrant in division.field:
-                # An experiment is never brought up to date, so the latest has a bot's version.
-                others = set() if division.experiment else self.entered.get(entrant.bot, set())
-                self.entered[entrant.bot] = {*others, entrant.version}
-        self.rows_of_a_bot = min(
-            _MOST_ROWS_OF_A_BOT, max(LISTED_MATCHES, _ROWS_OF_ALL_BOTS // max(1, len(self.bots)))
-        )
+                if division.experiment:
+                    # An experiment is never updated, so only a bot's latest experiment counts.
+                    self.entered[entrant.bot] = {entrant.version}
+                else:
+                    self.entered.setdefault(entrant.bot, set()).add(entrant.version)
+        fair_share = _ROWS_OF_ALL_BOTS // max(1, len(self.bots))
+        self.rows_per_bot = min(_MOST_ROWS_OF_A_BOT, max(LISTED_MATCHES, fair_share))
         # A division holds its entrants' totals, which every stored match changes.
         self._stamps = {name: _stamp(division) for name, division in self.divisions.items()}
         self.stamp = _stamp((self._stamps, store.contest, self._runs))
 
     def is_superseded(self, bot: str, version: str) -> bool:
-        return version not in self.entered.get(bot, [version])
+        """Say whether the bot now plays only as other versions. A bot that has left does not."""
+        return bot in self.entered and version not in self.entered[bot]
 
     def is_outdated(self, division: StoredDivision) -> bool:
-        """Whether one of its bots has played a later experiment as another version."""
-        return any(self.is_superseded(each.bot, each.version) for each in division.field)
+        """Say whether one of a division's bots has played a later experiment as another version."""
+        return any(self.is_superseded(entrant.bot, entrant.version) for entrant in division.field)
 
     def status(self, division: StoredDivision | None = None) -> Status | None:
-        """Say how far a division has got, or all of them. None if no run has recorded that."""
+        """Return how far one division has got, or all together. None means that it is unknown."""
         if division:
             return self._runs.of_division(division, self.board(division).matches)
         divisions = self.divisions.values()
@@ -229,30 +202,35 @@ class SiteData:
 
     @cached_property
     def overview(self) -> Overview:
+        """The standings over all divisions, and the bots that are excluded."""
         return self.source.overview_of(self.store, self.store.contest, self.board)
 
     def rounds(self, division: StoredDivision) -> list[RoundView]:
+        """Return the rounds of a Swiss or a knockout. Other formats have none."""
         return self._cached("rounds", division, lambda: rounds_of(self.store, division))
 
     def board(self, division: StoredDivision) -> Leaderboard:
+        """Return a division's leaderboard."""
         return self._cached("board", division, lambda: self.source.board_of(self.store, division))
 
     def analysis(self, division: StoredDivision) -> Analysis:
+        """Return a division's statistics."""
         return self._cached(
-            "analysis", division, lambda: analyse(self.store, division, self.board(division))
+            "analysis", division, lambda: analyze(self.store, division, self.board(division))
         )
 
     def highlights(self, division: StoredDivision) -> Highlights:
+        """Return the matches of a division that are worth listing."""
         return self._cached(
             "highlights",
             division,
             lambda: highlights(
-                self.store, division, self.board(division), self._highlighted, self.rows_of_a_bot
+                self.store, division, self.board(division), self._highlighted, self.rows_per_bot
             ),
         )
 
     def experiment(self, division: StoredDivision) -> Comparison | Tuning | History | None:
-        """The result so far, if the division is a comparison, a tuning or a history."""
+        """Return an experiment's result so far, or None if the division has no such result."""
         if not (division.experiment and division.experiment.result):
             return None
         if division.format == TuningRun.kind:
@@ -263,23 +241,27 @@ class SiteData:
 
     def findings(self, division: StoredDivision) -> list[str]:
         """Put an experiment's result into words, the verdict first. Other divisions have none."""
-        result, status = self.experiment(division), self.status(division)
+        result = self.experiment(division)
         if not result:
             return []
-        said = result.sentences()
+        sentences = result.sentences()
+        status = self.status(division)
         if status and status.state == "failed":
-            worst = max(division.entrants, key=lambda each: each.faults_in_a_row)
-            streak = counted(worst.faults_in_a_row, "match")
-            cause = f"{worst.bot} faulted in {streak} in a row" if worst.faults_in_a_row else ""
-            said[0] = f"No verdict: {cause or 'a bot kept faulting'}."
+            worst = max(division.entrants, key=lambda entrant: entrant.faults_in_a_row)
+            if worst.faults_in_a_row:
+                streak = counted(worst.faults_in_a_row, "match")
+                sentences[0] = f"No verdict: {worst.bot} faulted in {streak} in a row."
+            else:
+                sentences[0] = "No verdict: a bot kept faulting."
         elif status and status.state == "in progress" and isinstance(result, Tuning):
-            said[0] = f"The tuning of {result.bot} is still running."
-        return said
+            sentences[0] = f"The tuning of {result.bot} is still running."
+        return sentences
 
     def match_count(self) -> int:
         """Count the matches that are not void, those of earlier versions included."""
         return sum(
-            self.store.count_matches(each, each.entrants) for each in self.divisions.values()
+            self.store.count_matches(division, division.entrants)
+            for division in self.divisions.values()
         )
 
     def _cached(self, kind: str, division: StoredDivision, work_out: Callable[[], T]) -> T:
@@ -287,4 +269,5 @@ class SiteData:
 
 
 def _stamp(value: object) -> str:
+    """Return a digest that changes whenever the value does."""
     return blake2b(json.encode(value), digest_size=8).hexdigest()

@@ -1,12 +1,12 @@
 """Writes a folder for each entrant of a contest, to send to them.
 
-Its replays are made from the entrant's own seat, so they hold nothing that another bot wrote.
+The replays are made from the entrant's own seat, so they hold nothing that another bot wrote.
 """
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,10 +25,10 @@ from harness.text import printable
 from harness.versions.commands import OWN_PYTHON, as_typed
 from harness.web import addresses, assets
 from harness.web.data import Cache, SiteData, open_site_data
-from harness.web.profile import Profile, in_turns, profile_of
-from harness.web.rendering import Disclosure
-from harness.web.replay import lone_page, replay_page
-from harness.web.report import remove_report, replace_report
+from harness.web.profile import Profile, interleave, profile_of
+from harness.web.rendering import Disclosure, standalone_page
+from harness.web.replay import replay_page
+from harness.web.report_folder import remove_report, replace_report
 
 _TITLE = b"<title>Feedback for "
 _FOR_RARE_TIMEOUT = (
@@ -37,7 +37,7 @@ _FOR_RARE_TIMEOUT = (
 )
 
 
-class OwnReplay(NamedTuple):
+class _Replay(NamedTuple):
     match: StoredMatch
     seat: int
     page: str
@@ -46,41 +46,43 @@ class OwnReplay(NamedTuple):
 def write_feedback(
     source: Results, folder: Path, most_replays: int, jobs: int | None, reporter: Reporter
 ) -> int:
-    """Write every entrant's folder, remove those of former entrants, and return how many there are.
+    """Write each entrant's folder, remove former entrants' folders, and return how many remain.
 
-    The entrants are the submissions, or in a config that has none, all its bots.
+    The entrants are the submissions, or in a config that has none, all its bots. Raises UsageError
+    if the source is one match's record, or if a page would replace a file that the harness did not
+    write.
     """
     if source.record_file:
         raise UsageError(f"{source.path} is one match's record; give a config or a database")
     screenings = _screenings(source, jobs, reporter)
     with read_store(source.database) as store:
         contest = source.contest(store)
-        entered = [
-            each.bot for division in source.shown_divisions(store) for each in division.field
-        ]
-        fallbacks = {each.bot: _fallback_command(store, each) for each in contest.submissions}
-    submissions = {each.bot: each for each in contest.submissions}
+        fields = (division.field for division in source.shown_divisions(store))
+        entered = [entrant.bot for entrant in chain.from_iterable(fields)]
+        submissions = {submission.bot: submission for submission in contest.submissions}
+        fallbacks = {s.bot: _fallback_command(store, s) for s in contest.submissions}
     handed_in = [name for name in screenings if source.config and name not in source.config.bots]
     names = {*submissions, *handed_in} or {*entered, *screenings}
     folders = _folder_names(sorted({*names, *contest.disqualified}))
     with open_site_data(source, True, Cache()) as results:
-        for done, (name, own_folder) in enumerate(folders.items()):
+        for done, (name, subfolder) in enumerate(folders.items()):
             reporter.preparing(done, len(folders))
             bot = profile_of(results, results.store.public_name(name))
             submission = submissions.get(name)
             screening = screenings.get(name) or last_screening(source.database, name)
             if submission and submission.is_absent:
                 screening = None
+            # Both a screening and a submission can say which files ran.
             files = screening if screening and screening.main else submission
-            replays = {each.match.id: each for each in islice(_replays(results, bot), most_replays)}
-            index = lone_page(
+            replays = {r.match.id: r for r in islice(_replays(results, bot), most_replays)}
+            index = standalone_page(
                 "feedback.html",
                 assets.static_files(assets.FEEDBACK).values(),
                 results=results,
                 entrant=name,
                 bot=bot,
                 submission=submission,
-                what_ran=files and what_ran(files.main, files.left_out),
+                what_ran=what_ran(files.main, files.left_out) if files else None,
                 fallback=fallbacks.get(name),
                 disqualified=contest.disqualified.get(name, ""),
                 screening=screening,
@@ -88,26 +90,23 @@ def write_feedback(
                 replays=replays,
                 disclosure=Disclosure(logs=True),
             )
-            pages = {addresses.match_path(number): each.page for number, each in replays.items()}
-            pages[addresses.HOME] = index
-            replace_report(
-                folder / own_folder, {path: page.encode() for path, page in pages.items()}
-            )
-    _remove_others(folder, set(folders.values()))
+            pages = {addresses.match_path(r.match.id): r.page.encode() for r in replays.values()}
+            pages[addresses.HOME] = index.encode()
+            replace_report(folder / subfolder, pages)
+    _remove_former_entrants(folder, set(folders.values()))
     return len(folders)
 
 
 def _fallback_command(store: Store, submission: Submission) -> str:
-    """Give the command of the earlier version that plays in a submission's place, if one does."""
-    label = submission.playing
-    version = (
-        store.version(submission.bot, label) if label and label != submission.version else None
-    )
+    """Return the command of the earlier version that plays in a submission's place, if one does."""
+    if not submission.playing or submission.playing == submission.version:
+        return ""
+    version = store.version(submission.bot, submission.playing)
     if not (version and version.stored_at):
         return ""
     manifest = store.snapshot(version).manifest
-    words = as_typed(manifest.command).replace(OWN_PYTHON, "python")
-    return f"{as_typed(manifest.build)} && {words}" if manifest.build else words
+    command = as_typed(manifest.command).replace(OWN_PYTHON, "python")
+    return f"{as_typed(manifest.build)} && {command}" if manifest.build else command
 
 
 def _advice(fault: Fault, bot: Profile, is_handed_in: bool) -> str:
@@ -117,27 +116,29 @@ def _advice(fault: Fault, bot: Profile, is_handed_in: bool) -> str:
     return for_fault(fault, is_handed_in)
 
 
-def _remove_others(folder: Path, kept: set[str]) -> None:
-    for other in folder.glob(f"*/{REPORT_LIST}"):
-        own = other.parent
-        is_feedback = _TITLE in first_bytes(own / addresses.HOME, 4096)
-        if is_feedback and not (own.name in kept or own.is_symlink()):
-            remove_report(own)
+def _remove_former_entrants(folder: Path, kept: set[str]) -> None:
+    for inventory in folder.glob(f"*/{REPORT_LIST}"):
+        subfolder = inventory.parent
+        is_feedback = _TITLE in first_bytes(subfolder / addresses.HOME, 4096)
+        if is_feedback and not (subfolder.name in kept or subfolder.is_symlink()):
+            remove_report(subfolder)
 
 
 def _screenings(source: Results, jobs: int | None, reporter: Reporter) -> dict[str, Screening]:
+    """Screen the config's bots now. If that cannot be done, warn and return no screenings."""
     if not source.config:
         return {}
     try:
-        found = screen(load_config(source.path, database=source.database), False, jobs, reporter)
+        config = load_config(source.path, database=source.database)
+        screenings = screen(config, False, jobs, reporter)
     except UsageError as error:
         reporter.warn(f"the bots cannot be screened now, so any earlier screening is used: {error}")
         return {}
-    return {each.bot: each for each in found}
+    return {screening.bot: screening for screening in screenings}
 
 
 def _folder_names(names: Iterable[str]) -> dict[str, str]:
-    """Name each bot's folder after it, unless no folder could have that name."""
+    """Name each bot's folder after the bot. An unsafe name is cleaned, and gets a digest too."""
     folders = {}
     for name in names:
         safe = re.sub(r"/|^\.", "_", printable(name)).encode()[:240].decode(errors="ignore")
@@ -145,9 +146,13 @@ def _folder_names(names: Iterable[str]) -> dict[str, str]:
     return folders
 
 
-def _replays(results: SiteData, bot: Profile) -> Iterable[OwnReplay]:
+def _replays(results: SiteData, bot: Profile) -> Iterable[_Replay]:
+    """Yield replays from the bot's seat, taking its faults, latest matches and losses in turn."""
     queues = ([match for match, _ in bot.faults], bot.latest, bot.losses)
-    for match in {match.id: match for match in in_turns(queues)}.values():
-        seat = next((f.seat for f in match.faults if f.bot == bot.name), match.bots.index(bot.name))
-        with suppress(ReplayError):  # As under earlier rules.
-            yield OwnReplay(match, seat, replay_page(results.store.record(match), True, seat))
+    distinct = {match.id: match for match in interleave(queues)}
+    for match in distinct.values():
+        faulted_seats = (fault.seat for fault in match.faults if fault.bot == bot.name)
+        seat = next(faulted_seats, match.bots.index(bot.name))
+        with suppress(ReplayError):  # A match under earlier rules cannot be replayed.
+            page = replay_page(results.store.record(match), show_logs=True, seat=seat)
+            yield _Replay(match, seat, page)

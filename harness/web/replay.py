@@ -3,11 +3,8 @@
 The data holds no seed and no stderr.
 """
 
-from base64 import b64encode
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from msgspec import json
@@ -26,32 +23,44 @@ from harness.match.scenes import (
 )
 from harness.text import printable, printable_lines
 from harness.web.assets import replay_files
-from harness.web.rendering import Disclosure, content_policy, isolated, render
+from harness.web.rendering import Disclosure, isolated, standalone_page
 
 
 def replay_data(
     record: MatchRecord, seat: int | None = None, blunders: Sequence[Finding] = ()
 ) -> dict[str, Any]:
-    """Give the match from one seat, or else whole and, if it has secrets, from each seat too."""
-    described = _steps(record, partial(scenes, record, seat=seat), blunders)
+    """Return the data of a replay, as one seat saw the match or, if `seat` is None, in full.
+
+    The full data of a game with secrets also holds each seat's own view. Raises ReplayError if the
+    record breaks the rules.
+    """
+    described = _describe_steps(record, partial(scenes, record, seat=seat), blunders)
     data = _data(record, seat, described, has_true_numbers(record, seat))
     if seat is None and has_secrets(record):
-        # Most of what one seat sees, the others see too. So each step is sent once, and numbered.
-        numbers: dict[bytes, int] = {}
-        data["seats"] = [
-            [
-                numbers.setdefault(json.encode(step), len(numbers))
-                for step in _steps(record, partial(seen_scenes, record, seat=each), blunders)
-            ]
-            for each in range(len(record.spec.bots))
-        ]
-        data["seatSteps"] = list(map(json.decode, numbers))
+        data["seats"], data["seatSteps"] = _steps_by_seat(record, blunders)
     return data
 
 
+def _steps_by_seat(
+    record: MatchRecord, blunders: Sequence[Finding]
+) -> tuple[list[list[int]], list[Any]]:
+    """Return each seat's steps, as indexes into a list of distinct steps, and that list.
+
+    Most of what one seat sees, the others see too, so this makes the page much smaller.
+    """
+    index_of: dict[bytes, int] = {}
+    by_seat = []
+    for seat in range(len(record.spec.bots)):
+        indexes = []
+        for step in _describe_steps(record, partial(seen_scenes, record, seat=seat), blunders):
+            indexes.append(index_of.setdefault(json.encode(step), len(index_of)))
+        by_seat.append(indexes)
+    return by_seat, list(map(json.decode, index_of))
+
+
 def seat_data(record: MatchRecord, seat: int) -> dict[str, Any]:
-    """Give a match that is being played, from that seat's messages alone."""
-    described = _steps(record, partial(heard_scenes, record, seat=seat), ())
+    """Return the data of a match that is being played, from one seat's messages alone."""
+    described = _describe_steps(record, partial(heard_scenes, record, seat=seat), ())
     return _data(record, seat, described, are_decisions=False)
 
 
@@ -60,7 +69,7 @@ def _names(record: MatchRecord) -> list[str]:
 
 
 def _data(
-    record: MatchRecord, seat: int | None, steps: list[dict[str, Any]], are_decisions: bool
+    record: MatchRecord, seat: int | None, described: list[dict[str, Any]], are_decisions: bool
 ) -> dict[str, Any]:
     presenter = presenter_of(record.spec.conditions, _names(record))
     return {
@@ -71,12 +80,12 @@ def _data(
         "ranks": None if record.unfinished else record.result.ranks,
         "viewpoint": seat,
         "noun": "Decision" if are_decisions else "Move",
-        "steps": steps,
+        "steps": described,
         "seats": [],
     }
 
 
-def _steps(
+def _describe_steps(
     record: MatchRecord,
     make_scenes: Callable[[Presenter], Iterator[Scene]],
     blunders: Sequence[Finding],
@@ -88,7 +97,7 @@ def _steps(
     described = []
     for scene in make_scenes(presenter):
         position = _position(scene, presenter)
-        step = _describe(scene, presenter) | {"delta": delta(previous, position)}
+        step = _describe_scene(scene, presenter) | {"delta": delta(previous, position)}
         # A seat's scenes hold only its own answers, so it is shown no rival's blunder.
         if scene.answer and scene.answer.decision in by_decision:
             step["blunder"] = _blunder(by_decision[scene.answer.decision])
@@ -99,24 +108,27 @@ def _steps(
 
 def _blunder(finding: Finding) -> dict[str, Any]:
     blunder = finding.blunder
+    choices = (blunder.played, blunder.better)
     return {
         "better": blunder.better,
         "loss": blunder.loss,
         "interval": blunder.loss_interval,
-        "words": [printable(finding.describe(each)) for each in (blunder.played, blunder.better)],
+        "words": [printable(finding.describe(action)) for action in choices],
     }
 
 
 def _position(scene: Scene, presenter: Presenter) -> dict[str, Any]:
-    """What all the known views agree on is sent once."""
+    """Return what the viewer draws of a scene. What all the known views agree on is sent once."""
     first, *others = scene.views.values()
     shared = dict(first)
     for view in others:
         shared = {key: value for key, value in shared.items() if key in view and view[key] == value}
-    views = map(scene.views.get, range(len(presenter.names)))
+    own: list[dict[str, Any] | None] = [None] * len(presenter.names)
+    for seat, view in scene.views.items():
+        own[seat] = {key: value for key, value in view.items() if key not in shared}
     position = {
         "shared": shared,
-        "own": [view and {key: view[key] for key in view if key not in shared} for view in views],
+        "own": own,
         "scores": scene.scores,
         "overlay": presenter.overlay(first),
     }
@@ -125,36 +137,41 @@ def _position(scene: Scene, presenter: Presenter) -> dict[str, Any]:
     return copy
 
 
-def _describe(scene: Scene, presenter: Presenter) -> dict[str, Any]:
-    answer, said = scene.answer, scene.sentences(presenter)
-    told = [(event, sentence) for event, sentence in said if event is not None]
-    secret = next((sentence for event, sentence in said if event is None), None)
+def _describe_scene(scene: Scene, presenter: Presenter) -> dict[str, Any]:
+    """Return a step's commentary. Fields with nothing to say are left out, to save space."""
+    answer = scene.answer
+    sentences = scene.sentences(presenter)
+    narration = [sentence for event, sentence in sentences if event is not None]
+    # A move that no event tells of, such as a sealed bid, has a sentence of its own.
+    secret = next((sentence for event, sentence in sentences if event is None), None)
+    events = []
+    for (audience, event), sentence in zip(scene.events, narration, strict=True):
+        text = "" if event.get("type") in presenter.drawn else sentence
+        events.append([event, text] if audience is None else [event, text, audience])
     fields = {
         "seat": scene.seat,
-        "micros": answer and answer.micros,
+        "micros": answer.micros if answer else None,
         "inherited": scene.is_inherited or None,
         "note": printable_lines(answer.note) if answer and answer.note else None,
-        "secret": answer and secret and [answer.action, secret],
+        "secret": [answer.action, secret] if answer and secret else None,
         "faults": [[f.seat, f.kind, printable(f.message)] for f in scene.faults] or None,
-        "events": [
-            [
-                event,
-                "" if event.get("type") in presenter.drawn else sentence,
-                *([] if only is None else [only]),
-            ]
-            for (only, _), (event, sentence) in zip(scene.events, told, strict=True)
-        ],
+        "events": events,
     }
     return {key: value for key, value in fields.items() if value is not None}
 
 
 def delta(old: Any, new: Any) -> Any:
-    """The difference between two JSON values, which `static/frames.js` applies. It is one of:
+    """Return the difference between two JSON values, which `static/frames.js` applies.
 
-    {key: delta}              changes within an object or an array
-    []                        this key is gone
-    [value]                   a new value
-    [start, count, items]     a splice of an array
+    It is one of these:
+
+        {key: delta}              changes within an object or an array
+        []                        this key is gone
+        [value]                   a new value
+        [start, count, items]     a splice of an array
+
+    >>> delta({"round": 1, "hand": [3, 5, 8], "bid": 9}, {"round": 2, "hand": [3, 8]})
+    {'round': [2], 'hand': [1, 1, []], 'bid': []}
     """
     if isinstance(old, dict) and isinstance(new, dict):
         changed = {
@@ -167,12 +184,12 @@ def delta(old: Any, new: Any) -> Any:
         return [new]
     if len(old) == len(new):
         return delta(dict(enumerate(old)), dict(enumerate(new)))
-    start = _shared_beginning(old, new)
-    end = _shared_beginning(old[start:][::-1], new[start:][::-1])
+    start = _common_prefix_length(old, new)
+    end = _common_prefix_length(old[start:][::-1], new[start:][::-1])
     return [start, len(old) - start - end, new[start : len(new) - end]]
 
 
-def _shared_beginning(one: list[Any], other: list[Any]) -> int:
+def _common_prefix_length(one: list[Any], other: list[Any]) -> int:
     differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
@@ -185,26 +202,10 @@ def replay_page(
 ) -> str:
     """Render a match as one file. With a `seat`, the file holds only what that seat may know.
 
-    The `blunders`, which must be this match's, are marked.
+    The `blunders`, which must be this match's, are marked. Raises ReplayError if the record breaks
+    the rules.
     """
     files = replay_files(record.spec.conditions.game).values()
-    data, disclosure = replay_data(record, seat, blunders), Disclosure(logs=show_logs)
-    return lone_page("match.html", files, record=record, data=data, disclosure=disclosure)
-
-
-def lone_page(template: str, files: Collection[Path], is_live: bool = False, **values: Any) -> str:
-    """Render a page that belongs to no site, with its scripts and style sheets inside it.
-
-    Only one that `is_live` may make requests to its server.
-    """
-    script, style = (
-        "\n".join(file.read_text(encoding="utf-8") for file in files if file.suffix == suffix)
-        for suffix in (".js", ".css")
-    )
-    policy = content_policy(_digest(script), _digest(style), is_live)
-    inline = {"script": script, "style": style}
-    return render(template, site=None, root="", policy=policy, inline=inline, **values)
-
-
-def _digest(text: str) -> str:
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+    data = replay_data(record, seat, blunders)
+    disclosure = Disclosure(logs=show_logs)
+    return standalone_page("match.html", files, record=record, data=data, disclosure=disclosure)

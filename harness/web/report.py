@@ -1,22 +1,18 @@
-"""Builds the static site, touching only the files that an earlier report wrote in its folder."""
+"""Builds the static site, and chooses which replays it holds."""
 
-import os
-import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness.api.results import Results
-from harness.errors import UsageError
 from harness.match.replay import ReplayError
-from harness.paths import REPORT_LIST
 from harness.storage.rows import StoredMatch
 from harness.text import counted
 from harness.web import addresses
 from harness.web.assets import site_files
 from harness.web.data import Cache, SiteData, open_site_data
-from harness.web.profile import in_turns
+from harness.web.profile import interleave
 from harness.web.rendering import Disclosure
+from harness.web.report_folder import replace_report
 from harness.web.site import Site
 
 # Long notes and logs make a replay many times its usual size; then fewer are included.
@@ -24,13 +20,16 @@ _MEAN_BYTES_OF_A_REPLAY = 250_000
 
 
 def write_report(source: Results, folder: Path, most_replays: int, disclosure: Disclosure) -> str:
-    """Write the site into a folder, and return a sentence on which replays it holds."""
+    """Write the site into a folder, and return a sentence on which replays it holds.
+
+    Raises UsageError if a page would replace a file that no earlier report wrote.
+    """
     with open_site_data(source, disclosure.notes, Cache(), most_replays) as results:
         site = Site(results, disclosure, live=False)
         pages = _replay_pages(site, most_replays)
         site.about_replays = _about_replays(len(pages), results.match_count())
-        site.held.sort(key=lambda match: -match.id)
-        pages[addresses.MATCH_LIST] = site.match_list(site.held)
+        site.replayed_matches.sort(key=lambda match: -match.id)
+        pages[addresses.MATCH_LIST] = site.match_list(site.replayed_matches)
         for name, division in results.divisions.items():
             pages[addresses.division_path(name)] = site.division(division)
             for number, _ in enumerate(results.rounds(division), 1):
@@ -45,6 +44,7 @@ def write_report(source: Results, folder: Path, most_replays: int, disclosure: D
 
 
 def _replay_pages(site: Site, most: int) -> dict[str, str]:
+    """Render at most `most` replays, by path, and note in the site which matches they are of."""
     pages: dict[str, str] = {}
     room = most * _MEAN_BYTES_OF_A_REPLAY
     for reason, match in _candidates(site.results):
@@ -55,23 +55,26 @@ def _replay_pages(site: Site, most: int) -> dict[str, str]:
         try:
             page = site.match(match)
         except ReplayError:
-            continue  # As under earlier rules. Its result is listed all the same.
+            continue  # A match under earlier rules has no replay, but its result is still listed.
         site.replays[match.id] = reason
-        site.held.append(match)
+        site.replayed_matches.append(match)
         pages[addresses.match_path(match.id)] = page
         room -= len(page.encode())
     return pages
 
 
 def _candidates(results: SiteData) -> Iterable[tuple[str, StoredMatch]]:
-    """Each division and each reason takes its turn."""
-    queues, losses = [], []
+    """Yield the matches that deserve a replay, with the reason. Divisions and reasons alternate."""
+    queues = []
+    loss_queues = []
     for division in results.divisions.values():
-        found = results.highlights(division)
-        by_reason = {"fault": found.faults, "upset": found.upsets, "latest": found.latest}
-        queues += [[(reason, match) for match in each] for reason, each in by_reason.items()]
-        losses.append([("loss", m) for m in in_turns(own.losses for own in found.by_bot.values())])
-    return in_turns([*queues, *losses])
+        highlights = results.highlights(division)
+        queues.append([("fault", match) for match in highlights.faults])
+        queues.append([("upset", match) for match in highlights.upsets])
+        queues.append([("latest", match) for match in highlights.latest])
+        losses = interleave(matches.losses for matches in highlights.by_bot.values())
+        loss_queues.append([("loss", match) for match in losses])
+    return interleave([*queues, *loss_queues])
 
 
 def _about_replays(included: int, matches: int) -> str:
@@ -85,54 +88,3 @@ def _about_replays(included: int, matches: int) -> str:
         f"This report has replays of {included:,} of {counted(matches, 'match')}: each division's "
         "latest, its greatest upsets, its faults and some losses of its bots."
     )
-
-
-# The inventory is a file that anyone may have changed, and must not lead out of the folder.
-_OWN_PATH = re.compile(r"index\.html|(assets|bots|divisions|matches|rounds)/[\w-]+\.(html|css|js)")
-
-
-def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
-    earlier = _read_inventory(folder)
-    for name in files.keys() - earlier:
-        if os.path.lexists(folder / name):
-            raise UsageError(
-                f"{folder / name} was not written by an earlier report, and is left as it is; "
-                "move it, or choose another --output"
-            )
-    folder.mkdir(parents=True, exist_ok=True)
-    # Listed first, so that a report that is cut short can be written again.
-    _write_inventory(folder, earlier | files.keys())
-    for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        _write(folder / name, content)
-    for name in earlier - files.keys():
-        (folder / name).unlink(missing_ok=True)
-    _write_inventory(folder, files)
-
-
-def remove_report(folder: Path) -> None:
-    """Remove the files that a report wrote, and its folder unless something else is in it."""
-    names = _read_inventory(folder)
-    for name in (*names, REPORT_LIST):
-        (folder / name).unlink(missing_ok=True)
-    for each in sorted({folder, *((folder / name).parent for name in names)}, reverse=True):
-        with suppress(OSError):
-            each.rmdir()
-
-
-def _read_inventory(folder: Path) -> set[str]:
-    try:
-        lines = (folder / REPORT_LIST).read_text(encoding="utf-8", errors="replace").splitlines()
-    except FileNotFoundError:
-        return set()
-    return {line for line in lines if _OWN_PATH.fullmatch(line)}
-
-
-def _write_inventory(folder: Path, names: Iterable[str]) -> None:
-    _write(folder / REPORT_LIST, "".join(f"{name}\n" for name in sorted(names)).encode())
-
-
-def _write(path: Path, content: bytes) -> None:
-    if path.is_symlink():
-        path.unlink()
-    path.write_bytes(content)

@@ -1,18 +1,22 @@
 """The rounds of a Swiss or a knockout as the pages draw them, the one under way included."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from harness.runs.formats.base import round_of
+from harness.runs.formats.base import Round, round_of
 from harness.storage.rows import Block, GroupLine, Seating, StoredDivision, StoredMatch
 from harness.storage.store import Store
 
-_ROWS_OF_A_ROUND = 2000  # Its tables share these, so that a wide field makes no huge page.
+# A round's tables share this many rows of matches, so that a wide field makes no huge page.
+_ROWS_OF_A_ROUND = 2000
 
 
 class BoxLine(NamedTuple):
+    """One bot's line in a box. The means are None until it has played in the round."""
+
     bot: str
     mean_place: float | None = None
     mean_score: float | None = None
@@ -22,100 +26,128 @@ class BoxLine(NamedTuple):
 
 
 class Box(NamedTuple):
-    """The bots that were drawn together."""
+    """One box of a bracket: the bots that were drawn together in a round."""
 
     lines: list[BoxLine]
-    matches: list[StoredMatch]  # The first of them.
+    matches: list[StoredMatch]  # Only the first of the `match_count` matches, if there are many.
     match_count: int
     remarks: list[str]  # Why the order is what it is, where the mean places do not say.
 
 
 class RoundView(NamedTuple):
+    """One round, with a box for each group of bots."""
+
     boxes: list[Box]
     is_over: bool
     is_final: bool
 
 
 def rounds_of(store: Store, division: StoredDivision) -> list[RoundView]:
-    draw = division.progress and division.progress.draw
+    """Return a division's rounds in order, or none if it is not a Swiss or a knockout."""
+    blocks = _round_blocks(store, division)
+    finished = division.contest.rounds if division.contest else []
+    rounds = []
+    for index, block in enumerate(blocks):
+        results = finished[index] if index < len(finished) else None
+        rounds.append(_round(store, division, block, results, is_last=block is blocks[-1]))
+    return rounds
+
+
+def _round_blocks(store: Store, division: StoredDivision) -> list[Block]:
+    """Return a block for each round of the present contest, even one with no stored deal yet."""
+    under_way = division.progress.draw if division.progress else None
     field = {entrant.number for entrant in division.field}
-    # After an undone edit, the contest that stands is not the last that was held.
-    own = (block for block in store.blocks(division) if field.issuperset(chain(*block.seatings)))
-    latest = draw or next(own, None)
+    # If an edit to a bot was undone, the contest that counts is not the last that was held.
+    of_field = (b for b in store.blocks(division) if field.issuperset(chain(*b.seatings)))
+    latest = under_way or next(of_field, None)
     if not (latest and latest.groups):
         return []
-    last = store.last_block(division)
-    is_new = draw and not (last and last[0].contest_key == draw.contest_key)
-    blocks = [] if is_new else store.rounds(division, latest.contest_key)
+    last_stored = store.last_block(division)
+    if under_way and not (last_stored and last_stored[0].contest_key == under_way.contest_key):
+        return [under_way]  # A new contest has begun, and nothing of it is stored yet.
+    blocks = store.rounds(division, latest.contest_key)
     if all(block.number != latest.number for block in blocks):
         blocks.append(latest)
-    judged = division.contest.rounds if division.contest else []
-    return [
-        _round(
-            store,
-            division,
-            block,
-            judged[number] if number < len(judged) else None,
-            block is blocks[-1],
-        )
-        for number, block in enumerate(blocks)
-    ]
+    return blocks
 
 
 def _round(
     store: Store,
     division: StoredDivision,
     block: Block,
-    judged: list[list[GroupLine]] | None,
+    results: list[list[GroupLine]] | None,
     is_last: bool,
 ) -> RoundView:
+    """Lay out one round. `results` has each group's final order, and is None until it is over."""
     played = round_of(store, division, block)
-    contest, entrants = division.contest, division.entrants
     is_knockout = division.format == "knockout"
-    by_table: dict[frozenset[int], list[StoredMatch]] = {}
-    for match in store.matches(division, block=block.number):
-        by_table.setdefault(frozenset(each.number for each in match.entrants), []).append(match)
+    winners = _winners(division) if is_last else set()
     tables = {frozenset(seating) for seating in block.seatings}
-    ends_it = bool(is_last and contest and contest.finished)
-    winners = (
-        {each.bot for each in contest.standings if each.rank == 1} if contest and ends_it else set()
-    )
+    matches_by_table: dict[frozenset[int], list[StoredMatch]] = defaultdict(list)
+    for match in store.matches(division, block=block.number):
+        matches_by_table[frozenset(entrant.number for entrant in match.entrants)].append(match)
+    most_matches = max(4, _ROWS_OF_A_ROUND // max(1, len(block.groups)))
     boxes = []
     for index, group in enumerate(block.groups):
+        final_order = results[index] if results else []
+        advancing = winners | {line.bot for line in final_order if line.advances}
+        lines = _lines(division, group, played, final_order, advancing if is_knockout else set())
+        remarks = list(_tie_breaks(lines)) if results and is_knockout and len(lines) > 1 else []
         table = _table_of(group, tables)
-        verdicts = {line.bot: line for line in judged[index]} if judged else {}
-        lines = [
+        fillers = sorted(table.difference(group))
+        lines += [BoxLine(division.entrants[number].bot, is_filler=True) for number in fillers]
+        matches = matches_by_table[table]
+        if results and len(lines) > 1 and not matches:
+            remarks = ["This table was not played, as a bot at it had been benched."]
+            if not is_knockout:
+                remarks.append("That earns half a point.")
+        boxes.append(Box(lines, matches[:most_matches], len(matches), remarks))
+    return RoundView(
+        boxes, is_over=results is not None, is_final=is_knockout and len(block.groups) == 1
+    )
+
+
+def _winners(division: StoredDivision) -> set[str]:
+    """Return the bots in first place, or none while the contest is unfinished."""
+    if not (division.contest and division.contest.finished):
+        return set()
+    return {standing.bot for standing in division.contest.standings if standing.rank == 1}
+
+
+def _lines(
+    division: StoredDivision,
+    group: Seating,
+    played: Round,
+    final_order: list[GroupLine],
+    advancing: set[str],
+) -> list[BoxLine]:
+    """Return a group's lines in their final order or, until there is one, by mean place."""
+    lines = []
+    for number in group:
+        entrant = division.entrants[number]
+        lines.append(
             BoxLine(
-                bot := entrants[number].bot,
+                entrant.bot,
                 played.mean_place.get(number),
                 played.mean_score.get(number),
-                is_knockout and (bot in winners or (bot in verdicts and verdicts[bot].advances)),
-                entrants[number].benched,
+                advances=entrant.bot in advancing,
+                is_benched=entrant.benched,
             )
-            for number in group
-        ]
-        order = {bot: place for place, bot in enumerate(verdicts)}
-        lines.sort(key=lambda line: order.get(line.bot, line.mean_place or math.inf))
-        remarks = list(_tie_breaks(lines)) if judged and is_knockout and len(lines) > 1 else []
-        lines += [
-            BoxLine(entrants[number].bot, is_filler=True) for number in sorted(table - {*group})
-        ]
-        matches, most = by_table.get(table, []), max(4, _ROWS_OF_A_ROUND // len(block.groups))
-        if judged and len(lines) > 1 and not matches:
-            remarks = ["This table was not played, as a bot at it had been benched."]
-            remarks += [] if is_knockout else ["That earns half a point."]
-        boxes.append(Box(lines, matches[:most], len(matches), remarks))
-    return RoundView(boxes, judged is not None, is_knockout and len(block.groups) == 1)
+        )
+    places = {line.bot: place for place, line in enumerate(final_order)}
+    return sorted(lines, key=lambda line: places.get(line.bot, line.mean_place or math.inf))
 
 
 def _table_of(group: Seating, tables: set[frozenset[int]]) -> frozenset[int]:
-    """Who sat with a group. A bye has no table, and a short group has one with others at it."""
-    if (own := frozenset(group)) in tables:
-        return own
-    return min((table for table in tables if own < table), key=sorted, default=own)
+    """Return the bots at a group's table, fillers included. For a bye, return just the group."""
+    members = frozenset(group)
+    if members in tables:
+        return members
+    return min((table for table in tables if members < table), key=sorted, default=members)
 
 
 def _tie_breaks(lines: Sequence[BoxLine]) -> Iterator[str]:
+    """Yield sentences that explain a group's order, where the mean places as shown do not."""
     if all(line.is_benched for line in lines):
         yield "All were benched, so the matches that they had played set the order."
     elif benched := [line.bot for line in lines if line.is_benched and not line.advances]:

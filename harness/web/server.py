@@ -1,4 +1,4 @@
-"""The live site: its routes. Every request reads the store afresh."""
+"""The routes of the live site. Every request reads the store afresh."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from harness import limits
 from harness.api.results import Results
 from harness.errors import HarnessError, UsageError
+from harness.storage.rows import StoredDivision, StoredMatch
 from harness.web.addresses import key_of
 from harness.web.assets import site_files
 from harness.web.data import Cache, open_site_data
@@ -28,31 +29,32 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
     _guard(app, hosts)
 
     @contextmanager
-    def snapshot() -> Iterator[Site]:
+    def current_site() -> Iterator[Site]:
         with open_site_data(source, disclosure.notes, cache) as results:
             yield Site(results, disclosure, live=True)
 
     @app.get("/")
     @app.get("/index.html")
     def home() -> str:
-        with snapshot() as site:
+        with current_site() as site:
             return site.home()
 
     @app.get("/stamp")
     def stamp() -> Response:
-        with snapshot() as site:
+        with current_site() as site:
             return _plain(site.results.stamp)
 
     @app.get("/divisions/<key>.html")
     def division(key: str) -> str:
-        with snapshot() as site:
-            return site.division(site.results.divisions[_named(key, site.results.divisions)])
+        with current_site() as site:
+            return site.division(_division_for_key(key, site))
 
     @app.get("/rounds/<key>-<int:number>.html")
     def round_(key: str, number: int) -> str:
-        with snapshot() as site:
-            shown = site.results.divisions[_named(key, site.results.divisions)]
-            # A page that is open may be of a contest that is now being held again.
+        with current_site() as site:
+            shown = _division_for_key(key, site)
+            # A browser may still show a round of a contest that is now being held again, so any
+            # round that was ever drawn has a page.
             ever_drawn = site.results.store.next_block_number(shown) + 1
             if not (0 < number <= ever_drawn and site.results.board(shown).has_rounds):
                 abort(404)
@@ -60,17 +62,17 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
 
     @app.get("/bots/<key>.html")
     def bot(key: str) -> str:
-        with snapshot() as site:
-            return site.bot(_named(key, site.results.bots))
+        with current_site() as site:
+            return site.bot(_name_for_key(key, site.results.bots))
 
     @app.get("/matches/index.html")
     def matches() -> str:
-        with snapshot() as site:
+        with current_site() as site:
             return _match_list(site)
 
     @app.get("/matches/<int:number>.html")
     def match(number: int) -> str:
-        with snapshot() as site:
+        with current_site() as site:
             try:
                 stored = site.results.store.match(number)
             except UsageError as error:
@@ -79,9 +81,11 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
 
     @app.get("/assets/<name>")
     def asset(name: str) -> Response:
-        with snapshot() as site:
-            games = {each.conditions.game for each in site.results.store.divisions}
-        path = site_files(games).get(name) or abort(404)
+        with current_site() as site:
+            games = {stored.conditions.game for stored in site.results.store.divisions}
+        path = site_files(games).get(name)
+        if path is None:
+            abort(404)
         kind = "text/css" if path.suffix == ".css" else "text/javascript"
         return Response(path.read_bytes(), mimetype=kind)
 
@@ -89,11 +93,13 @@ def create_app(source: Results, disclosure: Disclosure, hosts: Collection[str] |
 
 
 def _guard(app: Flask, hosts: Collection[str] | None) -> None:
+    """Refuse all but GET requests to the allowed hosts, and report errors as plain text."""
+
     @app.before_request
     def refuse_strangers() -> None:
         if request.method != "GET":
             abort(405, ["GET"])
-        # A page from elsewhere can point its own name at 127.0.0.1, and then read ours.
+        # Another site could point its name at 127.0.0.1, and read these pages (DNS rebinding).
         if hosts is not None and host_name(request.headers.get("Host", "")) not in hosts:
             abort(403, "This server answers only to its own address; see --host.")
 
@@ -111,7 +117,7 @@ def _guard(app: Flask, hosts: Collection[str] | None) -> None:
         return response
 
     @app.errorhandler(HarnessError)
-    @app.errorhandler(OSError)  # As when `--fresh` moves the database in mid-request.
+    @app.errorhandler(OSError)  # `--fresh` may move the database during a request.
     def explain_failure(error: Exception) -> Response:
         return _plain(f"Error: {error}", 500)
 
@@ -120,37 +126,56 @@ def _plain(text: str, status: int = 200) -> Response:
     return Response(text, status, mimetype="text/plain")
 
 
-def _named(key: str, names: Iterable[str]) -> str:
-    return next((name for name in names if key_of(name) == key), None) or abort(404)
+def _name_for_key(key: str, names: Iterable[str]) -> str:
+    """Return the name whose digest is `key`, or answer 404."""
+    name = next((name for name in names if key_of(name) == key), None)
+    if name is None:
+        abort(404)
+    return name
+
+
+def _division_for_key(key: str, site: Site) -> StoredDivision:
+    divisions = site.results.divisions
+    return divisions[_name_for_key(key, divisions)]
 
 
 def _match_list(site: Site) -> str:
-    results, query = site.results, request.args
-    bot = _named(query["bot"], results.bots) if "bot" in query else None
-    name = _named(query["division"], results.divisions) if "division" in query else None
-    faulted, before = "faults" in query, query.get("before", type=int)
-    loser = bot if "lost" in query else None
-    shown = {division.id for division in results.divisions.values()}
-    division = results.divisions[name] if name else None
+    """Render one page of the matches that pass the request's filters, the latest first."""
+    results = site.results
+    query = request.args
+    bot = _name_for_key(query["bot"], results.bots) if "bot" in query else None
+    division = _division_for_key(query["division"], site) if "division" in query else None
+    only_faults = "faults" in query
+    only_losses = "lost" in query
+    before = query.get("before", type=int)
+    shown_ids = {shown.id for shown in results.divisions.values()}
+
+    def passes(match: StoredMatch) -> bool:
+        if match.division.id not in shown_ids or (before is not None and match.id >= before):
+            return False
+        if bot is None:
+            return True
+        involved = [fault.bot for fault in match.faults] if only_faults else match.bots
+        return bot in involved and not (only_losses and match.was_won_by(bot))
+
     among = division.entrants if division else None
-    fitting = (
-        match
-        for match in results.store.matches(
-            division, among=among, faulted=faulted, latest_first=True
-        )
-        if (before is None or match.id < before)
-        and match.division.id in shown
-        and (bot is None or bot in ([f.bot for f in match.faults] if faulted else match.bots))
-        and not (loser and match.was_won_by(loser))
-    )
-    page = list(islice(fitting, MATCHES_ON_A_PAGE))
-    older = query.to_dict() | {"before": page[-1].id} if next(fitting, None) else None
+    stored = results.store.matches(division, among=among, faulted=only_faults, latest_first=True)
+    passing = filter(passes, stored)
+    page = list(islice(passing, MATCHES_ON_A_PAGE))
+    has_more = next(passing, None) is not None
+    older = query.to_dict() | {"before": page[-1].id} if has_more else None
     filters = [
-        each for each in (name, bot, loser and "not won", faulted and "with a fault") if each
+        division.name if division else None,
+        bot,
+        "not won" if bot and only_losses else None,
+        "with a fault" if only_faults else None,
     ]
-    return site.match_list(page, filters, older)
+    return site.match_list(page, [words for words in filters if words], older)
 
 
 def serve_site(source: Results, host: str, port: int, disclosure: Disclosure) -> tuple[Server, str]:
-    """Make the server, ready to run, and give the address to open."""
+    """Return a server that is ready to run, and the address to open.
+
+    Raises HarnessError if it cannot listen at that host and port.
+    """
     return listen(partial(create_app, source, disclosure), host, port, limits.KIB)

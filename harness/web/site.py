@@ -12,29 +12,34 @@ from harness.web.replay import replay_data
 
 
 class Site:
+    """Renders each page as HTML. A `live` site is the server's, and has a replay of every match."""
+
     def __init__(self, results: SiteData, disclosure: Disclosure, live: bool) -> None:
-        self.results, self.disclosure, self.live = results, disclosure, live
+        self.results = results
+        self.disclosure = disclosure
+        self.live = live
         self.name = results.source.name
-        # A report holds only some replays: by match, why each was chosen.
-        self.replays: dict[int, str] = {}
-        self.held: list[StoredMatch] = []
         self.commitment = results.store.setting("seed_commitment")
+        self.seed = results.source.seed(results.store) if disclosure.seed else None
+        # A report holds only some replays, and fills in these three as it chooses them.
+        self.replays: dict[int, str] = {}  # By match id: why the match was chosen.
+        self.replayed_matches: list[StoredMatch] = []
         self.about_replays = ""
-        self.seed = None
-        if disclosure.seed:
-            self.seed = results.source.seed(results.store)
 
     def has_replay(self, match: StoredMatch) -> bool:
+        """Say whether the site has a page for this match."""
         return self.live or match.id in self.replays
 
     def home(self) -> str:
+        """Render the front page, which sums up every division."""
         divisions = list(self.results.divisions.values())
-        if any(each.experiment for each in divisions):
+        if any(division.experiment for division in divisions):
             divisions.reverse()  # The latest verdict comes first.
-        boards = [(each, self.results.board(each)) for each in divisions]
+        boards = [(division, self.results.board(division)) for division in divisions]
         return self._results_page("home.html", root="", boards=boards)
 
     def division(self, division: StoredDivision) -> str:
+        """Render a division's page."""
         return self._results_page(
             "division.html",
             division=division,
@@ -45,13 +50,16 @@ class Site:
         )
 
     def round(self, division: StoredDivision, number: int) -> str:
-        """Render the matches of a round, which counts from 1. It may not have been drawn."""
+        """Render a round's page. Rounds count from 1, and one that is not drawn gets a notice."""
         rounds = self.results.rounds(division)
         shown = rounds[number - 1] if number <= len(rounds) else None
         return self._results_page("round.html", division=division, number=number, round=shown)
 
     def bot(self, name: str) -> str:
-        return self._results_page("bot.html", bot=profile_of(self.results, name, self.held))
+        """Render a bot's page."""
+        return self._results_page(
+            "bot.html", bot=profile_of(self.results, name, self.replayed_matches)
+        )
 
     def match_list(
         self,
@@ -63,6 +71,7 @@ class Site:
         return self._results_page("matches.html", matches=matches, filters=filters, older=older)
 
     def match(self, match: StoredMatch) -> str:
+        """Render a match's replay. Raises ReplayError if its record breaks the rules."""
         record = self.results.store.record(match)
         files = assets.replay_files(match.division.conditions.game)
         return self._page(
@@ -86,6 +95,7 @@ class Site:
 
     @staticmethod
     def policy(live: bool) -> str:
+        """Return the Content-Security-Policy of the site's pages."""
         # Browsers differ on whether the files beside a page on disk count as 'self'.
         sources = "'self'" if live else "'self' file:"
         return content_policy(sources, sources, live)

@@ -24,10 +24,11 @@ def listen(
     most_bytes: int,
     threads: int = 4,
 ) -> tuple[Server, str]:
-    """Make a server that is ready to run, and give its address, or raise HarnessError.
+    """Return a server that is ready to run, and its address. Port 0 means any free port.
 
-    `make_app` is given the names by which the app may be reached, or None for any. A request's body
-    may have `most_bytes`.
+    `make_app` is given the names by which the app may be reached, or None for any. `most_bytes`
+    limits the body of a request. Raises UsageError if the host is empty, and HarnessError if the
+    address cannot be bound.
     """
     if not host.strip():  # To a socket, that would mean every interface.
         raise UsageError("--host is empty; give an address such as 127.0.0.1")
@@ -52,13 +53,18 @@ def listen(
         channel_timeout=30,
         max_request_body_size=most_bytes,
     )
-    # Requests that wait their turn are to be expected.
+    # Waitress warns whenever a request has to wait for a thread, which is normal here.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    return server, f"http://{f'[{host}]' if family == socket.AF_INET6 else host}:{port}/"
+    host_in_url = f"[{host}]" if family == socket.AF_INET6 else host
+    return server, f"http://{host_in_url}:{port}/"
 
 
 def host_name(header: str) -> str | None:
-    """Give the name in a Host header, without its port."""
+    """Return the name in a Host header, without its port, or None if the header is malformed.
+
+    >>> host_name("[::1]:8000")
+    '::1'
+    """
     try:
         return urlsplit(f"//{header}").hostname
     except ValueError:
@@ -66,6 +72,9 @@ def host_name(header: str) -> str | None:
 
 
 def _most_connections() -> int:
-    """Each browser holds up to six open. The rest of the open files are for the database."""
+    """Allow many connections, since each browser holds up to six open.
+
+    A quarter of the limit on open files is kept for the database.
+    """
     open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return min(4000, open_files * 3 // 4) if open_files > 0 else 4000

@@ -1,4 +1,4 @@
-"""How far a division or a tournament has got, from what the runs have stored of themselves."""
+"""How far a division or a tournament has got, from the progress that runs have stored."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -18,11 +18,13 @@ State = Literal[
 
 
 class Status(NamedTuple):
+    """A state, with how many matches are done out of how many."""
+
     state: State
     done: int = 0
     total: int = 0
-    precision: str = "exactly"  # Of the total.
-    reason: str = ""  # Why it stopped, if the run lived to say.
+    precision: str = "exactly"  # How exact the total is, as a word to put before it.
+    reason: str = ""  # Why the run stopped. It is empty if the run was killed.
 
 
 class Runs(NamedTuple):
@@ -34,20 +36,22 @@ class Runs(NamedTuple):
 
     @property
     def is_playing(self) -> bool:
+        """Whether a run is alive, and has got as far as playing."""
         return bool(self.present) and self.present == self.activity.run
 
     def of_division(self, division: StoredDivision, done: int) -> Status | None:
-        """Give the status of a division with that many matches. None if no run recorded any."""
-        progress, activity = division.progress, self.activity
+        """Return the status of a division with `done` matches, or None if no run recorded any."""
+        progress = division.progress
+        activity = self.activity
         if not progress:
             return None
         figures = (done, max(done, progress.total), progress.precision)
-        is_its_run = self.is_playing and division.id in activity.divisions
+        is_in_present_run = self.is_playing and division.id in activity.divisions
         if division.experiment and division.experiment.failed:
             return Status("failed", *figures)
         if progress.finished:
             return Status("provisional" if self.is_provisional else "final", *figures)
-        if is_its_run:
+        if is_in_present_run:
             is_its_turn = division.experiment or division.id == activity.playing
             return Status("in progress" if is_its_turn else "waiting", *figures)
         if done or progress.stopped or division.id == activity.playing:
@@ -55,24 +59,27 @@ class Runs(NamedTuple):
         return Status("not started", *figures)
 
     def of_all(self, parts: Sequence[Status], are_one_run: bool) -> Status | None:
-        """Sum up the divisions. Unless they `are_one_run`, only the running ones count."""
+        """Combine the divisions' statuses into one, or return None if there is nothing to show.
+
+        Unless the divisions `are_one_run`, only those in progress count.
+        """
         if self.present is not None and not self.is_playing:
             return Status("preparing")
         if not are_one_run:
-            parts = [each for each in parts if each.state == "in progress"]
+            parts = [part for part in parts if part.state == "in progress"]
         if not parts:
             return Status("not started") if are_one_run else None
-        states = {each.state for each in parts}
+        states = {part.state for part in parts}
         if states & {"in progress", "waiting"}:
             state: State = "in progress"
         else:
             state = parts[0].state if len(states) == 1 else "stopped"
-        unfinished = [each for each in parts if each.state not in ("final", "provisional")]
-        precisions = {each.precision for each in unfinished} or {"exactly"}
+        unfinished = [part for part in parts if part.state not in ("final", "provisional")]
+        precisions = {part.precision for part in unfinished} or {"exactly"}
         return Status(
             state,
-            sum(each.done for each in parts),
-            sum(each.total for each in parts),
+            sum(part.done for part in parts),
+            sum(part.total for part in parts),
             precisions.pop() if len(precisions) == 1 else "about",
-            next((each.reason for each in parts if each.reason), ""),
+            next((part.reason for part in parts if part.reason), ""),
         )

@@ -29,7 +29,7 @@ globalThis.harness = {};
     for (const type of types) window.addEventListener(type, listener, { capture: true });
   };
 
-  // A menu swallows the release, and is never replaced.
+  // A select menu hides the release from the page, and is never redrawn, so it is ignored.
   on(["pointerdown"], (event) => event.target.closest("select") || press());
   on(["keydown"], (event) => event.key === " " && event.target.closest("th button") && press());
   on(["pointerup", "keyup"], releaseIn(LATEST_CLICK_MS));

@@ -31,7 +31,7 @@
     );
   };
 
-  /** How much the weightiest of a frame's events matters, as the game's presenter marks them. */
+  /** The highest mark, "major" or "minor", that the game gives to a frame's events, or null. */
   harness.markOf = (frame, marks) => {
     const found = frame.events.map((event) => marks[event.type]);
     return ["major", "minor"].find((mark) => found.includes(mark)) ?? null;
@@ -62,7 +62,7 @@
     );
   };
 
-  /** The latest first. */
+  /** List items for the decisions just before this one, the latest first. */
   harness.listDecisions = (frames, decision, marks, addressOf) =>
     frames
       .slice(Math.max(0, decision - EARLIER_DECISIONS), decision)

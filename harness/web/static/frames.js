@@ -16,14 +16,14 @@
 
   const isForfeit = ([event]) => event.type === "forfeit";
 
-  /** Of a rival's fault, a seat knows only that it forfeited. */
+  /** A step's faults. A seat is told only that a rival forfeited, so the details may be missing. */
   const faultsOf = (step) =>
     step.events.filter(isForfeit).map(([{ seat }, sentence]) => {
       const [, kind, message] = step.faults?.find((fault) => fault[0] === seat) ?? [];
       return { seat, kind: kind ?? "forfeit", message, sentence };
     });
 
-  /** As `viewpoint`, a seat, saw the match; or with all that the page holds, if that is null. */
+  /** The frames as the seat `viewpoint` saw them, or with all that the page holds if it is null. */
   harness.framesOf = (replay, viewpoint) => {
     const steps =
       replay.seats?.[viewpoint]?.map((index) => replay.seatSteps[index]) ?? replay.steps;

@@ -12,7 +12,7 @@
     return response.text();
   };
 
-  /** What an element is, in a way that holds when rows change places. */
+  /** A key that finds the same element after a redraw, even if rows have changed places. */
   const identityOf = (element) => {
     const region = element.closest("[aria-label]")?.ariaLabel;
     const section = element.closest("section[id]")?.id;

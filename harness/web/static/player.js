@@ -9,7 +9,7 @@
   // Browsers limit how often a page may rewrite its address.
   const ADDRESS_DELAY_MS = 150;
 
-  // A seat that must not know the decisions' numbers counts the moves that it heard of.
+  // "decision", or "move" for a seat that may know only of the moves that it was told about.
   const key = replay.noun.toLowerCase();
 
   let decision = 0;
@@ -69,7 +69,7 @@
   const advance = async () => {
     const timer = playTimer;
     await harness.clickOver();
-    if (timer !== playTimer) return; // That click has stopped it.
+    if (timer !== playTimer) return; // The click has stopped the playback.
     goTo(decision + 1);
     setPlaying(decision < last);
   };
@@ -128,13 +128,13 @@
     }[event.key];
     if (event.key === "Tab") cameByTab = true;
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    // Space is a control's own only for someone who has gone to it with the keyboard.
+    // Space operates the focused control only if the user reached that control with Tab.
     const ownsSpace = cameByTab ? "select, button, summary" : "summary";
     const box = event.target.closest("pre, .scroll");
     const scrolls =
       box && (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight);
     if (event.key === " " ? event.target.closest(ownsSpace) : scrolls) return;
-    // Firefox works a menu or a button even if its key has been taken.
+    // Firefox operates a focused menu or button even after preventDefault, so drop the focus.
     if (event.target.closest(event.key === " " ? "select, button" : "select")) event.target.blur();
     event.preventDefault();
     action();
@@ -154,7 +154,7 @@
   document.addEventListener("pointerdown", () => {
     cameByTab = false;
   });
-  // A phone's address bar changes the height all the time, and no text wraps differently for that.
+  // Only the width affects wrapping. A phone's address bar changes the height all the time.
   window.addEventListener("resize", () => window.innerWidth !== measuredWidth && measure());
   window.addEventListener("hashchange", () => {
     // Other fragments, like the link that skips to the content, are not ours.

@@ -1,6 +1,6 @@
 // Sorts a table by the column whose heading is clicked.
 {
-  // By table, so that an order outlasts the page's live updates.
+  // Each table's chosen order is kept here, so that it outlasts the page's live updates.
   const orders = new Map();
   const collator = new Intl.Collator(undefined, { numeric: true });
 

@@ -1,5 +1,5 @@
-// Keeps a replay still as it plays. Each element with `data-steady` gets the greatest height that it
-// needs in the match. Drawing every frame would take seconds, so the likeliest ones are tried.
+// Keeps a replay still as it plays. Each element with `data-steady` gets the greatest height that
+// it needs in the match. Drawing every frame would take seconds, so only likely ones are measured.
 {
   const WORDIEST = 12;
   const LONGEST_NOTE_SHOWN = 150;

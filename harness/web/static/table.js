@@ -26,7 +26,7 @@
       if (reply.refused) say(reply.refused, true);
       return reply;
     } catch {
-      return { refused: "closed" }; // The next look at the state says so.
+      return { refused: "closed" }; // The next request for the state reports the closure.
     }
   };
 
@@ -150,7 +150,7 @@
     showHint(action);
     say(`Hint: ${words}.`);
   });
-  // The second click of a double one must not answer the next question.
+  // The second click of a double click must not answer the next question.
   byId("table").addEventListener(
     "click",
     (event) => {

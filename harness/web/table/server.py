@@ -1,4 +1,4 @@
-"""Serves a table on the loopback address, to whoever has its secret, and to no other site."""
+"""Serves a table on the loopback address, only to a browser that has its secret address."""
 
 import os
 import secrets
@@ -13,7 +13,8 @@ from werkzeug.exceptions import HTTPException
 
 from harness import limits
 from harness.web.assets import table_files
-from harness.web.replay import lone_page, replay_page
+from harness.web.rendering import standalone_page
+from harness.web.replay import replay_page
 from harness.web.sockets import LOOPBACK_NAMES, host_name, listen
 from harness.web.table.state import Reply, Table
 
@@ -22,9 +23,11 @@ _THREADS = 16  # Each open tab holds one.
 
 
 def create_app(table: Table, secret: str) -> Flask:
-    app, routes = Flask(__name__, static_folder=None), Blueprint("table", __name__)
+    """Make the table's app. All its routes lie under `/SECRET/`."""
+    app = Flask(__name__, static_folder=None)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     _guard(app, secret)
+    routes = Blueprint("table", __name__)
 
     @routes.get("/")
     def page() -> str:
@@ -32,21 +35,24 @@ def create_app(table: Table, secret: str) -> Flask:
         conditions = sitting.spec.conditions
         files = table_files(conditions.game).values()
         values = {"conditions": conditions, "has_hints": sitting.has_hints, "seat": sitting.seat}
-        return lone_page("table.html", files, is_live=True, **values)
+        return standalone_page("table.html", files, is_live=True, **values)
 
     @routes.get("/state")
     def state() -> Response:
-        found = table.state(request.args.get("known", type=int), _LONGEST_WAIT)
-        return jsonify(found) if found else Response(status=204)
+        new_state = table.state(request.args.get("known", type=int), _LONGEST_WAIT)
+        return jsonify(new_state) if new_state else Response(status=204)
 
     @routes.get("/replay")
     def replay() -> str:
-        return replay_page(table.finished or abort(404, "The match is not over."), show_logs=True)
+        record = table.finished
+        if record is None:
+            abort(404, "The match is not over.")
+        return replay_page(record, show_logs=True)
 
     @routes.post("/act")
     def act() -> Reply:
-        order = _order()
-        return table.act(order["version"], order.get("action"))
+        body = _request_body()
+        return table.act(body["version"], body.get("action"))
 
     @routes.post("/<any(undo, hint, rematch):name>")
     def command(name: str) -> Reply:
@@ -55,33 +61,37 @@ def create_app(table: Table, secret: str) -> Flask:
             "hint": table.hint,
             "rematch": table.rematch,
         }
-        return commands[name](_order()["version"])
+        return commands[name](_request_body()["version"])
 
     app.register_blueprint(routes, url_prefix=f"/{secret}")
     return app
 
 
-def _order() -> dict[str, Any]:
+def _request_body() -> dict[str, Any]:
+    """Return the request's JSON object, or answer 400 unless it has a whole-number `version`."""
     try:
-        order = request.get_json()
+        body = request.get_json()
     except RecursionError:
-        order = None
-    if not (isinstance(order, dict) and type(order.get("version")) is int):
+        body = None
+    if not (isinstance(body, dict) and type(body.get("version")) is int):
         abort(400, "Send a JSON object with the version that it answers.")
-    return order
+    return body
 
 
 def _guard(app: Flask, secret: str) -> None:
+    """Refuse requests from other sites or without the secret, and report errors as plain text."""
+
     @app.before_request
     def refuse_strangers() -> None:
-        headers, given = request.headers, request.path.split("/")[1]
+        headers = request.headers
+        given_secret = request.path.split("/")[1]
         host = headers.get("Host", "")
-        # A page from elsewhere can point its own name at 127.0.0.1.
+        # Another site could point its name at 127.0.0.1 (DNS rebinding).
         if host_name(host) not in LOOPBACK_NAMES:
             abort(403, "This table answers only to its own address.")
         if headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403, "This table answers only to its own page.")
-        if not secrets.compare_digest(given.encode(), secret.encode()):
+        if not secrets.compare_digest(given_secret.encode(), secret.encode()):
             abort(404, "Open the whole address that `harness play` has printed.")
 
     @app.after_request
@@ -99,7 +109,10 @@ def _guard(app: Flask, secret: str) -> None:
 
 
 def serve_table(table: Table, port: int) -> str:
-    """Serve the table until this process ends, and give its address. Port 0 is any free one."""
+    """Serve the table until this process ends, and return its address.
+
+    Port 0 means any free port. Raises HarnessError if the port cannot be bound.
+    """
     secret = secrets.token_urlsafe(18)
     app = create_app(table, secret)
     server, address = listen(lambda _: app, "127.0.0.1", port, limits.ACTION_BYTES, _THREADS)
