@@ -21,7 +21,9 @@ BlokusDecision = Decision[Turn, View]
 
 
 class BlokusBot(Bot):
+    """A Blokus bot that can rebuild the position, to search from it."""
+
     def state(self, decision: BlokusDecision) -> BlokusState:
-        """The position, to search from. It needs `view`."""
+        """Return the position at this decision. Raises LookupError if the bot omits `view`."""
         color = decision.turn["color"]
         return BlokusState.from_view(self.players, self.options, decision.view, color)

@@ -11,7 +11,10 @@ ViewT = TypeVar("ViewT")
 
 
 class _Omitted:
-    """Explains a part of the message that was not sent. One that was sent hides this."""
+    """Raises a helpful error for a part of a message that was not sent.
+
+    A part that was sent is an attribute of the instance, and so hides this descriptor.
+    """
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -44,12 +47,12 @@ class Decision(Generic[TurnT, ViewT]):
             self.events = message["events"]
 
     def ms_left(self) -> float:
-        """What remains of the move time. Below 0, the bot is drawing on its bank."""
+        """Return what remains of the move time. Below 0, the bot is drawing on its bank."""
         return self.move_ms - (monotonic() - self._received) * 1000
 
 
 class Bot:
-    """One seat in one match. Each match gets a new instance."""
+    """A player of one seat in one match. Extend it, and write `act`. Each match gets a new one."""
 
     reuse = True  # Whether the process may play further matches.
     omit: Sequence[str] = ()  # Any of "events", "view" and "legal" that the bot never reads.
@@ -82,7 +85,7 @@ class Bot:
 
         It needs `view` and `legal`, and raises LookupError if the bot omits either.
         """
-        from harness.games import find_game  # Few bots need it, and all would load it.
+        from harness.games import find_game  # Few bots need it, and importing it takes time.
 
         names = ["you" if seat == self.seat else f"seat {seat}" for seat in range(self.players)]
         presenter = find_game(self.game).presenter(self.facts, names)
@@ -90,8 +93,10 @@ class Bot:
         return presenter.describe(self.seat, decision.turn, decision.view, decision.legal)
 
     def _take_seat(self, start: Mapping[str, Any]) -> None:
-        self.game, self.options = start["game"], start["options"]
-        self.players, self.seat = start["players"], start["seat"]
+        self.game = start["game"]
+        self.options = start["options"]
+        self.players = start["players"]
+        self.seat = start["seat"]
         self.facts = start["facts"]
         self.random = Random(start["seed"])
         if "params" in start:  # A bot that declares none may use the name for something else.

@@ -13,15 +13,22 @@ MakeBot = Callable[[], Bot]
 
 
 class Responder:
-    """Turns messages into replies with no I/O, which suits a bot's own tests."""
+    """Turns messages into replies with no I/O, which suits a bot's own tests.
+
+    It takes the same arguments as `run`.
+    """
 
     _bot: Bot
 
     def __init__(self, bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
-        self._any_game, self._by_game = bot, by_game
+        self._any_game = bot
+        self._by_game = by_game
 
     def respond(self, message: Mapping[str, Any]) -> dict[str, Any] | None:
-        """Give the reply to a message, or None for one that takes none."""
+        """Return the reply to a message, or None if the message takes no reply.
+
+        Raises LookupError if a match starts in a game that no bot was given for.
+        """
         kind = message.get("type")
         reply: dict[str, Any] = {"id": message.get("id")}
         if kind == "act":
@@ -49,7 +56,7 @@ class Responder:
 
 @cache
 def take_stdout() -> int:
-    """Keep the real stdout for replies, and send what else is written there to stderr."""
+    """Send all that is written to stdout to stderr, and return a descriptor for the real stdout."""
     replies = os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()
@@ -62,16 +69,20 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
 
     Whatever the program prints, even from C code or a child process, goes to its log.
     """
-    respond, replies = Responder(bot, **by_game).respond, take_stdout()
+    respond = Responder(bot, **by_game).respond
+    replies = take_stdout()
     for line in sys.stdin.buffer:
         message = json.loads(line) if line.strip() else {}  # A line typed by hand may be blank.
-        if (reply := respond(message)) is not None:
+        reply = respond(message)
+        if reply is not None:
             unsent = encode_reply(reply)
             while unsent:
-                unsent = unsent[os.write(replies, unsent) :]
+                written = os.write(replies, unsent)
+                unsent = unsent[written:]
 
 
 def encode_reply(reply: Any) -> bytes:
+    """Encode a reply as one line of JSON. Raises TypeError if a value has no JSON form."""
     return (_encode(reply) + "\n").encode()
 
 

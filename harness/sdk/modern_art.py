@@ -24,7 +24,10 @@ ModernArtDecision = Decision[Turn, View]
 
 
 class ModernArtBot(Bot):
-    """A Modern Art bot that counts cards and money. Its three helpers need `events`."""
+    """A Modern Art bot that counts cards and money.
+
+    `money`, `unseen` and `sample` raise LookupError if the bot omits `events`.
+    """
 
     @property
     def money(self) -> list[int]:
@@ -37,7 +40,7 @@ class ModernArtBot(Bot):
         return self._knowledge.unseen[:]
 
     def sample(self, decision: ModernArtDecision) -> ModernArtState:
-        """A full state that fits all that this seat has seen, dealt with `self.random`."""
+        """Return a full state that fits all that this seat has seen, dealt with `self.random`."""
         return self._knowledge.sample(decision.view, decision.turn["phase"], self.random)
 
     @property

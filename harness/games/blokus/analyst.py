@@ -1,4 +1,4 @@
-"""Blokus for `harness blunders`: a hasty copy of the strongest house bot plays on."""
+"""Blokus for `harness blunders`. The strongest house bot plays on, without its search."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +19,8 @@ EVALUATED_PIECES = 9
 
 
 class BlokusAnalyst(Analyst):
+    """Values Blokus moves with the playouts of `bots/blokus/playout.py`."""
+
     playouts = 2400
 
     def __init__(self, game: Game, players: int, options: Options) -> None:
@@ -30,7 +32,9 @@ class BlokusAnalyst(Analyst):
             self.playouts = 1000 if players == 2 else 1400
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
-        playout, random = import_module("harness.bots.blokus.playout"), Random(stream.below(2**53))
+        """Play to the end, or from an early position, play a few rounds and estimate the scores."""
+        playout = import_module("harness.bots.blokus.playout")
+        random = Random(stream.below(2**53))
         is_early = _placed(state) < EVALUATED_PIECES
         state.apply(seat, action)
         if is_early:
@@ -39,18 +43,25 @@ class BlokusAnalyst(Analyst):
         return state.scores()
 
     def phase(self, state: State, seat: int) -> str:
+        """Name the opening, middle game or endgame, by the pieces that the color has placed."""
         placed = _placed(state)
         if placed < _OPENING_PIECES:
             return "opening"
         return "middle game" if placed < _MIDDLE_GAME_PIECES else "endgame"
 
     def kind(self, state: State, played: Action, better: Action) -> str:
-        own, other = self._board.move(played), self._board.move(better)
-        if len(own.bits) != len(other.bits):
-            return "piece too small" if len(own.bits) < len(other.bits) else "piece too large"
-        return "wrong piece for the spot" if own.mask & other.mask else "wrong part of the board"
+        """Say whether the piece's size, its shape or its place was wrong."""
+        move = self._board.move(played)
+        better_move = self._board.move(better)
+        if len(move.bits) < len(better_move.bits):
+            return "piece too small"
+        if len(move.bits) > len(better_move.bits):
+            return "piece too large"
+        overlaps = move.mask & better_move.mask
+        return "wrong piece for the spot" if overlaps else "wrong part of the board"
 
     def describe(self, action: Action) -> str:
+        """Name a move's piece and cells."""
         move = self._board.move(action)
         return f"{move.piece} at {move.text}"
 

@@ -5,6 +5,7 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
   const color = ["blue", "yellow", "red", "green"][question.turn.color];
   const board = stage.querySelector(".board");
 
+  // A cell is a name such as "e10". A square is [x, y], from the board's top left corner.
   const squareOf = (cell) => [cell.charCodeAt(0) - 97, size - Number(cell.slice(1))];
   const cellOf = ([x, y]) => `${String.fromCharCode(97 + x)}${size - y}`;
   const extent = (squares, pick) => [0, 1].map((axis) => pick(...squares.map((s) => s[axis])));
@@ -36,6 +37,7 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
       }
     }
   }
+  // A fit is a legal move, with its squares, its piece and the way that the piece is turned.
   const fits = question.legal.map((move) => {
     const squares = move.split(",").map(squareOf);
     const shape = shapeOf(squares);
@@ -56,6 +58,7 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
   const ghost = svg("path", { class: `ghost ${color}` });
   board.append(spots, ghost);
 
+  /** Show the piece on these squares, pushed onto the board, and say whether it fits there. */
   const hold = (squares) => {
     const [low, high] = [extent(squares, Math.min), extent(squares, Math.max)];
     held = shifted(
@@ -88,19 +91,21 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
     hold(nearest(fitsOf(piece), held ? middleOf(held) : [size / 2, size / 2]).squares);
     board.focus({ preventScroll: true });
   };
+  /** Move the held piece to its next legal place, or with a stride of -1, to the one before. */
   const nextFit = (stride) => {
-    const own = fitsOf(heldPiece());
-    const at = own.findIndex((fit) => fit.key === keyOf(held));
-    hold(own.at((Math.max(at, stride < 0 ? 0 : -1) + stride) % own.length).squares);
+    const places = fitsOf(heldPiece());
+    const index = places.findIndex((fit) => fit.key === keyOf(held));
+    const from = index < 0 && stride < 0 ? 0 : index;
+    hold(places.at((from + stride) % places.length).squares);
   };
   const turn = () => holdAt(turned(held), middleOf(held));
   const flip = () => holdAt(flipped(held), middleOf(held));
   const place = () => play(held.map(cellOf).join(","));
 
   const button = (attributes, content, action) => {
-    const made = html("button", { type: "button", ...attributes }, content);
-    made.addEventListener("click", action);
-    return made;
+    const element = html("button", { type: "button", ...attributes }, content);
+    element.addEventListener("click", action);
+    return element;
   };
   const pieceButton = (piece) => {
     const [x, y] = middleOf(pieces[piece]);
@@ -113,8 +118,8 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
     const attributes = { "data-piece": piece, "aria-label": piece, title: piece, disabled };
     return button(attributes, picture, () => pick(piece));
   };
-  const left = question.view.remaining[question.turn.color].toReversed();
-  const tray = html("div", { class: `pieces ${color}` }, left.map(pieceButton));
+  const unplaced = question.view.remaining[question.turn.color].toReversed();
+  const tray = html("div", { class: `pieces ${color}` }, unplaced.map(pieceButton));
   const repeats = { "data-repeats": "", disabled: "" };
   const tools = html(
     "div",
@@ -174,8 +179,9 @@ harness.controls = ({ area, stage, replay, question, play, say }) => {
   board.setAttribute("tabindex", 0);
   board.setAttribute("role", "application");
   board.classList.add("in-play");
-  for (const each of [board, tray, tools]) each.addEventListener("keydown", onKey);
+  for (const element of [board, tray, tools]) element.addEventListener("keydown", onKey);
 
+  // Shows a hinted move.
   return (move) => {
     hold(move.split(",").map(squareOf));
     board.focus({ preventScroll: true });

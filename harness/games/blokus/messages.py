@@ -1,9 +1,14 @@
-"""The parts of protocol messages that are particular to Blokus."""
+"""The parts of protocol messages that are particular to Blokus.
+
+`harness schema` prints each class's docstring as its description.
+"""
 
 from typing import Literal, TypedDict
 
 
 class Facts(TypedDict):
+    """What a bot is told when a match starts. `start_cells` and `color_seats` are by color."""
+
     size: int
     start_cells: list[str]
     color_seats: list[list[int]]
@@ -11,10 +16,14 @@ class Facts(TypedDict):
 
 
 class Turn(TypedDict):
+    """The color whose piece the seat must place."""
+
     color: int
 
 
 class View(TypedDict):
+    """The whole position. `board` has the rows from row 1 up, and the other lists are by color."""
+
     board: list[str]
     remaining: list[list[str]]
     points: list[int]
@@ -22,6 +31,8 @@ class View(TypedDict):
 
 
 class MoveEvent(TypedDict):
+    """A piece was placed, by a seat's decision or as part of the opening."""
+
     type: Literal["move", "opening"]
     seat: int
     color: int
@@ -30,6 +41,8 @@ class MoveEvent(TypedDict):
 
 
 class OutEvent(TypedDict):
+    """A color has no legal move left, and takes no more turns."""
+
     type: Literal["out"]
     color: int
 

@@ -1,10 +1,11 @@
-"""Blokus for people: the board in text, choosing a move by sight, and statistics."""
+"""Blokus for people: moves in words, choosing a move by sight, statistics and export."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from harness.games.blokus import sgf
 from harness.games.blokus.board import Board
+from harness.games.blokus.drawing import COLORS, draw_board, draw_colors, draw_pieces, position_text
 from harness.games.blokus.messages import Turn, View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import ALL_PLACED_BONUS, SINGLE_SQUARE_LAST_BONUS, BlokusState
@@ -18,17 +19,17 @@ from harness.games.presenter import (
     Presenter,
     Review,
     Span,
-    plain_text,
     whole_number,
 )
 
-COLORS = ("blue", "yellow", "red", "green")
-_PIECES_IN_A_ROW = 7
-# Of the moves in a description. A cell costs a language model up to four tokens.
+# The most cells that the moves listed in a description may have in all.
+# A cell costs a language model up to four tokens.
 _MOST_LISTED_CELLS = 180
 
 
 class BlokusPresenter(Presenter):
+    """Shows one match of Blokus."""
+
     review_titles: ClassVar[Mapping[str, str]] = {
         "blocked": "how many pieces it had placed when it was blocked, or 21 if it never was",
         "pieces_left": "how often it is left with each piece",
@@ -41,6 +42,7 @@ class BlokusPresenter(Presenter):
     )
 
     def event(self, event: Event) -> str:
+        """Say who placed which piece where, or which color is out."""
         if event["type"] == "out":
             return f"{COLORS[event['color']]} is out"
         if event["type"] not in ("move", "opening"):
@@ -49,18 +51,14 @@ class BlokusPresenter(Presenter):
         return f"{who} places {COLORS[event['color']]} {event['piece']} at {event['move']}"
 
     def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
-        view: View = next(iter(views.values()))
+        """Draw the board with the last move marked, and each color's points and pieces."""
+        view: View = next(iter(views.values()))  # Every seat sees the same.
         moves = [event["move"] for event in events if "move" in event]
-        lines = self._board(view, marked=moves[-1].split(",") if moves else ())
-        for color, seats in enumerate(self.facts["color_seats"]):
-            who = self.names[seats[0]] if len(seats) == 1 else "shared"
-            out = ", out" if view["out"][color] else ""
-            left = " ".join(view["remaining"][color]) or "all placed"
-            label = Span(f"{COLORS[color]} ({who})", COLORS[color], bold=True)
-            lines += [[label, Span(f": {view['points'][color]} points{out}")], f"  {left}"]
-        return lines
+        board = draw_board(view, last_move=moves[-1].split(",") if moves else ())
+        return board + draw_colors(view, self.names, self.facts["color_seats"])
 
     def follow(self, seat: int, events: Sequence[Event]) -> Iterator[View]:
+        """Rebuild the views by playing the moves on an empty board."""
         state = BlokusState(len(self.names), dict(self.options))
         yield state.view(seat)
         for event in events:
@@ -69,12 +67,14 @@ class BlokusPresenter(Presenter):
             yield state.view(seat)
 
     def scores(self, seat: int, view: View) -> list[int]:
+        """Return every seat's score, since none is hidden."""
         return self._state(view).scores()
 
     def _state(self, view: View, color: int = 0) -> BlokusState:
         return BlokusState.from_view(len(self.names), dict(self.options), view, color)
 
     def overlay(self, view: View) -> dict[str, Any]:
+        """Give the viewer each color's open corners."""
         state = self._state(view)
         corners = [
             "" if out else ",".join(state.board.cells(state.open_corners(color)))
@@ -82,34 +82,16 @@ class BlokusPresenter(Presenter):
         ]
         return {"corners": corners}
 
-    def _board(
-        self, view: View, marked: Collection[str] = (), extra: Mapping[str, Span] | None = None
-    ) -> list[Line]:
-        """Each color has its own letter, so that the board reads without color too."""
-        letters = [chr(ord("a") + column) for column in range(self.facts["size"])]
-        lines: list[Line] = ["   " + " ".join(letters)]
-        for number, row in reversed(list(enumerate(view["board"], 1))):
-            spans = [Span(f"{number:2} ")]
-            for letter, mark in zip(letters, row, strict=True):
-                cell = f"{letter}{number}"
-                if mark == ".":
-                    spans.append((extra or {}).get(cell, Span(". ")))
-                else:
-                    color, is_last = COLORS[int(mark)], cell in marked
-                    initial = color[0].upper() if is_last else color[0]
-                    spans.append(Span(f"{initial} ", color, is_last))
-            lines.append([*spans, Span(str(number))])
-        return [*lines, lines[0]]
-
     def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
-        view, color = act["view"], act["turn"]["color"]
+        """Let the person type a move's cells, or name a piece and browse its placements."""
+        view = act["view"]
+        color = act["turn"]["color"]
         state = self._state(view, color)
         board = state.board
-        corners = {
-            c: Span("+ ", COLORS[color], True) for c in board.cells(state.open_corners(color))
-        }
+        plus = Span("+ ", COLORS[color], bold=True)
+        corners = dict.fromkeys(board.cells(state.open_corners(color)), plus)
         by_piece = _by_piece(board, act["legal"])
-        dialog.show([*self._board(view, extra=corners), *_draw_pieces(list(by_piece), color)])
+        dialog.show([*draw_board(view, symbols=corners), *draw_pieces(list(by_piece), color)])
         dialog.show([f"You are {COLORS[color]}; + marks your open corners."])
         while True:
             answer = dialog.ask("A move's cells, or a piece and cells to cover (L5 c18), or help")
@@ -130,15 +112,15 @@ class BlokusPresenter(Presenter):
     def _browse(
         self, view: View, color: int, moves: list[str], cells: list[str], dialog: Dialog
     ) -> str | None:
-        """Show each placement on the board in turn."""
+        """Show in turn the moves that cover `cells`. Return the chosen one, or None to go back."""
         moves = [move for move in moves if set(map(str.lower, cells)) <= set(move.split(","))]
         if not moves:
             dialog.show([f"No legal placement of that piece covers {' and '.join(cells)}."])
             return None
         index = 0
         while True:
-            preview = dict.fromkeys(moves[index].split(","), Span("# ", COLORS[color], True))
-            dialog.show(self._board(view, extra=preview))
+            preview = dict.fromkeys(moves[index].split(","), Span("# ", COLORS[color], bold=True))
+            dialog.show(draw_board(view, symbols=preview))
             answer = dialog.ask(
                 f"Placement {index + 1} of {len(moves)}: y to play it, Enter for the next, "
                 "a number to jump, b to go back"
@@ -147,9 +129,11 @@ class BlokusPresenter(Presenter):
                 return moves[index]
             if answer in ("b", "back"):
                 return None
-            index = ((whole_number(answer) or index + 2) - 1) % len(moves)
+            number = whole_number(answer)
+            index = (number - 1 if number else index + 1) % len(moves)
 
     def rules(self) -> list[Line]:
+        """Give the rules in brief, for this match's scoring and number of players."""
         lines: list[Line] = [
             "This is Blokus. The colors take turns to place one of their pieces on empty cells, "
             "turned or flipped at will. A piece's name ends in its number of squares.",
@@ -174,6 +158,7 @@ class BlokusPresenter(Presenter):
         return [*lines, legend]
 
     def choices(self, turn: Turn, view: View, legal: Sequence[Action]) -> list[Line]:
+        """List the open corners, and an even sample of each piece's legal moves."""
         state = self._state(view, turn["color"])
         corners = " ".join(state.board.cells(state.open_corners(state.color)))
         by_piece = _by_piece(state.board, legal)
@@ -182,13 +167,14 @@ class BlokusPresenter(Presenter):
             "An action is the cells that the piece covers, joined by commas. These are legal "
             "actions, with spaces between them. Any other legal placement will do too.",
         ]
-        for piece, count in _shares_of_the_list(by_piece).items():
+        for piece, count in _sample_sizes(by_piece).items():
             moves = by_piece[piece]
             spread = [moves[index * len(moves) // count] for index in range(count)]
             lines.append(f"{piece} ({count} of {len(moves)}): {' '.join(spread)}")
         return lines
 
     def measure(self, events: Sequence[Event]) -> Measures:
+        """Measure each seat's squares, how often it placed every piece, and when it was blocked."""
         squares = [0] * len(self.facts["color_seats"])
         pieces = squares[:]
         for event in events:
@@ -197,11 +183,13 @@ class BlokusPresenter(Presenter):
                 pieces[event["color"]] += 1
         by_seat = []
         for seat in range(len(self.names)):
-            own = [c for c, seats in enumerate(self.facts["color_seats"]) if seats == [seat]]
-            blocked = [pieces[color] for color in own if pieces[color] < len(PIECES)]
+            colors = [
+                color for color, seats in enumerate(self.facts["color_seats"]) if seats == [seat]
+            ]
+            blocked = [pieces[color] for color in colors if pieces[color] < len(PIECES)]
             measures = {
-                "squares_placed": sum(squares[color] for color in own),
-                "placed_all": 1 - len(blocked) / len(own),
+                "squares_placed": sum(squares[color] for color in colors),
+                "placed_all": 1 - len(blocked) / len(colors),
             }
             if blocked:
                 measures["blocked_after_pieces"] = sum(blocked) / len(blocked)
@@ -209,12 +197,15 @@ class BlokusPresenter(Presenter):
         return Measures(by_seat, {})
 
     def review(self, events: Sequence[tuple[int, Event]]) -> Review:
+        """Count the pieces that each seat placed, and list those that it was left with."""
         review = Review([], [])
         for color, (seat, *sharers) in enumerate(self.facts["color_seats"]):
             if sharers:
                 continue
             share = 1 / self.facts["color_seats"].count([seat])  # A seat may have two colors.
-            placed = {e["piece"] for _, e in events if "move" in e and e["color"] == color}
+            placed = {
+                event["piece"] for _, event in events if "move" in event and event["color"] == color
+            }
             row: dict[str, int | str] = {"pieces_placed": len(placed)}
             review.amounts.append(Amount(seat, "blocked", row, "share", share))
             review.amounts.extend(
@@ -224,43 +215,46 @@ class BlokusPresenter(Presenter):
         return review
 
     def export(self, format_name: str, events: Sequence[Event], result: Outcome) -> str | None:
+        """Write the match as a `.blksgf` file. For any other format, return None."""
         if format_name != "blksgf":
             return None
-        kinds = result.faults
         moves: list[tuple[int, str, str]] = []
-        forfeited = {}
+        forfeited = {}  # By seat: the number of its stand-in's first move.
         for event in events:
             if event["type"] == "forfeit":
                 forfeited[event["seat"]] = len(moves) + 1
             elif "move" in event:
-                name = self.names[event["seat"]]
-                comment = f"Played by a stand-in: {name} had forfeited."
-                moves.append(
-                    (event["color"], event["move"], comment * (event["seat"] in forfeited))
-                )
-        finish = [
-            f"{result.ranks[seat]}. {self.names[seat]} "
-            + (f"(forfeit: {kinds[seat]})" if seat in kinds else f"({result.scores[seat]})")
-            for seat in sorted(range(len(self.names)), key=result.ranks.__getitem__)
-        ]
-        comment = f"Result: {', '.join(finish)}."
-        if kinds:
-            comment += " A stand-in finished for each bot that forfeited; its points do not count."
-        outcome = sgf.outcome(result.scores, result.ranks, kinds)
+                remark = ""
+                if event["seat"] in forfeited:
+                    remark = f"Played by a stand-in: {self.names[event['seat']]} had forfeited."
+                moves.append((event["color"], event["move"], remark))
         if result.unfinished:
-            outcome, comment = "?", "The match is unfinished."
+            outcome = "?"
+            comment = "The match is unfinished."
+        else:
+            outcome = sgf.outcome(result.scores, result.ranks, result.faults)
+            comment = self._result_comment(result)
         scoring = str(result.options.get("scoring", "basic"))
-        forfeits = [(seat, kinds[seat], move) for seat, move in forfeited.items()]
+        forfeits = [(seat, result.faults[seat], move) for seat, move in forfeited.items()]
         colors = len(self.facts["color_seats"])
         return sgf.write(colors, self.names, moves, outcome, comment, scoring, forfeits)
+
+    def _result_comment(self, result: Outcome) -> str:
+        places = []
+        for seat in sorted(range(len(self.names)), key=result.ranks.__getitem__):
+            score = (
+                f"forfeit: {result.faults[seat]}" if seat in result.faults else result.scores[seat]
+            )
+            places.append(f"{result.ranks[seat]}. {self.names[seat]} ({score})")
+        comment = f"Result: {', '.join(places)}."
+        if result.faults:
+            comment += " A stand-in finished for each bot that forfeited; its points do not count."
+        return comment
 
 
 def state_text(state: BlokusState) -> str:
     """Draw a position for `print`."""
-    facts = {"size": state.board.size, "color_seats": state.color_seats}
-    presenter = BlokusPresenter(facts, [f"seat {seat}" for seat in range(state.players)])
-    status = f"{COLORS[state.color]} is to move" if state.to_act() else "The match is over"
-    return plain_text([*presenter.position({0: state.view(0)}, ()), status])
+    return position_text(state.view(0), state.color_seats, state.color if state.to_act() else None)
 
 
 def _by_piece(board: Board, moves: Sequence[str]) -> dict[str, list[str]]:
@@ -270,7 +264,7 @@ def _by_piece(board: Board, moves: Sequence[str]) -> dict[str, list[str]]:
     return by_piece
 
 
-def _shares_of_the_list(by_piece: Mapping[str, Sequence[str]]) -> dict[str, int]:
+def _sample_sizes(by_piece: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Decide how many moves of each piece to list. The pieces take turns, the largest first."""
     counts = dict.fromkeys(reversed(list(by_piece)), 0)
     cells_left = _MOST_LISTED_CELLS
@@ -280,17 +274,3 @@ def _shares_of_the_list(by_piece: Mapping[str, Sequence[str]]) -> dict[str, int]
                 counts[piece] += 1
                 cells_left -= len(PIECES[piece])
     return counts
-
-
-def _draw_pieces(pieces: list[str], color: int) -> list[Line]:
-    lines: list[Line] = []
-    for first in range(0, len(pieces), _PIECES_IN_A_ROW):
-        shown = pieces[first : first + _PIECES_IN_A_ROW]
-        lines.append("".join(f"{piece:11}" for piece in shown))
-        for row in range(1 + max(row for piece in shown for _, row in PIECES[piece])):
-            marks = (
-                "".join("# " if (column, row) in PIECES[piece] else "  " for column in range(5))
-                for piece in shown
-            )
-            lines.append([Span(" ".join(marks).rstrip(), COLORS[color])])
-    return lines

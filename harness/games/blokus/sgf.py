@@ -19,19 +19,27 @@ _TOKEN = re.compile(rf"\s*+(?:([();])|(\w+)((?:\s*{_VALUE})++)|(.))", re.DOTALL)
 class Node(NamedTuple):
     """A node of an SGF tree. The names of its properties are in upper case."""
 
-    offset: int
+    offset: int  # Where it begins in the file's text.
     properties: dict[str, list[str]]
     children: list["Node"]
 
     def text(self, name: str) -> str:
+        """Return a property's first value on one line, or "" if the node lacks the property."""
         return " ".join(self.properties.get(name, [""])[0].split())
 
 
 def parse(text: str) -> list[Node]:
-    """Read an SGF file, and give the root of each tree. Text before the first is skipped."""
+    """Read an SGF file, and return the root of each tree. Text before the first is skipped.
+
+    Raises FileError if the text is not SGF, or is nested too deeply.
+
+    >>> parse("(;GM[Blokus Duo];B[e10])")[0].children[0].text("B")
+    'e10'
+    """
     top = node = Node(0, {}, [])
     branches: list[Node] = []  # For each open bracket, the node that it hangs from.
-    is_in_node, first = False, re.search(r"\(\s*;", text)
+    is_in_node = False
+    first = re.search(r"\(\s*;", text)
     for token in _TOKEN.finditer(text.rstrip(), first.start() if first else 0):
         mark, name, values, _, _ = token.groups()
         offset = token.end() - len(token[0].lstrip())
@@ -42,11 +50,12 @@ def parse(text: str) -> list[Node]:
         elif mark == ")" and branches:
             node = branches.pop()
         elif mark == ";" and branches:
-            parent, node = node, Node(offset, {}, [])
-            parent.children.append(node)
+            child = Node(offset, {}, [])
+            node.children.append(child)
+            node = child
         elif name and is_in_node:
-            found = re.findall(_VALUE, values, re.DOTALL)
-            node.properties.setdefault(name.upper(), []).extend(map(_unescaped, found))
+            texts = re.findall(_VALUE, values, re.DOTALL)
+            node.properties.setdefault(name.upper(), []).extend(map(_unescaped, texts))
             continue
         else:
             expected = "a property such as B[e10], closed with ]" if is_in_node else "(; or ;"
@@ -64,17 +73,25 @@ def _unescaped(value: str) -> str:
 
 
 def variant_name(colors: int, players: int) -> str:
+    """Return Pentobi's name for the variant with these numbers of colors and players."""
     if colors == 2:
         return "Blokus Duo"
     return {2: "Blokus Two-Player", 3: "Blokus Three-Player", 4: "Blokus"}[players]
 
 
 def color_ids(colors: int) -> str:
+    """Return the one-character names of this many colors, or players, in order of play."""
     return "BW" if colors == 2 else "1234"
 
 
 def outcome(scores: Sequence[int], ranks: Sequence[int], faults: Mapping[int, str]) -> str:
-    """SGF's result: the winner, and by how many points, or `F` for a forfeit and `T` for time."""
+    """Write SGF's result: the winner and the margin, or `F` for a forfeit and `T` for time.
+
+    A draw is `0`, and a match in which every seat forfeited is `Void`.
+
+    >>> outcome([60, 72], [2, 1], {}), outcome([60, 72], [1, 2], {1: "timeout"})
+    ('W+12', 'B+T')
+    """
     if len(faults) == len(ranks):
         return "Void"
     if ranks.count(1) > 1:
@@ -95,7 +112,11 @@ def write(
     scoring: str,
     forfeits: Sequence[tuple[int, str, int]],
 ) -> str:
-    """Write a whole file. Each move is a color, its cells, and a comment or nothing."""
+    """Return the text of a whole file.
+
+    Each move is a color, its cells, and a comment, which may be empty. Each forfeit is a seat, the
+    kind of its fault, and the number of the stand-in's first move.
+    """
     players = "".join(
         f"P{player}[{_escaped(name)}]"
         for player, name in zip(color_ids(len(names)), names, strict=False)
@@ -104,13 +125,14 @@ def write(
         f";{color_ids(colors)[color]}[{move}]{_comment(remark)}\n" for color, move, remark in moves
     )
     root = f"GM[{variant_name(colors, len(names))}]CA[UTF-8]{players}RE[{result}]"
-    root += f"{SCORING}[{scoring}]" + (FORFEITS if forfeits else "")
-    root += "".join(f"[{seat}:{kind}:{move}]" for seat, kind, move in forfeits)
+    root += f"{SCORING}[{scoring}]"
+    if forfeits:
+        root += FORFEITS + "".join(f"[{seat}:{kind}:{move}]" for seat, kind, move in forfeits)
     return f"(;{root}{_comment(comment)}\n{nodes})\n"
 
 
 def _comment(text: str) -> str:
-    return text and f"C[{_escaped(text)}]"
+    return f"C[{_escaped(text)}]" if text else ""
 
 
 def _escaped(text: str) -> str:

@@ -65,7 +65,7 @@ harness.viewer = (stage, { facts, names, options }) => {
     return byColor.map((cells, color) => {
       const places = cells.map((cell) => {
         const [x, y] = squareOf(cell);
-        if (byColor.filter((each) => each.includes(cell)).length === 1) return [x, y];
+        if (byColor.filter((open) => open.includes(cell)).length === 1) return [x, y];
         return [x + (color % 3 ? 0.2 : -0.2), y + (color < 2 ? -0.2 : 0.2)];
       });
       return svg("path", { class: `corners ${COLORS[color]}`, d: marks(color, places) });
@@ -111,10 +111,14 @@ harness.viewer = (stage, { facts, names, options }) => {
     let [left, top, bottom] = [0, 0, 0];
     const shapes = Object.entries(facts.pieces).map(([pieceName, squares]) => {
       const [width, height] = [0, 1].map((axis) => 1 + Math.max(...squares.map((s) => s[axis])));
-      if (left + width > TRAY_WIDTH) [left, top] = [0, bottom + 0.5];
+      if (left + width > TRAY_WIDTH) {
+        left = 0;
+        top = bottom + 0.5;
+      }
       const d = outline(squares);
       const transform = `translate(${left} ${top})`;
-      [left, bottom] = [left + width + 0.6, Math.max(bottom, top + height)];
+      left += width + 0.6;
+      bottom = Math.max(bottom, top + height);
       return { pieceName, d, transform };
     });
     return { shapes, viewBox: `0 0 ${TRAY_WIDTH} ${bottom}` };
@@ -153,6 +157,7 @@ harness.viewer = (stage, { facts, names, options }) => {
     return bonus > 0 && `${squares} squares + ${ALL_PLACED_BONUS} for placing all${forSingle}`;
   };
 
+  /** A color's tray of pieces, and a line on how the color stands. */
   const colorStock = (frame, color, withPoints) => {
     const view = frame.views.find(Boolean);
     const { remaining, points, out } = view;

@@ -18,6 +18,7 @@ _TYPES_BY_PHASE = {
 
 
 def read_type(action: Action, phase: str) -> str:
+    """Return an action's `type`. Raises IllegalAction unless the phase allows that type."""
     if not isinstance(action, dict):
         raise IllegalAction(f'an action is an object like {{"type":"pass"}}, not {quote(action)}')
     kind = action.get("type")
@@ -30,6 +31,7 @@ def read_type(action: Action, phase: str) -> str:
 
 
 def read_amount(action: dict[str, Any]) -> int:
+    """Return an action's `amount`. Raises IllegalAction unless it is a whole number."""
     amount = action.get("amount")
     if type(amount) is int:
         return amount
@@ -39,6 +41,7 @@ def read_amount(action: dict[str, Any]) -> int:
 
 
 def read_card(action: dict[str, Any]) -> Card:
+    """Return the card that an action names. Raises IllegalAction if there is no such card."""
     for field, allowed in (("artist", ARTISTS), ("auction", AUCTIONS)):
         if action.get(field) not in allowed:
             raise IllegalAction(

@@ -19,7 +19,7 @@ from harness.seeds import Stream
 def shown_shares(
     players: int, options: Options, seat: int, events: Sequence[Event]
 ) -> list[list[float]]:
-    """List every seat's sealed bids and prices, as shares of what `greedy` thinks a lot is worth.
+    """List each seat's sealed bids and prices, as shares of the lot's worth to `greedy`.
 
     The `events` are those that `seat` has seen.
     """
@@ -39,13 +39,15 @@ def shown_shares(
         artist = cards[0]["artist"]
         worth = len(cards) * likely_worth(sum(view["tiles"][artist]), view["played"][artist])
         for bidder, limit in limits.items():
-            # All that it had says little about what it would have paid.
+            # A bid of all its money says little about what the seat would have paid.
             if limit < tracker.money[bidder]:
                 shares[bidder].append(limit / worth)
     return shares
 
 
 class ModernArtAnalyst(Analyst):
+    """Values Modern Art decisions with the playouts of `bots/modern_art/playout.py`."""
+
     playouts = 6000
 
     def __init__(self, game: Game, players: int, options: Options) -> None:
@@ -53,21 +55,24 @@ class ModernArtAnalyst(Analyst):
         self._shares: list[list[float]] = [[] for _ in range(players)]
 
     def recall(self, seat: int, events: Sequence[Event]) -> None:
+        """Note how high each seat has bid, so that it bids alike in the playouts."""
         self._shares = shown_shares(self.players, self.options, seat, events)
 
     def redeal(self, state: State, seat: int, stream: Stream) -> State:
+        """Shuffle the rivals' hands and the deck together, and deal them again."""
         assert isinstance(state, ModernArtState)
-        twin = state.copy()
-        hands = [hand for other, hand in enumerate(twin.hands) if other != seat]
+        copy = state.copy()
+        hands = [hand for other, hand in enumerate(copy.hands) if other != seat]
         # The seat knows which cards it has not seen. Sorting them forgets where they were.
-        unseen = sorted([*twin.deck, *(card for hand in hands for card in hand)])
+        unseen = sorted([*copy.deck, *(card for hand in hands for card in hand)])
         stream.shuffle(unseen)
         for hand in hands:
             hand[:] = sorted([unseen.pop() for _ in hand], key=CARD_ORDER.__getitem__)
-        twin.deck = tuple(unseen)
-        return twin
+        copy.deck = tuple(unseen)
+        return copy
 
     def play_out(self, state: State, seat: int, action: Action, stream: Stream) -> Sequence[float]:
+        """Play to the end of the round, and return each seat's money plus a value for its hand."""
         assert isinstance(state, ModernArtState)
         play_round = import_module("harness.bots.modern_art.playout").play_round
         random = Random(stream.below(2**53))
@@ -75,9 +80,11 @@ class ModernArtAnalyst(Analyst):
         return list(play_round(state, seat, action, self._shares, split_doubles, random))
 
     def phase(self, state: State, seat: int) -> str:
+        """Name the round."""
         return f"round {state.view(seat)['round']}"
 
     def kind(self, state: State, played: Action, better: Action) -> str:
+        """Say whether the card was wrong, or the amount too high or too low."""
         assert isinstance(state, ModernArtState)
         if state.phase in ("offer", "second_card"):
             return "wrong card" if state.phase == "offer" else "wrong choice of second card"
@@ -88,6 +95,7 @@ class ModernArtAnalyst(Analyst):
         return f"{noun} too high" if is_higher else f"{noun} too low"
 
     def describe(self, action: Action) -> str:
+        """Put an action into words such as "bid 25" or "offer Melim (open)"."""
         if action["type"] == "offer":
             return f"offer {action['artist'].title()} ({action['auction'].replace('_', ' ')})"
         if action["type"] == "price":

@@ -18,10 +18,10 @@ harness.controls = ({ area, stage, replay, question, play }) => {
   const isSame = (a, b) => ["type", "artist", "auction"].every((key) => a[key] === b[key]);
   const buttons = new Map();
   const button = (action, attributes, ...content) => {
-    const made = html("button", { type: "button", ...attributes }, content);
-    made.addEventListener("click", () => play(action));
-    buttons.set(action, made);
-    return made;
+    const element = html("button", { type: "button", ...attributes }, content);
+    element.addEventListener("click", () => play(action));
+    buttons.set(action, element);
+    return element;
   };
 
   // The viewer has drawn this seat's hand, in the order of its view.
@@ -48,11 +48,11 @@ harness.controls = ({ area, stage, replay, question, play }) => {
     });
   const amountForm = () => {
     const step = (by, label) => {
-      const made = html("button", { type: "button", "data-repeats": "" }, label);
-      made.addEventListener("click", () => {
+      const element = html("button", { type: "button", "data-repeats": "" }, label);
+      element.addEventListener("click", () => {
         amount.value = Math.max(range.amount, Math.min(range.max, Number(amount.value) + by));
       });
-      return made;
+      return element;
     };
     const submit = html("button", { class: "main" }, range.type === "bid" ? "Bid" : "Ask");
     // The rules, and not the browser, say what is wrong with an amount.
@@ -78,7 +78,7 @@ harness.controls = ({ area, stage, replay, question, play }) => {
   const cards = legal.filter((action) => action.type === "offer").map(cardButton);
   const plain = legal
     .filter((action) => ["buy", "pass"].includes(action.type))
-    .map((each) => button(each, { id: each.type, class: "wide" }, titled(each.type)));
+    .map((action) => button(action, { id: action.type, class: "wide" }, titled(action.type)));
   const parts = [
     html("h2", {}, TITLES[phase]),
     html("p", { class: "aside", id: "limits" }, facts),
@@ -88,9 +88,11 @@ harness.controls = ({ area, stage, replay, question, play }) => {
   ];
   area.replaceChildren(...parts.filter(Boolean));
 
+  // Shows a hinted action.
   return (action) => {
     if ("amount" in action) amount.value = action.amount;
-    const [, hinted = amount] = [...buttons].find(([each]) => isSame(each, action)) ?? [];
+    const offered = [...buttons.keys()].find((choice) => isSame(choice, action));
+    const hinted = buttons.get(offered) ?? amount;
     hinted.classList.add("hinted");
     hinted.focus({ preventScroll: true });
   };

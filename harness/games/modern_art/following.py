@@ -10,45 +10,53 @@ from harness.games.modern_art.state import ModernArtState
 
 
 def follow(players: int, seat: int, events: Iterable[Event]) -> Iterator[View]:
-    """Give the seat's view before its events, and then after each."""
-    table = ModernArtState(players, {}, deck=())  # Only this seat's hand is ever filled.
-    hand, held = table.hands[seat], [0] * players
+    """Yield the seat's view before its first event, and again after each."""
+    state = ModernArtState(players, {}, deck=())
+    hand = state.hands[seat]  # The other hands stay empty, and only their sizes are counted.
+    hand_sizes = [0] * players
 
     def open_lot(first: int) -> None:
-        table.auctioneer = next((each for each in table.around(first) if held[each]), first - 1)
-        table.lot = Lot(table.auctioneer)
+        sellers = (seller for seller in state.around(first) if hand_sizes[seller])
+        state.auctioneer = next(sellers, first - 1)
+        state.lot = Lot(state.auctioneer)
 
-    yield table.view(seat)
+    yield state.view(seat)
     for event in events:
-        kind, lot = event["type"], table.lot
+        kind = event["type"]
+        lot = state.lot
         if kind == "round_start":
-            table.round = event["round"]
-            held = [count + DEALT[players][table.round - 1] for count in held]
-            open_lot(table.auctioneer + (table.round > 1))
+            state.round = event["round"]
+            hand_sizes = [size + DEALT[players][state.round - 1] for size in hand_sizes]
+            open_lot(0 if state.round == 1 else state.auctioneer + 1)
         elif kind == "deal":
             hand += [Card(**card) for card in event["cards"]]
             hand.sort(key=CARD_ORDER.__getitem__)
         elif kind in ("offer", "second_card"):
-            card, table.auctioneer = Card(event["artist"], event["auction"]), event["seat"]
-            if table.auctioneer == seat:
+            card = Card(event["artist"], event["auction"])
+            state.auctioneer = event["seat"]
+            if state.auctioneer == seat:
                 hand.remove(card)
-            held[table.auctioneer] -= 1
-            table.played[card.artist] += 1
-            lot.cards, lot.passed = (*lot.cards, card), ()
+            hand_sizes[state.auctioneer] -= 1
+            state.played[card.artist] += 1
+            lot.cards += (card,)
+            lot.passed = ()
         elif kind == "bid":
-            lot.high_bid, lot.high_bidder, lot.passed = event["amount"], event["seat"], ()
+            lot.high_bid = event["amount"]
+            lot.high_bidder = event["seat"]
+            lot.passed = ()
         elif kind == "price":
             lot.price = event["amount"]
         elif kind == "pass":
             lot.passed += (event["seat"],)
         elif kind == "sale":
-            table.money[event["buyer"]] -= event["price"]
-            table.money[seat] += event["received"][seat]
-            table.paintings[event["buyer"]][event["artist"]] += event["count"]
-            open_lot(table.auctioneer + 1)
+            state.money[event["buyer"]] -= event["price"]
+            state.money[seat] += event["received"][seat]
+            state.paintings[event["buyer"]][event["artist"]] += event["count"]
+            open_lot(state.auctioneer + 1)
         elif kind == "round_end":
-            table.money[seat] += event["payouts"][seat]
-            table.tiles = {a: [*table.tiles[a], event["tiles"][a]] for a in ARTISTS}
-            table.paintings = [dict.fromkeys(ARTISTS, 0) for _ in held]
-            table.played, table.lot = dict.fromkeys(ARTISTS, 0), Lot(table.auctioneer)
-        yield {**table.view(seat), "hand_sizes": held[:]}
+            state.money[seat] += event["payouts"][seat]
+            state.tiles = {a: [*state.tiles[a], event["tiles"][a]] for a in ARTISTS}
+            state.paintings = [dict.fromkeys(ARTISTS, 0) for _ in range(players)]
+            state.played = dict.fromkeys(ARTISTS, 0)
+            state.lot = Lot(state.auctioneer)
+        yield {**state.view(seat), "hand_sizes": hand_sizes[:]}

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class ModernArt(Game):
+    """Modern Art, the auction game for three to five players."""
+
     name = "modern_art"
     title = "Modern Art"
     players = range(3, 6)
@@ -29,12 +31,14 @@ class ModernArt(Game):
     }
 
     def new_state(self, players: int, options: Options, deal: Stream) -> ModernArtState:
+        """Shuffle the deck, and deal the first round. Seat 0 sells first."""
         deck = deal.shuffled(cards.full_deck(cards.deck_name(options)))
         state = ModernArtState(players, options, deck)
         state.start_round(first_seller=0)
         return state
 
     def facts(self, players: int, options: Options) -> Facts:
+        """Return the artists, the deck, the cards dealt each round, the money and the tiles."""
         counts = cards.deck_counts(cards.deck_name(options))
         return {
             "artists": list(cards.ARTISTS),
@@ -48,20 +52,23 @@ class ModernArt(Game):
         }
 
     def sparring_action(self, legal: Sequence[Action], stream: Stream) -> Action:
+        """Choose any legal action, with a random amount if it takes one."""
         action = stream.choice(legal)
         if "max" not in action:
             return action
-        # Mostly modest, so that the bot gets to buy, but at times all that it could not outbid.
+        # Most amounts are small, so that the bot gets to buy. One in 12 is all the seat's money.
         spread = action["max"] - action["amount"]
         extra = spread if stream.below(12) == 0 else stream.below(spread // 6 + 1)
         return action | {"amount": action["amount"] + extra}
 
     def presenter(self, facts: Mapping[str, Any], names: Sequence[str]) -> "Presenter":
+        """Make a `ModernArtPresenter`."""
         from harness.games.modern_art.presenter import ModernArtPresenter
 
         return ModernArtPresenter(facts, names)
 
     def analyst(self, players: int, options: Options) -> "Analyst":
+        """Make a `ModernArtAnalyst`."""
         from harness.games.modern_art.analyst import ModernArtAnalyst
 
         return ModernArtAnalyst(self, players, options)

@@ -1,4 +1,7 @@
-"""The parts of protocol messages that are particular to Modern Art."""
+"""The parts of protocol messages that are particular to Modern Art.
+
+`harness schema` prints each class's docstring as its description.
+"""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -6,11 +9,15 @@ Phase = Literal["offer", "second_card", "open", "one_offer", "sealed", "set_pric
 
 
 class ShownCard(TypedDict):
+    """A card as messages have it."""
+
     artist: str
     auction: str
 
 
 class Facts(TypedDict):
+    """What a bot is told when a match starts. `deck` counts the cards by artist and auction."""
+
     artists: list[str]
     deck: dict[str, dict[str, int]]
     dealt: list[int]
@@ -19,10 +26,14 @@ class Facts(TypedDict):
 
 
 class Turn(TypedDict):
+    """The kind of decision that the seat must make."""
+
     phase: Phase
 
 
 class ShownLot(TypedDict):
+    """The cards on sale, and the public bids and passes so far."""
+
     cards: list[ShownCard]
     offered_by: int
     high_bid: int
@@ -32,6 +43,8 @@ class ShownLot(TypedDict):
 
 
 class View(TypedDict):
+    """What one seat sees. `money` and `hand` are its own, and `lot` is None before an offer."""
+
     round: int
     money: int
     hand: list[ShownCard]
@@ -44,52 +57,72 @@ class View(TypedDict):
 
 
 class OfferAction(ShownCard):
+    """Play a card, to start a lot or to complete a double."""
+
     type: Literal["offer"]
 
 
 class AmountAction(TypedDict):
+    """Bid, or name a fixed price. In `legal`, any amount from `amount` to `max` is allowed."""
+
     type: Literal["bid", "price"]
     amount: int
     max: NotRequired[int]
 
 
 class PlainAction(TypedDict):
+    """Pass, or buy at the fixed price."""
+
     type: Literal["pass", "buy"]
 
 
 class RoundStartEvent(TypedDict):
+    """A round begins. Rounds count from 1."""
+
     type: Literal["round_start"]
     round: int
 
 
 class DealEvent(TypedDict):
+    """A seat gets new cards. Only that seat sees this."""
+
     type: Literal["deal"]
     seat: int
     cards: list[ShownCard]
 
 
 class CardEvent(ShownCard):
+    """A seat played a card, and is now the auctioneer."""
+
     type: Literal["offer", "second_card"]
     seat: int
 
 
 class AmountEvent(TypedDict):
+    """A seat bid in public, or named a fixed price."""
+
     type: Literal["bid", "price"]
     seat: int
     amount: int
 
 
 class PlainEvent(TypedDict):
+    """A seat passed, or accepted the fixed price."""
+
     type: Literal["pass", "buy"]
     seat: int
 
 
 class SealedBidsEvent(TypedDict):
+    """The sealed bids are revealed, by seat. A pass shows as 0."""
+
     type: Literal["sealed_bids"]
     bids: list[int]
 
 
 class SaleEvent(TypedDict):
+    """A lot was sold. `received` is by seat, and the bank gets the rest of the price."""
+
     type: Literal["sale"]
     buyer: int
     auctioneer: int
@@ -100,6 +133,8 @@ class SaleEvent(TypedDict):
 
 
 class RoundEndEvent(TypedDict):
+    """A round ended. `tiles` and the paintings' `values` are by artist, and `payouts` by seat."""
+
     type: Literal["round_end"]
     round: int
     tiles: dict[str, int]

@@ -1,17 +1,16 @@
-"""Modern Art for people: the auction table in text, bidding at a prompt, and statistics."""
+"""Modern Art for people: events in words, bidding at a prompt, and statistics."""
 
 import json
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from harness.games.contract import Action, Event
-from harness.games.modern_art.cards import ARTISTS, ROUNDS
+from harness.games.modern_art.cards import ARTISTS
+from harness.games.modern_art.drawing import cards_text, draw_table
 from harness.games.modern_art.following import follow
 from harness.games.modern_art.messages import Turn, View
 from harness.games.modern_art.sales import sales_of
-from harness.games.modern_art.state import ModernArtState
 from harness.games.presenter import (
     Amount,
     Dialog,
@@ -21,14 +20,11 @@ from harness.games.presenter import (
     Presenter,
     Purchase,
     Review,
-    Span,
     ask_number,
-    plain_text,
     whole_number,
 )
 from harness.text import listed
 
-_COLORS = dict(zip(ARTISTS, ("yellow", "blue", "red", "green", "magenta"), strict=True))
 _SENTENCES = {
     "round_start": "Round {round} begins",
     "offer": "{name} offers {card}",
@@ -63,6 +59,8 @@ _QUESTIONS = {
 
 
 class ModernArtPresenter(Presenter):
+    """Shows one match of Modern Art."""
+
     review_titles: ClassVar[Mapping[str, str]] = {
         "profit_by_round": "profit per match, by round",
         "profit_by_auction": "profit per match, by type of auction",
@@ -75,9 +73,11 @@ class ModernArtPresenter(Presenter):
 
     def __init__(self, facts: Mapping[str, Any], names: Sequence[str]) -> None:
         super().__init__(facts, names)
-        self._bought = [Counter[str]() for _ in names]  # In this round, as far as it is narrated.
+        # By seat, then artist: the paintings bought in this round, in the events narrated so far.
+        self._bought = [Counter[str]() for _ in names]
 
     def narrate(self, event: Event) -> str:
+        """Also count the paintings bought, so that the round's end can list them."""
         sentence = super().narrate(event)
         if event["type"] == "sale":
             self._bought[event["buyer"]][event["artist"]] += event["count"]
@@ -86,109 +86,97 @@ class ModernArtPresenter(Presenter):
         return sentence
 
     def event(self, event: Event) -> str:
-        kind, names = event["type"], self.names
+        """Put a deal, a move, a sale, or the start or end of a round into words."""
+        kind = event["type"]
         if kind in _SENTENCES:
-            card = _cards([event]) if "artist" in event else ""
-            return _SENTENCES[kind].format(name=names[event.get("seat", 0)], card=card, **event)
+            card = cards_text([event]) if "artist" in event else ""
+            name = self.names[event.get("seat", 0)]
+            return _SENTENCES[kind].format(name=name, card=card, **event)
         if kind == "deal":
-            return f"{names[event['seat']]} is dealt {_cards(event['cards']) or 'nothing'}"
+            return f"{self.names[event['seat']]} is dealt {cards_text(event['cards']) or 'nothing'}"
         if kind == "sealed_bids":
             return f"The sealed bids: {self._amounts(event['bids']) or 'none'}"
         if kind == "sale":
-            banked = event["price"] - sum(event["received"])
-            paid = self._amounts(event["received"])
-            paid = f"{paid} and the bank {banked}" if paid and banked else paid or "the bank"
-            terms = f"for {event['price']}, paying {paid}" if event["price"] else "for nothing"
-            return (
-                f"{names[event['buyer']]} gets {event['count']} {event['artist'].title()} {terms}"
-            )
+            return self._sale_sentence(event)
         if kind == "round_end":
-            values = ", ".join(
-                f"{a.title()} {value}" for a, value in event["values"].items() if value
-            )
-            paid = self._payouts(event)
-            return f"Round {event['round']} ends. Paintings fetch: {values}. Paid: {paid}"
+            return self._round_end_sentence(event)
         return super().event(event)
 
-    def _payouts(self, round_end: Event) -> str:
-        paid = []
-        for name, payout, own in zip(self.names, round_end["payouts"], self._bought, strict=True):
-            sold = [f"{own[a]} {a.title()}" for a in ARTISTS if own[a] and round_end["values"][a]]
-            paid += [f"{name} {payout} for {listed(sold, most=3)}"] if payout else []
-        return "; ".join(paid) or "nobody"
+    def _sale_sentence(self, sale: Event) -> str:
+        payees = self._amounts(sale["received"])
+        banked = sale["price"] - sum(sale["received"])
+        if not payees:
+            payees = "the bank"
+        elif banked:
+            payees += f" and the bank {banked}"
+        terms = f"for {sale['price']}, paying {payees}" if sale["price"] else "for nothing"
+        return f"{self.names[sale['buyer']]} gets {sale['count']} {sale['artist'].title()} {terms}"
+
+    def _round_end_sentence(self, end: Event) -> str:
+        values = {artist: end["values"][artist] for artist in ARTISTS if end["values"][artist]}
+        payouts = []
+        for name, payout, bought in zip(self.names, end["payouts"], self._bought, strict=True):
+            if payout:
+                sold = [f"{bought[artist]} {artist.title()}" for artist in values if bought[artist]]
+                payouts.append(f"{name} {payout} for {listed(sold, most=3)}")
+        prices = ", ".join(f"{artist.title()} {value}" for artist, value in values.items())
+        paid = "; ".join(payouts) or "nobody"
+        return f"Round {end['round']} ends. Paintings fetch: {prices}. Paid: {paid}"
 
     def secret(self, seat: int, action: Action) -> str:
+        """Put a sealed bid into words."""
         move = f"bids {action['amount']}" if "amount" in action else "passes"
         return f"{self.names[seat]} {move} in secret"
 
     def mover(self, event: Event) -> int | None:
+        """Return the seat that moved. A deal names a seat, but is no move."""
         return None if event["type"] == "deal" else super().mover(event)
 
     def follow(self, seat: int, events: Sequence[Event]) -> Iterator[View]:
+        """Rebuild the seat's views from its events."""
         return follow(len(self.names), seat, events)
 
     def scores(self, seat: int, view: View) -> list[int | None]:
-        return [view["money"] if each == seat else None for each in range(len(self.names))]
+        """Show only the seat's own money."""
+        return [view["money"] if other == seat else None for other in range(len(self.names))]
 
     def _amounts(self, by_seat: list[int]) -> str:
-        return ", ".join(f"{self.names[seat]} {sum_}" for seat, sum_ in enumerate(by_seat) if sum_)
+        return ", ".join(
+            f"{self.names[seat]} {amount}" for seat, amount in enumerate(by_seat) if amount
+        )
 
     def is_milestone(self, event: Event) -> bool:
+        """Whether the event ends a round."""
         return bool(event["type"] == "round_end")
 
     def position(self, views: Mapping[int, Any], events: Sequence[Event]) -> list[Line]:
-        view: View = next(iter(views.values()))
-        heads = [Span(f"{artist.title():>10}", _COLORS[artist], bold=True) for artist in ARTISTS]
-        lines: list[Line] = [[Span(f"Round {view['round']} of {ROUNDS}  "), *heads]]
-        for number, tiles in enumerate(zip(*view["tiles"].values(), strict=True), 1):
-            lines.append(
-                f"{f'tiles, round {number}':14}" + "".join(f"{t or '-':>10}" for t in tiles)
-            )
-        lines.append(f"{'cards played':14}" + "".join(f"{n:>10}" for n in view["played"].values()))
-        for seat, name in enumerate(self.names):
-            own = ", ".join(
-                f"{n} {artist.title()}" for artist, n in view["paintings"][seat].items() if n
-            )
-            money = f"money {views[seat]['money']}, " if seat in views else ""
-            summary = f": {money}{view['hand_sizes'][seat]} in hand, owns {own or 'nothing'}"
-            lines.append([Span(name, bold=True), Span(summary)])
-            if seat in views and views[seat]["hand"]:
-                lines += [f"    {line}" for line in textwrap.wrap(_cards(views[seat]["hand"]), 74)]
-        if lot := view["lot"]:
-            terms = "" if lot["price"] is None else f", at a price of {lot['price']}"
-            if lot["high_bidder"] is not None:
-                terms = f", {lot['high_bid']} bid by {self.names[lot['high_bidder']]}"
-            seller = self.names[view["auctioneer"]]
-            lines.append([Span("On sale", bold=True), Span(f": {_cards(lot['cards'])}")])
-            lines.append(f"    from {seller}{terms}")
-        return lines
+        """Draw the tiles, the seats and the lot."""
+        return draw_table(views, self.names)
 
     def choose(self, act: Mapping[str, Any], seat: int, dialog: Dialog) -> Action:
+        """Show the table, and ask for an amount or for a choice from a list."""
         dialog.show(self.position({seat: act["view"]}, ()))
-        legal, phase = act["legal"], act["turn"]["phase"]
-        if "max" not in legal[-1]:
-            labels = [_cards([a]) if a["type"] == "offer" else a["type"] for a in legal]
-            dialog.show([f"{number:3}. {label}" for number, label in enumerate(labels, 1)])
-            prompt = {"offer": "Sell", "second_card": "Add a second card?"}.get(phase, "Buy it?")
-            return legal[ask_number(dialog, prompt, len(legal), 0 if labels[0] == "pass" else None)]
-        kind, least, most = legal[-1]["type"], legal[-1]["amount"], legal[-1]["max"]
-        while True:
-            passing = ", or Enter to pass" if kind == "bid" else ""
-            what = "price" if kind == "price" else f"{phase.replace('_', ' ')} bid"
-            answer = dialog.ask(f"Your {what}, {least} to {most}{passing}").lower()
-            if passing and answer in ("", "0", "p", "pass"):
-                return {"type": "pass"}
-            amount = whole_number(answer)
-            if amount is not None and least <= amount <= most:
-                return {"type": kind, "amount": amount}
-            dialog.show([f"Illegal: the least is {least}, and you have {most}."])
+        legal = act["legal"]
+        phase = act["turn"]["phase"]
+        if "max" in legal[-1]:
+            return _ask_amount(dialog, legal[-1], phase)
+        labels = [
+            cards_text([action]) if action["type"] == "offer" else action["type"]
+            for action in legal
+        ]
+        dialog.show([f"{number:3}. {label}" for number, label in enumerate(labels, 1)])
+        prompt = {"offer": "Sell", "second_card": "Add a second card?"}.get(phase, "Buy it?")
+        passing = 0 if labels[0] == "pass" else None
+        return legal[ask_number(dialog, prompt, len(legal), passing)]
 
     def rules(self) -> list[Line]:
+        """Give the rules in brief, with this match's payment for doubles."""
         if self.options.get("double_payment") == "split":
             return [*_RULES, "The two who played the cards of a double share its price."]
         return [*_RULES]
 
     def choices(self, turn: Turn, view: View, legal: Sequence[Action]) -> list[Line]:
+        """Say what the phase asks, and list the actions with the range of any amount."""
         lines: list[Line] = [f"{_QUESTIONS[turn['phase']]} These are the legal actions:"]
         for action in legal:
             text = json.dumps({key: value for key, value in action.items() if key != "max"})
@@ -197,6 +185,7 @@ class ModernArtPresenter(Presenter):
         return lines
 
     def measure(self, events: Sequence[Event]) -> Measures:
+        """Measure what each seat bought, spent and earned, and whom it paid."""
         keys = ("paintings_bought", "spent", "profit_as_buyer", "income_as_seller")
         by_seat = [dict.fromkeys(keys, 0.0) for _ in self.names]
         payments: Counter[tuple[int, int]] = Counter()
@@ -212,9 +201,10 @@ class ModernArtPresenter(Presenter):
             elif event["type"] == "round_end":
                 for measures, payout in zip(by_seat, event["payouts"], strict=True):
                     measures["profit_as_buyer"] += payout
-        return Measures(by_seat, +payments)
+        return Measures(by_seat, +payments)  # The + drops the payments of 0.
 
     def purchases(self, events: Sequence[tuple[int, Event]]) -> list[Purchase]:
+        """List each payment from a buyer to a seller."""
         # Two sellers of a double share what it fetched as they shared its price.
         return [
             Purchase(sale.buyer, seller, sale.decision, paid, sale.fetched * paid / sale.price)
@@ -224,46 +214,49 @@ class ModernArtPresenter(Presenter):
         ]
 
     def review(self, events: Sequence[tuple[int, Event]]) -> Review:
+        """Break each seat's profit down by round and auction, and list its losing purchases."""
         review = Review([], [])
         for sale in sales_of(events):
             by_round: dict[str, int | str] = {"round": sale.round}
             by_auction: dict[str, int | str] = {"auction": sale.auction}
+            rows = {
+                "profit_by_round": by_round,
+                "profit_by_auction": by_auction,
+                "profit_by_round_and_auction": by_round | by_auction,
+            }
             profits = [(sale.buyer, "as_buyer", sale.fetched - sale.price)]
             profits += [(seat, "as_seller", paid) for seat, paid in enumerate(sale.received)]
-            review.amounts.extend(
-                Amount(seat, table, row, column, profit)
-                for table, row in (
-                    ("profit_by_round", by_round),
-                    ("profit_by_auction", by_auction),
-                    ("profit_by_round_and_auction", by_round | by_auction),
-                )
-                for seat, column, profit in profits
-            )
-            if (loss := sale.price - sale.fetched) > 0:
-                lot: dict[str, int | str] = {
+            for table, row in rows.items():
+                for seat, column, profit in profits:
+                    review.amounts.append(Amount(seat, table, row, column, profit))
+            loss = sale.price - sale.fetched
+            if loss > 0:
+                details: dict[str, int | str] = {
+                    **by_round,
+                    **by_auction,
                     "paintings": f"{sale.paintings} {sale.artist}",
                     "price": sale.price,
+                    "fetched": sale.fetched,
+                    "loss": loss,
                 }
-                details = by_round | by_auction | lot | {"fetched": sale.fetched, "loss": loss}
-                review.mistakes.append(
-                    Mistake(sale.buyer, "worst_purchases", sale.decision, loss, details)
-                )
+                mistake = Mistake(sale.buyer, "worst_purchases", sale.decision, loss, details)
+                review.mistakes.append(mistake)
         return review
 
 
-def state_text(state: ModernArtState) -> str:
-    """Draw the table for `print`, with every seat's hand and money."""
-    seats = range(state.players)
-    presenter = ModernArtPresenter({}, [f"seat {seat}" for seat in seats])
-    table = presenter.position({seat: state.view(seat) for seat in seats}, ())
-    asked = ", ".join(presenter.names[seat] for seat in state.to_act())
-    return plain_text(
-        [*table, f"To act ({state.phase}): {asked}" if asked else "The match is over"]
-    )
-
-
-def _cards(cards: Sequence[Mapping[str, Any]]) -> str:
-    by_artist: dict[str, list[str]] = {}
-    for card in cards:
-        by_artist.setdefault(card["artist"].title(), []).append(card["auction"].replace("_", " "))
-    return "; ".join(f"{artist} ({', '.join(kinds)})" for artist, kinds in by_artist.items())
+def _ask_amount(dialog: Dialog, action: Action, phase: str) -> Action:
+    """Ask for a bid or a price, within the range of this entry of `legal`."""
+    least, most = action["amount"], action["max"]
+    is_bid = action["type"] == "bid"
+    if is_bid:
+        prompt = f"Your {phase.replace('_', ' ')} bid, {least} to {most}, or Enter to pass"
+    else:
+        prompt = f"Your price, {least} to {most}"
+    while True:
+        answer = dialog.ask(prompt).lower()
+        if is_bid and answer in ("", "0", "p", "pass"):
+            return {"type": "pass"}
+        amount = whole_number(answer)
+        if amount is not None and least <= amount <= most:
+            return {"type": action["type"], "amount": amount}
+        dialog.show([f"Illegal: the least is {least}, and you have {most}."])

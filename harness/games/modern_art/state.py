@@ -21,6 +21,8 @@ _PHASE_OF_AUCTION: dict[str, Phase] = {
 }
 # By the number of seats, and then by the first of them.
 _CLOCKWISE = {n: [[*range(first, n), *range(first)] for first in range(n)] for n in range(1, 6)}
+_card_order = CARD_ORDER.__getitem__
+_shown_card = SHOWN.__getitem__
 
 
 class ModernArtState(State):
@@ -41,61 +43,67 @@ class ModernArtState(State):
         self.auctioneer = 0
         self.phase: Phase = "offer"
         self.lot = Lot(0)
-        self.waiting: list[int] = []  # The seats still to speak in this phase, in order.
+        self.waiting: list[int] = []  # The seats that have yet to act in this phase, in order.
 
     def key(self) -> Hashable:
-        """A value for a transposition table, equal for equal states. It covers the secrets too."""
+        """Return a key for a transposition table, equal for equal states. It covers secrets too."""
         lot = self.lot
         return (
             (self._split_doubles, self.round, self.auctioneer, self.phase, *self.waiting),
             (self.deck, tuple(self.money), tuple(map(tuple, self.hands))),
-            tuple(tuple(each[a] for a in ARTISTS) for each in (self.played, *self.paintings)),
+            tuple(tuple(counts[a] for a in ARTISTS) for counts in (self.played, *self.paintings)),
             tuple(tuple(self.tiles[artist]) for artist in ARTISTS),
             (lot.cards, lot.offered_by, lot.high_bid, lot.high_bidder, lot.price, lot.passed),
             frozenset(lot.sealed_bids.items()),
         )
 
     def __str__(self) -> str:
-        from harness.games.modern_art.presenter import state_text
+        from harness.games.modern_art.drawing import table_text  # Bots start faster without it.
 
-        return state_text(self)
+        views = [self.view(seat) for seat in range(self.players)]
+        return table_text(views, self.phase, self.to_act())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ModernArtState) and self.key() == other.key()
 
-    # A state changes, and bots have always been able to look one up as that very object.
+    # A state is mutable, so it is hashed by identity. To look positions up, use `key`.
     __hash__ = object.__hash__
 
     def copy(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
-        twin.log = []
-        twin.money = self.money[:]
-        twin.hands = [hand[:] for hand in self.hands]
-        twin.paintings = [owned.copy() for owned in self.paintings]
-        twin.played = self.played.copy()
-        twin.lot = self.lot.copy()
-        twin.waiting = self.waiting[:]
-        return twin
+        """Return an independent copy, whose log starts empty."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__)
+        copy.log = []
+        copy.money = self.money[:]
+        copy.hands = [hand[:] for hand in self.hands]
+        copy.paintings = [owned.copy() for owned in self.paintings]
+        copy.played = self.played.copy()
+        copy.lot = self.lot.copy()
+        copy.waiting = self.waiting[:]
+        return copy
 
     def around(self, first: int) -> list[int]:
-        """Every seat once, clockwise from this one."""
+        """List every seat once, clockwise from `first`, which wraps around the table."""
         return _CLOCKWISE[self.players][first % self.players][:]
 
     def to_act(self) -> Sequence[int]:
+        """Return the one seat to act, or in a sealed auction, all that have yet to bid."""
         return self.waiting[:] if self.phase == "sealed" else self.waiting[:1]
 
     def turn(self, seat: int) -> Turn:
+        """Return the phase."""
         return {"phase": self.phase}
 
     def scores(self) -> list[int]:
+        """Return each seat's money."""
         return self.money[:]
 
     def view(self, seat: int) -> View:
+        """Return the table, with only this seat's own hand and money."""
         return {
             "round": self.round,
             "money": self.money[seat],
-            "hand": list(map(_shown, self.hands[seat])),
+            "hand": list(map(_shown_card, self.hands[seat])),
             "hand_sizes": list(map(len, self.hands)),
             "paintings": list(map(dict.copy, self.paintings)),
             "played": self.played.copy(),
@@ -105,7 +113,9 @@ class ModernArtState(State):
         }
 
     def legal(self, seat: int) -> list[Action]:
-        phase, money = self.phase, self.money[seat]
+        """List the seat's actions. One with a `max` stands for every amount up to that."""
+        phase = self.phase
+        money = self.money[seat]
         if phase == "offer":
             return _offers(self.hands[seat])
         if phase == "second_card":
@@ -117,7 +127,7 @@ class ModernArtState(State):
         return [{"type": "pass"}, {"type": "bid", "amount": self.lot.high_bid + 1, "max": money}]
 
     def stand_in(self, seat: int, stream: Stream) -> Action:
-        """Choose for a stand-in, which never bids and keeps out of sales that would be a gift."""
+        """Choose for a stand-in, which never bids, and avoids selling a painting too cheaply."""
         if self.phase == "set_price":
             worth = sum(self._asking_price(card) for card in self.lot.cards)
             return {"type": "price", "amount": min(worth, self.money[seat])}
@@ -127,6 +137,7 @@ class ModernArtState(State):
             choices = self._second_cards(seat)
         else:
             return {"type": "pass"}
+        # A fixed price cannot exceed the seller's money, so a poor seller would give the lot away.
         no_giveaway = [
             card
             for card in choices
@@ -141,6 +152,11 @@ class ModernArtState(State):
         return sum(self.tiles[card.artist]) + cards.TILES[1]
 
     def apply(self, seat: int, action: Action) -> Action:
+        """Play an action, and pass for any seats that then have no other choice.
+
+        Returns the action in its standard form, in which a sealed bid of 0 is a pass. Raises
+        IllegalAction, and changes nothing, if the rules refuse it.
+        """
         if seat not in self.to_act():
             raise IllegalAction("it is not your turn")
         kind = read_type(action, self.phase)
@@ -155,9 +171,9 @@ class ModernArtState(State):
             action = {"type": kind}
             self.announce({"type": kind, "seat": seat})
             self._sell(seat, self.lot.price or 0)
-        elif kind == "bid" and ((amount := read_amount(action)) or self.phase != "sealed"):
-            action = {"type": kind, "amount": amount}
-            self._bid(seat, amount)
+        elif kind == "bid" and (self.phase != "sealed" or read_amount(action) != 0):
+            action = {"type": kind, "amount": read_amount(action)}
+            self._bid(seat, action["amount"])
         else:
             action = {"type": "pass"}
             self._pass(seat)
@@ -208,7 +224,9 @@ class ModernArtState(State):
             lot.sealed_bids[seat] = amount
             return
         self.announce({"type": "bid", "seat": seat, "amount": amount})
-        lot.high_bid, lot.high_bidder, lot.passed = amount, seat, ()
+        lot.high_bid = amount
+        lot.high_bidder = seat
+        lot.passed = ()
         if self.phase == "open":
             self.waiting = self.around(seat)[1:]
 
@@ -219,7 +237,7 @@ class ModernArtState(State):
             self.announce({"type": "pass", "seat": seat})
 
     def _advance(self) -> None:
-        """Pass for the seats that could do nothing else, and close the lot once all have spoken."""
+        """Pass for the seats that could do nothing else, and close the lot once all have acted."""
         while self.waiting and self._must_pass(self.waiting[0]):
             self._pass(self.waiting[0])
         if not self.waiting and self.lot.cards:
@@ -241,6 +259,7 @@ class ModernArtState(State):
         if self.phase == "sealed":
             bids = [lot.sealed_bids.get(seat, 0) for seat in range(self.players)]
             self.announce({"type": "sealed_bids", "bids": bids})
+            # A tie goes to the first of the bidders, clockwise from the auctioneer.
             buyer = max(self.around(self.auctioneer), key=bids.__getitem__)
             self._sell(buyer, bids[buyer])
         elif lot.high_bidder is not None:
@@ -283,7 +302,7 @@ class ModernArtState(State):
         tiles = cards.award_tiles(self.played)
         self.tiles = {artist: [*column, tiles[artist]] for artist, column in self.tiles.items()}
         values = cards.painting_values(self.tiles)
-        payouts = [sum(values[a] * count for a, count in own.items()) for own in self.paintings]
+        payouts = [sum(values[a] * count for a, count in owned.items()) for owned in self.paintings]
         self.money = [money + payout for money, payout in zip(self.money, payouts, strict=True)]
         self.paintings = [dict.fromkeys(ARTISTS, 0) for _ in range(self.players)]
         self.played = dict.fromkeys(ARTISTS, 0)
@@ -303,17 +322,16 @@ class ModernArtState(State):
             self.waiting = []
 
     def start_round(self, first_seller: int) -> None:
+        """Deal the next round. The first seat with cards, from `first_seller` on, sells first."""
         count = cards.DEALT[self.players][self.round]
         self.round += 1
         self.announce({"type": "round_start", "round": self.round})
         for seat, hand in enumerate(self.hands):
-            new, self.deck = sorted(self.deck[:count], key=_position), self.deck[count:]
-            hand[:] = sorted(hand + new, key=_position)
+            new = sorted(self.deck[:count], key=_card_order)
+            self.deck = self.deck[count:]
+            hand[:] = sorted(hand + new, key=_card_order)
             self.tell(seat, {"type": "deal", "seat": seat, "cards": [SHOWN[card] for card in new]})
         self._open_lot(first_seller)
-
-
-_position, _shown = CARD_ORDER.__getitem__, SHOWN.__getitem__
 
 
 def _offers(hand: list[Card]) -> list[Action]:

@@ -15,12 +15,15 @@ class Tracker:
     """Counts cards and follows everyone's money, as a good player does."""
 
     def __init__(self, players: int, options: Options, seat: int) -> None:
-        self._players, self._options, self._seat = players, options, seat
+        self._players = players
+        self._options = options
+        self._seat = seat
         self.money = [cards.STARTING_MONEY] * players
         # The cards in the others' hands or still undealt.
         self.unseen = cards.full_deck(cards.deck_name(options))
 
     def observe(self, events: Iterable[Event]) -> None:
+        """Update `money` and `unseen`. Pass each of the seat's events once, in order."""
         for event in events:
             kind = event["type"]
             if kind == "deal":
@@ -39,7 +42,7 @@ class Tracker:
             self.money[seat] += amount
 
     def sample(self, view: View, phase: Phase, random: Random) -> ModernArtState:
-        """A state at this decision, with the unseen cards dealt at random.
+        """Return a state at this decision, with the unseen cards dealt at random.
 
         In a sealed auction, every bid is still to be made.
         """
@@ -52,16 +55,20 @@ class Tracker:
                 hands.append(sorted(unseen[:size], key=CARD_ORDER.__getitem__))
                 del unseen[:size]
         state = ModernArtState(self._players, self._options, unseen)
-        state.hands, state.money = hands, self.money[:]
-        state.round, state.phase, state.auctioneer = view["round"], phase, view["auctioneer"]
+        state.hands = hands
+        state.money = self.money[:]
+        state.round = view["round"]
+        state.phase = phase
+        state.auctioneer = view["auctioneer"]
         state.paintings = [dict(owned) for owned in view["paintings"]]
         state.played = dict(view["played"])
         state.tiles = {artist: column[:] for artist, column in view["tiles"].items()}
         state.lot = Lot.from_shown(view["lot"]) if view["lot"] else Lot(state.auctioneer)
-        state.waiting = self._still_to_speak(state)
+        state.waiting = self._waiting_seats(state)
         return state
 
-    def _still_to_speak(self, state: ModernArtState) -> list[int]:
+    def _waiting_seats(self, state: ModernArtState) -> list[int]:
+        """List the seats that have yet to act in this phase, starting with our own."""
         if state.phase in ("offer", "set_price"):
             return [self._seat]
         if state.phase == "sealed":
@@ -70,6 +77,8 @@ class Tracker:
             order = state.around(state.lot.high_bidder)[1:]
         elif state.phase == "fixed_price":
             order = state.around(state.auctioneer)[1:]
+        elif state.phase == "second_card":
+            order = state.around(state.auctioneer)
         else:
-            order = state.around(state.auctioneer + (state.phase != "second_card"))
+            order = state.around(state.auctioneer + 1)
         return order[order.index(self._seat) :]

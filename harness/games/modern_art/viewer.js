@@ -45,7 +45,8 @@ harness.viewer = (stage, { facts, names }) => {
   const valueBoard = (view, past) => {
     const ends = past.flatMap((frame) => frame.events.filter((e) => e.type === "round_end"));
     const cell = (artist, round) => {
-      const [tile, paid] = [view.tiles[artist][round - 1], ends[round - 1]?.values[artist]];
+      const tile = view.tiles[artist][round - 1];
+      const paid = ends[round - 1]?.values[artist];
       if (tile) return [html("b", { class: "tile" }, tile), html("small", {}, `pays ${paid}`)];
       if (tile === 0) return html("span", { class: "none" }, "–");
       if (round !== view.round) return null;
@@ -69,7 +70,7 @@ harness.viewer = (stage, { facts, names }) => {
     return panel("values", `Round ${view.round} of ${ROUNDS.length}`, table);
   };
 
-  /** By seat, its latest word on the lot. A sealed bid is there only if the frames show it. */
+  /** Each seat's latest bid, price or pass. A sealed bid is there only if the frames show it. */
   const wordsOn = (lotFrames) => {
     let words = [];
     for (const { seat, events, secretAction } of lotFrames) {
@@ -95,7 +96,7 @@ harness.viewer = (stage, { facts, names }) => {
     return lot?.high_bid ? ["High bid ", html("b", {}, lot.high_bid)] : "On sale";
   };
 
-  /** The latest lot stays in view after its sale, with each seat's word on it and its money. */
+  /** The latest lot stays in view after its sale, with each seat's last bid and its money. */
   const lotPanel = (view, past) => {
     const frame = past.at(-1);
     const offered = past.findLastIndex((each) => each.events.some((e) => e.type === "offer"));
@@ -212,7 +213,8 @@ harness.viewer = (stage, { facts, names }) => {
   );
 
   return (frames, decision) => {
-    const [frame, past] = [frames[decision], frames.slice(0, decision + 1)];
+    const frame = frames[decision];
+    const past = frames.slice(0, decision + 1);
     const view = frame.views.find(Boolean);
     const seats = names.map((_, seat) => seatPanel(frame, past.at(-2), view, seat));
     stage.replaceChildren(
