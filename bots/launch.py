@@ -9,7 +9,11 @@ from harness.sdk.loop import MakeBot
 
 
 def makers(name: str, effort: int | None = None) -> tuple[MakeBot | None, dict[str, MakeBot]]:
-    """The arguments for `run` or `Responder`."""
+    """Return the arguments that make `run` or `Responder` play a house bot.
+
+    They are the maker for any game, or None, and the makers by game. An `effort` of None is the
+    bot's default. Raises KeyError if there is no such house bot.
+    """
     by_game: dict[str, MakeBot] = {
         game: partial(_make, path, effort) for game, path in HOUSE_BOTS[name].classes.items()
     }
@@ -18,6 +22,6 @@ def makers(name: str, effort: int | None = None) -> tuple[MakeBot | None, dict[s
 
 def _make(path: str, effort: int | None) -> Bot:
     module, name = path.split(":")
-    kind = getattr(import_module(f".{module}", __package__), name)
-    bot: Bot = kind() if effort is None else kind(effort)
+    bot_class = getattr(import_module(f".{module}", __package__), name)
+    bot: Bot = bot_class() if effort is None else bot_class(effort)
     return bot

@@ -21,14 +21,14 @@ class Room:
     three_steps: int  # Roughly what its next piece can cover.
     second_piece: int
     third_piece: int
-    free: int  # All that it is allowed to cover, reachable or not.
+    free: int  # Every cell that the color may cover, reachable or not.
 
 
 NO_ROOM = Room(0, 0, 0, 0, 0, 0, 0)
 
 
 def find_room(board: Board, free: int, corners: int) -> Room:
-    """Flood outwards from the open corners. Most of the bot's time is spent here."""
+    """Flood outward from the open corners over the free cells. The bot spends most time here."""
     stride = board.stride
     corners &= free
     one = (corners | corners << 1 | corners >> 1 | corners << stride | corners >> stride) & free
@@ -44,18 +44,23 @@ def find_room(board: Board, free: int, corners: int) -> Room:
 
 
 def stakes(state: BlokusState, seat: int) -> list[float]:
-    """What a point for each color is worth to the seat. A shared color scores for nobody."""
-    rival = -STAKE_IN_EACH_RIVAL[state.players]
-    return [
-        1.0 if seats == [seat] else rival if len(seats) == 1 else 0.0 for seats in state.color_seats
-    ]
+    """Return what a point for each color is worth to the seat. A shared color is worth nothing."""
+    rival_stake = -STAKE_IN_EACH_RIVAL[state.players]
+    by_color = []
+    for seats in state.color_seats:
+        if len(seats) > 1:
+            by_color.append(0.0)
+        else:
+            by_color.append(1.0 if seats[0] == seat else rival_stake)
+    return by_color
 
 
 class Appraisal:
-    """One position, from which those a move later are valued without copying the state."""
+    """The evaluation of one position. It also evaluates moves, without copying the state."""
 
     def __init__(self, state: BlokusState, weights: Weights) -> None:
-        self.state, self.weights = state, weights
+        self.state = state
+        self.weights = weights
         colors = range(len(state.points))
         # A color that has placed everything keeps its room, or finishing would look like a loss.
         self.rooms = [
@@ -64,7 +69,8 @@ class Appraisal:
             else find_room(state.board, state.free_cells(color), state.open_corners(color))
             for color in colors
         ]
-        self._secured = [
+        # Each color's points, less a charge for the awkward pieces that it still holds.
+        self._material = [
             points - sum(map(weights.urgency.__getitem__, pieces))
             for points, pieces in zip(state.points, state.remaining, strict=True)
         ]
@@ -76,22 +82,29 @@ class Appraisal:
         ]
 
     def worths(self) -> list[float]:
-        """By color. Once the game is over, these are the points."""
+        """Return each color's worth. Once the game is over, that is its points."""
         if not self.state.to_act():
             return list(self.state.points)
         return self._worths(self.rooms, self._alone)
 
     def worths_after(self, move: Move) -> list[float]:
-        board, mover, mask = self.state.board, self.state.color, move.mask
-        rooms, alone = self.rooms[:], self._alone[:]
+        """Return each color's worth after a move, flooding again only the rooms that it touches."""
+        board = self.state.board
+        mover = self.state.color
+        mask = move.mask
+        rooms = self.rooms[:]
+        alone = self._alone[:]
         for color, room in enumerate(rooms):
             if color == mover:
-                taken, corners = mask | move.edges, room.corners | move.corners
+                taken = mask | move.edges
+                corners = room.corners | move.corners
             elif mask & room.third_piece:
-                taken, corners = mask, room.corners
+                taken = mask
+                corners = room.corners
             else:
                 continue
-            rooms[color] = find_room(board, room.free ^ (room.free & taken), corners)
+            free = room.free ^ (room.free & taken)  # Faster than `& ~taken` on large integers.
+            rooms[color] = find_room(board, free, corners)
             alone[color] = self._worth_alone(color, rooms[color])
         worths = self._worths(rooms, alone)
         worths[mover] += len(move.bits) + self.weights.urgency[move.piece]
@@ -100,11 +113,14 @@ class Appraisal:
     def _worth_alone(self, color: int, room: Room) -> float:
         """Work out the part of a color's worth that does not depend on its rivals' room."""
         by_corner, by_one, by_two, by_three, by_second, by_third, by_root, _, _ = self._room_weights
-        corners, one = room.corners.bit_count(), room.one_step.bit_count()
-        two, three = room.two_steps.bit_count(), room.three_steps.bit_count()
-        second, third = room.second_piece.bit_count(), room.third_piece.bit_count()
+        corners = room.corners.bit_count()
+        one = room.one_step.bit_count()
+        two = room.two_steps.bit_count()
+        three = room.three_steps.bit_count()
+        second = room.second_piece.bit_count()
+        third = room.third_piece.bit_count()
         return (
-            self._secured[color]
+            self._material[color]
             + by_corner * corners
             + by_one * (one - corners)
             + by_two * (two - one)
@@ -115,13 +131,16 @@ class Appraisal:
         )
 
     def _worths(self, rooms: list[Room], alone: list[float]) -> list[float]:
-        weights, worths = self.weights.room, []
+        """Add to each color's worth `alone` a bonus for the cells that its rivals cannot reach."""
+        weights = self.weights.room
+        worths = []
         for color, room in enumerate(rooms):
             threatened = contested = 0
             for rival in self._rivals[color]:
                 threatened |= rooms[rival].three_steps
                 contested |= rooms[rival].second_piece
-            near, in_reach = room.one_step, room.three_steps
+            near = room.one_step
+            in_reach = room.three_steps
             worths.append(
                 alone[color]
                 + weights.unthreatened * (near ^ (near & threatened)).bit_count()

@@ -1,4 +1,4 @@
-"""Plays a position on for `harness blunders`, as `strong` would in a hurry and with no search."""
+"""Plays a position on for `harness blunders`, with the evaluation of `strong` but no search."""
 
 from operator import mul
 from random import Random
@@ -19,12 +19,16 @@ EVALUATED_ROUNDS = range(4, 8)
 
 
 def play_to_the_end(state: BlokusState, random: Random) -> None:
+    """Play the rest of the match on this state."""
     while state.to_act():
         _move(state, random)
 
 
 def expected_scores(state: BlokusState, random: Random) -> list[float]:
-    """Play a few rounds, the first of which has had one move, and average their evaluations."""
+    """Play a few rounds on this state, and return each seat's mean evaluation over the last ones.
+
+    The move that has just been played counts as the first of the first round.
+    """
     scores = [0.0] * state.players
     colors = len(state.points)
     for moves in range(2, colors * EVALUATED_ROUNDS[-1] + 1):
@@ -43,7 +47,8 @@ def _appraise(state: BlokusState) -> Appraisal:
 
 def _move(state: BlokusState, random: Random) -> None:
     seat = state.to_act()[0]
-    own_stakes, appraisal = stakes(state, seat), _appraise(state)
+    own_stakes = stakes(state, seat)
+    appraisal = _appraise(state)
     moves = shortlist(appraisal, own_stakes, state.board.moves(_candidates(state)), WIDTH)
     leads = [
         sum(map(mul, own_stakes, appraisal.worths_after(move))) + VARIETY * random.random()
@@ -53,7 +58,8 @@ def _move(state: BlokusState, random: Random) -> None:
 
 
 def _candidates(state: BlokusState) -> list[str]:
-    color, remaining = state.color, state.remaining[state.color]
+    color = state.color
+    remaining = state.remaining[color]
     if len(PIECES) - len(remaining) >= EARLY_PIECES:
         return state.moves(color)
     largest = [piece for piece in remaining if len(PIECES[piece]) == 5]

@@ -1,7 +1,8 @@
 """A tree search that grows its most promising lines and averages their evaluations.
 
 It is Monte Carlo tree search with the evaluation in place of random playouts. Each seat chooses
-what is best for itself, so the same search serves two, three and four players.
+what is best for its own lead, which is the colors' worths weighted by its `stakes`. So the same
+search serves two, three and four players.
 """
 
 from collections.abc import Callable
@@ -16,9 +17,9 @@ from .evaluation import Appraisal, stakes
 from .shortlist import shortlist
 from .weights import Weights
 
-EXPLORATION = 3.0  # In points: the benefit of the doubt that a little-tried move gets.
-CAUTION = 3.0  # In points: what such a move loses instead when the choice is final.
-FIRST_IMPRESSION = 2.0  # The number of visits after which a move's own evaluation counts half.
+EXPLORATION = 3.0  # In points: the bonus that a little-tried move gets during the search.
+CAUTION = 3.0  # In points: the penalty that such a move gets in the final choice.
+PRIOR_VISITS = 2.0  # The number of visits after which a move's own evaluation counts half.
 VARIETY = 0.2  # In points: noise at the root, so that matches without an opening differ.
 
 # Work is counted, not timed, so that play repeats. A unit is very roughly a microsecond.
@@ -29,10 +30,12 @@ WORK_TO_VISIT = 15
 
 
 class OutOfTime(Exception):
-    pass
+    """The clock has stopped the search before its budget was spent."""
 
 
 class Node:
+    """A position in the tree."""
+
     def __init__(self, appraisal: Appraisal) -> None:
         self.appraisal = appraisal
         self.branches: list[Branch] = []  # Best first by evaluation; empty until expanded.
@@ -42,18 +45,24 @@ class Node:
 
 @dataclass(slots=True)
 class Branch:
+    """A move from a node. It has a `node` of its own once it has been tried."""
+
     move: Move
     shortfall: float  # How far its evaluation is below that of the best move here.
     node: Node | None = None
     visits: int = 0
-    total: float = 0.0
+    total: float = 0.0  # Of the leads found, for the seat that makes the move.
 
     def estimate(self) -> float:
-        return self.total / self.visits - self.shortfall / (1 + self.visits / FIRST_IMPRESSION)
+        """Return the mean lead found, less a share of the shortfall that fades with visits."""
+        return self.total / self.visits - self.shortfall / (1 + self.visits / PRIOR_VISITS)
 
 
 class Search:
-    """One decision. `width` is how many moves are evaluated in each position below the root."""
+    """The search for one decision.
+
+    `width` is how many moves are evaluated in each position below the root.
+    """
 
     def __init__(
         self, state: BlokusState, weights: Weights, width: int, out_of_time: Callable[[], bool]
@@ -62,15 +71,17 @@ class Search:
         self._stakes = [stakes(state, seat) for seat in range(state.players)]
         self._root = Node(Appraisal(state, self._weights))
         self._color = state.color
-        self._width, self._out_of_time = width, out_of_time
+        self._width = width
+        self._out_of_time = out_of_time
         self._work = 0
 
     def best_move(self, root_width: int, budget: int, random: Random) -> Move:
+        """Search `root_width` moves until `budget` units of work are done, and return the best."""
         root = self._root
         self._expand(root, root_width, lambda: VARIETY * random.random())
         try:
             while len(root.branches) > 1 and self._work < budget:
-                self._visit(root, on_new_ground=False)
+                self._visit(root, has_expanded=False)
         except OutOfTime:
             pass
         tried = [branch for branch in root.branches if branch.visits]
@@ -78,8 +89,11 @@ class Search:
             return root.branches[0].move
         return max(tried, key=lambda branch: branch.estimate() - CAUTION / sqrt(branch.visits)).move
 
-    def _visit(self, node: Node, on_new_ground: bool) -> list[float]:
-        """Follow one line beyond the tree's edge, and return the colors' worths at its end."""
+    def _visit(self, node: Node, has_expanded: bool) -> list[float]:
+        """Follow one line beyond the tree's edge, and return the colors' worths at its end.
+
+        `has_expanded` says that the line has already expanded a node, and so may stop.
+        """
         state = node.appraisal.state
         if self._out_of_time():
             raise OutOfTime
@@ -88,7 +102,7 @@ class Search:
             return node.appraisal.worths()
         if not node.branches:
             self._expand(node, self._width)
-            on_new_ground = True
+            has_expanded = True
 
         seat = state.seat_of(state.color)
         branch = _choose(node)
@@ -97,10 +111,10 @@ class Search:
             after.apply(seat, branch.move.text)
             branch.node = Node(Appraisal(after, self._weights))
         # Every line ends on a move of ours, or those that gave a rival one more would look worse.
-        if on_new_ground and (state.color == self._color or state.out[self._color]):
+        if has_expanded and (state.color == self._color or state.out[self._color]):
             worths = branch.node.appraisal.worths()
         else:
-            worths = self._visit(branch.node, on_new_ground)
+            worths = self._visit(branch.node, has_expanded)
 
         lead = sum(map(mul, self._stakes[seat], worths))
         node.visits += 1
@@ -110,7 +124,8 @@ class Search:
         return worths
 
     def _expand(self, node: Node, width: int, noise: Callable[[], float] = lambda: 0.0) -> None:
-        appraisal, state = node.appraisal, node.appraisal.state
+        appraisal = node.appraisal
+        state = appraisal.state
         own_stakes = self._stakes[state.seat_of(state.color)]
         legal = state.board.moves(state.moves(state.color))
         moves = shortlist(appraisal, own_stakes, legal, width)
@@ -126,16 +141,17 @@ class Search:
 
 
 def _choose(node: Node) -> Branch:
-    """The branch with the best optimistic estimate. Untried ones are taken up in order."""
-    chosen, best = node.branches[0], -inf
+    """Return the branch with the best optimistic estimate. Untried ones are taken in order."""
+    chosen = node.branches[0]
+    best = -inf
     if not node.visits:
         return chosen
-    doubt = EXPLORATION * sqrt(log(node.visits + 1))
+    bonus = EXPLORATION * sqrt(log(node.visits + 1))
     for branch in node.branches:
         if not branch.visits:
-            hope = node.total / node.visits - branch.shortfall + doubt
-            return branch if hope > best else chosen
-        hope = branch.estimate() + doubt / sqrt(branch.visits + 1)
-        if hope > best:
-            chosen, best = branch, hope
+            upper_bound = node.total / node.visits - branch.shortfall + bonus
+            return branch if upper_bound > best else chosen
+        upper_bound = branch.estimate() + bonus / sqrt(branch.visits + 1)
+        if upper_bound > best:
+            chosen, best = branch, upper_bound
     return chosen

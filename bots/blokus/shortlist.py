@@ -8,15 +8,15 @@ from .evaluation import Appraisal
 def shortlist(
     appraisal: Appraisal, stakes: list[float], moves: list[Move], count: int
 ) -> list[Move]:
-    """The most promising moves for the seat that has these stakes in the colors."""
+    """Return the `count` most promising moves, for a seat with these stakes in the colors."""
     if len(moves) <= count:
         return moves
-    promises = _promises(appraisal, stakes, moves)
-    order = sorted(range(len(moves)), key=promises.__getitem__, reverse=True)
+    scores = _rough_scores(appraisal, stakes, moves)
+    order = sorted(range(len(moves)), key=scores.__getitem__, reverse=True)
     return [moves[index] for index in order[:count]]
 
 
-def _promises(appraisal: Appraisal, stakes: list[float], moves: list[Move]) -> list[float]:
+def _rough_scores(appraisal: Appraisal, stakes: list[float], moves: list[Move]) -> list[float]:
     their_corners = their_reach = our_reach = 0
     for room, stake in zip(appraisal.rooms, stakes, strict=True):
         if stake < 0:
@@ -24,7 +24,7 @@ def _promises(appraisal: Appraisal, stakes: list[float], moves: list[Move]) -> l
             their_reach |= room.three_steps
         elif stake > 0:
             our_reach |= room.three_steps
-    mover, urgency = appraisal.state.color, appraisal.weights.urgency
+    mover = appraisal.state.color
     if not stakes[mover]:  # It is the shared color, which is only good for getting in the way.
         return [
             2 * (mask & their_corners).bit_count()
@@ -32,6 +32,7 @@ def _promises(appraisal: Appraisal, stakes: list[float], moves: list[Move]) -> l
             - 2 * (mask & our_reach).bit_count()
             for _, _, _, mask, _, _ in moves
         ]
+    urgency = appraisal.weights.urgency
     free = appraisal.rooms[mover].free
     new_ground = free & ~appraisal.rooms[mover].three_steps
     return [

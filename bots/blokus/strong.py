@@ -1,4 +1,4 @@
-"""The top rung for Blokus: how much to search, and when the clock says stop."""
+"""The strongest Blokus house bot. This file sets how much it searches, and when it must stop."""
 
 from harness.sdk.blokus import BlokusBot, BlokusDecision, BlokusState
 
@@ -22,6 +22,8 @@ LEAST_RESERVE_MS = 30  # For the last step of the search, a garbage collection a
 
 
 class Strong(BlokusBot):
+    """Plays by tree search. Raises ValueError unless `effort` is from 1 to 9."""
+
     omit = ("events", "legal")
     params = {"room": 1.0, "urgency": 1.0}
 
@@ -31,9 +33,11 @@ class Strong(BlokusBot):
         self.effort = effort
 
     def start(self) -> None:
-        BlokusState(self.players, self.options)  # Builds the board's tables on the start-up clock.
+        """Build the board's tables now, on the start-up clock."""
+        BlokusState(self.players, self.options)
 
     def act(self, decision: BlokusDecision) -> str:
+        """Search until the effort's budget is spent, or the time is nearly up."""
         # A slow machine may draw on the bank, to play as a fast one would, but never empties it.
         loan_ms = decision.bank_ms / 2
         reserve_ms = max(LEAST_RESERVE_MS, (decision.move_ms + loan_ms) / 4)

@@ -7,6 +7,8 @@ from harness.sdk.blokus import PIECES, BlokusState
 
 
 class RoomWeights(NamedTuple):
+    """The points that a color's room is worth."""
+
     # For a cell, by the nearest zone of `Room` that holds it:
     corners: float
     one_step: float
@@ -15,12 +17,14 @@ class RoomWeights(NamedTuple):
     second_piece: float
     third_piece: float
     # On top of that:
-    breathing_space: float  # For the root of the cells in reach, since the last few matter most.
+    breathing_space: float  # For the square root of the cells in reach: the last few matter most.
     unthreatened: float  # For a cell within one step that no rival's next piece can reach.
     uncontested: float  # For a cell in reach that no rival's next two pieces can.
 
 
 class Weights(NamedTuple):
+    """All that the evaluation needs. `urgency` is by piece, as in `URGENCY`."""
+
     room: RoomWeights
     urgency: dict[str, float]
 
@@ -61,7 +65,10 @@ URGENCY = {
 
 
 def weights_for(state: BlokusState, params: Mapping[str, float]) -> Weights:
-    """The weights for this stage of the game. A whole search shares them, so its lines compare."""
+    """Return the weights for this stage of the game, scaled by the bot's parameters.
+
+    A whole search uses the same weights, so that its lines can be compared.
+    """
     placed = len(PIECES) - len(state.remaining[state.color])
     lateness = min(1.0, placed / LATE_GAME_PIECES)
     table = DUO if len(state.points) == 2 else CLASSIC

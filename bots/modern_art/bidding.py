@@ -1,4 +1,4 @@
-"""What to bid or ask for a lot, counting whom each outcome enriches."""
+"""Chooses what to bid or ask for a lot, allowing for which rival each outcome enriches."""
 
 from collections.abc import Sequence
 from itertools import repeat
@@ -7,7 +7,10 @@ from .table import Table
 
 
 class Auction:
-    """One lot. `limits` holds, for each rival, the same number of guesses at what it would pay."""
+    """The bidding for one lot, which is worth `value` and whose price goes to the `payees`.
+
+    `limits` holds, for each rival, the same number of guesses at the most that it would pay.
+    """
 
     def __init__(
         self,
@@ -17,27 +20,31 @@ class Auction:
         payees: Sequence[int],
         limits: dict[int, list[int]],
     ) -> None:
-        self._table, self._value, self._limits = table, value, limits
-        self._seat, self._auctioneer = table.seat, auctioneer
+        self._table = table
+        self._value = value
+        self._limits = limits
+        self._seat = table.seat
+        self._auctioneer = auctioneer
         self._money = table.money[table.seat]
         stakes = table.stakes
-        # By buyer: what each coin of the price does for us. Its own share goes to the bank.
+        # By buyer: what each coin of the price does for us. A buyer's own share goes to the bank.
         self._per_coin = [
             sum(stakes[payee] for payee in payees if payee != buyer) / len(payees) - stakes[buyer]
             for buyer in range(table.players)
         ]
 
     def gain(self, buyer: int, price: int) -> float:
-        """How much this sale would improve our standing."""
+        """Return how much a sale to this buyer at this price would improve our standing."""
         return self._table.stakes[buyer] * self._value + self._per_coin[buyer] * price
 
     def final_bid(self, rivals: Sequence[int], high_bid: int, high_bidder: int | None) -> int:
-        """The best bid that cannot be raised later, with `rivals` yet to speak. 0 is a pass."""
+        """Return the best bid when we cannot bid again, and `rivals` have yet to. 0 is a pass."""
         standing = (high_bid, self._auctioneer if high_bidder is None else high_bidder)
         tops = sorted(top if top[0] > high_bid else standing for top in self._top_limits(rivals))
         tops = tops or [standing]
         # A bid wins the guesses whose top limit is below it, and leaves the rest as they were.
-        best_bid, best_change, forgone = 0, 0.0, 0.0
+        best_bid, best_change = 0, 0.0
+        forgone = 0.0  # What we would have gained in those guesses by passing.
         for wins, (limit, rival) in enumerate(tops, 1):
             if limit >= self._money:
                 break
@@ -48,9 +55,9 @@ class Auction:
         return best_bid
 
     def open_bid(self, high_bid: int, high_bidder: int | None, jump: float) -> int:
-        """A raise, for as long as buying beats the standing bid. 0 is a pass.
+        """Return a raise if buying beats letting the standing bid win, or else 0 to pass.
 
-        It may jump to the share `jump` of the lot's value.
+        The raise may go straight to the share `jump` of the lot's value.
         """
         holder = self._auctioneer if high_bidder is None else high_bidder
         least = high_bid + 1
@@ -62,7 +69,7 @@ class Auction:
         return 0
 
     def asking_price(self) -> int:
-        """The best fixed price, given that we must pay it ourselves if nobody else does."""
+        """Return the best fixed price, given that we must pay it if nobody else does."""
         tops = sorted(self._top_limits(list(self._limits)), reverse=True)
         # Going down the limits, the lot sells in one more guess each time.
         best_price, best_gain = 0, float("-inf")
@@ -91,6 +98,6 @@ class Auction:
         return self.gain(self._seat, price) > sum(otherwise) / len(otherwise)
 
     def _top_limits(self, rivals: Sequence[int]) -> list[tuple[int, int]]:
-        """For each guess, the highest limit among these rivals, and whose it is."""
+        """List, for each guess, the highest limit among these rivals and whose it is."""
         columns = [zip(self._limits[rival], repeat(rival)) for rival in rivals]
         return list(map(max, zip(*columns, strict=True)))

@@ -10,25 +10,25 @@ from harness.sdk.modern_art import Card
 
 from .table import ARTIST_INDEX, EVERY_ARTIST, Table
 
-# What adds to a seat's taste for an artist. A whim is drawn from 0 up to its figure.
+# What adds to a seat's taste for an artist. The noise is drawn from 0 up to its figure.
 PER_CARD_HELD = 0.7
 PER_PAINTING_OWNED = 0.25
-RIVAL_WHIM = 3.5
-OWN_WHIM = 1.5
+RIVAL_NOISE = 3.5
+OWN_NOISE = 1.5
 
-_NONE = [0 for _ in EVERY_ARTIST]
+_NO_CARDS = [0 for _ in EVERY_ARTIST]
 
 
 class Guess(NamedTuple):
-    """One way that the hidden things may be. Each list is by seat, then by artist."""
+    """One guess at all the hands and tastes. Each list is by seat, then by artist."""
 
     cards: list[list[int]]
     doubles: list[list[int]]  # How many of `cards` are doubles.
-    tastes: list[list[float]]
+    tastes: list[list[float]]  # How keen the seat is to sell the artist.
 
 
 class Dealer:
-    """`ModernArtBot.sample` also guesses, but builds a whole state, which a playout can spare."""
+    """Makes guesses. It is faster than `ModernArtBot.sample`, which builds a whole state."""
 
     def __init__(
         self,
@@ -38,9 +38,11 @@ class Dealer:
         leanings: list[list[float]],
     ) -> None:
         self._table = table
-        self._unseen = list(map(_simplified, unseen))
-        self._cards, self._doubles = _NONE[:], _NONE[:]  # Our own, which need no guessing.
-        for artist, is_double in map(_simplified, hand):
+        self._unseen = list(map(_artist_and_double, unseen))
+        # Our own hand, which needs no guessing.
+        self._cards = _NO_CARDS[:]
+        self._doubles = _NO_CARDS[:]
+        for artist, is_double in map(_artist_and_double, hand):
             self._cards[artist] += 1
             self._doubles[artist] += is_double
         self._leanings = [
@@ -49,25 +51,30 @@ class Dealer:
         ]
 
     def guess(self, random: Random) -> Guess:
-        guess, pile, draw = Guess([], [], []), self._unseen[:], random.random
+        """Deal the unseen cards to the rivals, and draw every seat's tastes."""
+        guess = Guess([], [], [])
+        pile = self._unseen[:]
+        draw = random.random
         for seat, size in enumerate(self._table.hand_sizes):
             if seat == self._table.seat:
-                cards, doubles, whim = self._cards, self._doubles, OWN_WHIM
+                cards, doubles = self._cards, self._doubles
+                noise = OWN_NOISE
             else:
-                cards, doubles, whim = _NONE[:], _NONE[:], RIVAL_WHIM
-                for left in range(len(pile), len(pile) - size, -1):
-                    artist, is_double = pile.pop(floor(draw() * left))
+                cards, doubles = _NO_CARDS[:], _NO_CARDS[:]
+                noise = RIVAL_NOISE
+                for pile_size in range(len(pile), len(pile) - size, -1):
+                    artist, is_double = pile.pop(floor(draw() * pile_size))
                     cards[artist] += 1
                     doubles[artist] += is_double
             leaning = self._leanings[seat]
             guess.cards.append(cards)
             guess.doubles.append(doubles)
             guess.tastes.append(
-                [leaning[a] * (1 + PER_CARD_HELD * cards[a] + whim * draw()) for a in EVERY_ARTIST]
+                [leaning[a] * (1 + PER_CARD_HELD * cards[a] + noise * draw()) for a in EVERY_ARTIST]
             )
         return guess
 
 
 @cache
-def _simplified(card: Card) -> tuple[int, bool]:
+def _artist_and_double(card: Card) -> tuple[int, bool]:
     return ARTIST_INDEX[card.artist], card.auction == "double"

@@ -4,13 +4,17 @@ from typing import Any
 
 from .table import ARTIST_INDEX, EVERY_ARTIST, LAST_CARD, face_value
 
-AFTER_SKIPPING = 0.55  # It sold a cheaper artist, so it lacks this one or does not want it to rise.
-AFTER_DECLINING = 0.3  # It added no card to a double.
-CLEARLY_DEARER = 1.1  # Than the card that it sold.
-CARRIED_OVER = 0.3  # Into the next round, as an exponent.
+# A leaning is multiplied by these when the seat sells a cheaper artist instead, and when it adds no
+# card to a double. Either way, it lacks the artist or does not want the artist to rise.
+AFTER_SKIPPING = 0.55
+AFTER_DECLINING = 0.3
+CLEARLY_DEARER = 1.1  # An artist counts as skipped if it is worth this many times the one sold.
+CARRIED_OVER = 0.3  # At the end of a round, each leaning is raised to this power.
 
 
 class Leanings:
+    """Tracks how keen each rival seems to be to sell each artist."""
+
     def __init__(self, players: int, seat: int) -> None:
         # By seat, then artist: how much keener than usual that seat is to sell that artist.
         self.by_seat = [[1.0 for _ in EVERY_ARTIST] for _ in range(players)]
@@ -20,6 +24,7 @@ class Leanings:
         self._double: int | None = None  # The artist of a double that waits for its second card.
 
     def observe(self, event: dict[str, Any]) -> None:
+        """Update the leanings with the match's next event."""
         kind = event["type"]
         if kind in ("offer", "second_card"):
             artist = ARTIST_INDEX[event["artist"]]

@@ -1,4 +1,4 @@
-"""Plays a round on for `harness blunders`, among copies of `greedy` with various tempers."""
+"""Plays a round on for `harness blunders`, among copies of `greedy` with various limits."""
 
 from collections.abc import Sequence
 from random import Random
@@ -18,7 +18,7 @@ from .table import Table
 # A seat's limit is a share of what `greedy` thinks a lot is worth.
 USUAL_SHARES = (0.55, 0.95)
 SHARE_SPREAD = 0.05  # Around a share that a rival has shown.
-GUESSES = 2  # At the hidden hands, for each card that the analysed seat offers.
+GUESSES = 2  # At the hidden hands, for each card that the analyzed seat offers.
 
 
 def play_round(
@@ -29,16 +29,18 @@ def play_round(
     split_doubles: bool,
     random: Random,
 ) -> list[float]:
-    """Play the seat's action and the rest of its round.
+    """Play the seat's action and the rest of its round on this state.
 
-    Return what each seat then has: its money, and a part of what its hand may yet fetch.
+    `shares` lists, by seat, the limits that it has shown in earlier bids. Returns what each seat
+    then has: its money, and a part of what its hand may yet fetch.
     """
-    number = state.round
+    round_number = state.round
     bots = [
-        _bidder(each, [] if each == seat else shares[each], random) for each in range(state.players)
+        _bidder(player, [] if player == seat else shares[player], random)
+        for player in range(state.players)
     ]
     state.apply(seat, action)
-    while state.round == number and state.to_act():
+    while state.round == round_number and state.to_act():
         mover = state.to_act()[0]
         asked = {"turn": state.turn(mover), "view": state.view(mover), "legal": state.legal(mover)}
         decision: ModernArtDecision = Decision(asked | {"move_ms": 0, "bank_ms": 0})
@@ -47,8 +49,8 @@ def play_round(
         else:
             state.apply(mover, bots[mover].act(decision))
     return [
-        money + KEPT_CARD[number - 1] * _hand_price(state, each)
-        for each, money in enumerate(state.money)
+        money + KEPT_CARD[round_number - 1] * _hand_price(state, player)
+        for player, money in enumerate(state.money)
     ]
 
 
@@ -64,10 +66,11 @@ def _bidder(seat: int, shown: Sequence[float], random: Random) -> Greedy:
 def _offer(
     state: ModernArtState, decision: ModernArtDecision, split_doubles: bool, random: Random
 ) -> Action:
-    """Choose as `strong` does. A painting is worth much less to a seat that never pushes it."""
+    """Choose a card as `strong` does, since a seat's paintings gain if it plays their artist."""
     seat = state.auctioneer
-    table, hand = Table(decision, seat, state.money), state.hands[seat]
-    others = [card for each in state.around(seat)[1:] for card in state.hands[each]]
+    table = Table(decision, seat, state.money)
+    hand = state.hands[seat]
+    others = [card for rival in state.around(seat)[1:] for card in state.hands[rival]]
     dealer = Dealer(table, hand, [*others, *state.deck], Leanings(state.players, seat).by_seat)
     guesses = [dealer.guess(random) for _ in range(GUESSES)]
     card = Seller(table, [Spender()], split_doubles, Strong.params).choose_offer(hand, guesses)
@@ -76,8 +79,8 @@ def _offer(
 
 def _hand_price(state: ModernArtState, seat: int) -> float:
     """Guess what the seat's cards would fetch if each of their artists won a usual tile."""
-    return sum(
-        (sum(state.tiles[card.artist]) + USUAL_TILE)
-        * (1 + KEPT_DOUBLE_EXTRA * (card.auction == "double"))
-        for card in state.hands[seat]
-    )
+    total = 0.0
+    for card in state.hands[seat]:
+        price = sum(state.tiles[card.artist]) + USUAL_TILE
+        total += price * (1 + KEPT_DOUBLE_EXTRA) if card.auction == "double" else price
+    return total

@@ -1,4 +1,4 @@
-"""Modern Art players that price a lot from the table alone, each with its own temper."""
+"""Modern Art bots that price a lot from the table alone, some more boldly than others."""
 
 from harness.sdk import Action
 from harness.sdk.modern_art import ModernArtBot, ModernArtDecision
@@ -22,32 +22,38 @@ class Greedy(ModernArtBot):
     params = {"share": 0.7, "raise_by": 0.25}
 
     def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
+        """Guess what the artist's painting will fetch, once `more_cards` more have been played."""
         view = decision.view
         return likely_worth(sum(view["tiles"][artist]), view["played"][artist] + more_cards)
 
     def appeal(self, decision: ModernArtDecision, offer: Action) -> float:
+        """Rate an offer by what its painting would fetch."""
         if decision.view["played"][offer["artist"]] == 4:
             return 0  # It would end the round unsold.
         return self.worth(decision, offer["artist"], more_cards=1)
 
     def act(self, decision: ModernArtDecision) -> Action:
-        phase, lot, last = decision.turn["phase"], decision.view["lot"], decision.legal[-1]
+        """Offer the most appealing card, or bid, ask or buy up to the limit."""
+        phase = decision.turn["phase"]
+        lot = decision.view["lot"]
         if lot is None or phase == "second_card":
             offers = [action for action in decision.legal if action["type"] == "offer"]
-            return max(offers, key=lambda o: self.appeal(decision, o) + self.random.random())
+            return max(
+                offers, key=lambda offer: self.appeal(decision, offer) + self.random.random()
+            )
         worth = self.worth(decision, lot["cards"][0]["artist"]) * len(lot["cards"])
         limit = min(int(worth * self.params["share"]), decision.view["money"])
         if phase == "set_price":
             return {"type": "price", "amount": limit}
         if phase == "fixed_price":
-            return last if (lot["price"] or 0) <= limit else {"type": "pass"}
-        least = last["amount"]
+            return {"type": "buy" if (lot["price"] or 0) <= limit else "pass"}
+        least = decision.legal[-1]["amount"]
         if limit < least:
             return {"type": "pass"}
         if phase == "open":
             return {"type": "bid", "amount": least + int((limit - least) * self.params["raise_by"])}
-        has_last_word = phase == "one_offer" and decision.view["auctioneer"] == self.seat
-        return {"type": "bid", "amount": least if has_last_word else limit}
+        bids_last = phase == "one_offer" and decision.view["auctioneer"] == self.seat
+        return {"type": "bid", "amount": least if bids_last else limit}
 
 
 class Cautious(Greedy):
@@ -66,5 +72,6 @@ class Collector(Greedy):
     """Believes in the artists whose cards it holds, since it can play them."""
 
     def worth(self, decision: ModernArtDecision, artist: str, more_cards: int = 0) -> float:
+        """Value a painting as if half of the artist's cards in our hand had been played."""
         held = sum(card["artist"] == artist for card in decision.view["hand"])
         return super().worth(decision, artist, more_cards + held // 2)

@@ -1,4 +1,4 @@
-"""The strongest Modern Art house bot. This file turns decisions into questions for its parts."""
+"""The strongest Modern Art house bot. It hands each decision to the modules beside this one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +24,10 @@ PASS = {"type": "pass"}
 
 
 class Strong(ModernArtBot):
-    """Plays for its lead over the rivals, on forecasts made by dealing out the unseen cards."""
+    """Plays for its lead over the rivals, on forecasts made by dealing out the unseen cards.
+
+    Raises ValueError unless `effort` is from 1 to 9.
+    """
 
     params = {"trust": 0.96, "jump": 0.6, "markup": 1.25, "keep": 1.0}
 
@@ -34,12 +37,14 @@ class Strong(ModernArtBot):
         self._guess_count = GUESSES[effort]
 
     def start(self) -> None:
+        """Set up the models of the rivals."""
         self._rivals = Rivals(self.players, self.seat)
         self._leanings = Leanings(self.players, self.seat)
         self._split_doubles = self.options["double_payment"] == "split"
         self._auction: Auction | None = None
 
     def observe(self, events: list[dict[str, Any]]) -> None:
+        """Update the models of the rivals, and forget a lot once it is sold."""
         for event in events:
             self._rivals.observe(event)
             self._leanings.observe(event)
@@ -47,12 +52,16 @@ class Strong(ModernArtBot):
                 self._auction = None
 
     def act(self, decision: ModernArtDecision) -> Action:
-        phase, lot = decision.turn["phase"], decision.view["lot"]
+        """Choose a card, a price or a bid, as the phase asks."""
+        phase = decision.turn["phase"]
+        lot = decision.view["lot"]
         if lot is None or phase == "second_card":
             card = self._choose_card(decision)
             return {"type": "offer", **card._asdict()} if card else PASS
         # An open auction asks many times, and the lot is worth the same each time.
-        auction = self._auction = self._auction or self._appraise(decision)
+        if self._auction is None:
+            self._auction = self._appraise(decision)
+        auction = self._auction
         auctioneer = decision.view["auctioneer"]
         if phase == "set_price":
             return {"type": "price", "amount": auction.asking_price()}
@@ -71,16 +80,19 @@ class Strong(ModernArtBot):
         seller = Seller(table, self._rivals.spenders.values(), self._split_doubles, self.params)
         cards = [Card(a["artist"], a["auction"]) for a in decision.legal if a["type"] == "offer"]
         guesses = self._guesses(decision, table)
-        if (lot := decision.view["lot"]) is None:
+        lot = decision.view["lot"]
+        if lot is None:
             return seller.choose_offer(cards, guesses)
         owner = lot["offered_by"]
         return seller.choose_second(cards, owner, self._seats_before(owner), guesses)
 
     def _appraise(self, decision: ModernArtDecision) -> Auction:
-        lot, auctioneer = decision.view["lot"], decision.view["auctioneer"]
+        lot = decision.view["lot"]
         assert lot is not None
+        auctioneer = decision.view["auctioneer"]
         table = Table(decision, self.seat, self.money)
-        artist, paintings = ARTIST_INDEX[lot["cards"][0]["artist"]], len(lot["cards"])
+        artist = ARTIST_INDEX[lot["cards"][0]["artist"]]
+        paintings = len(lot["cards"])
         value = painting_value(table, self._guesses(decision, table), artist, auctioneer)
         appraisal = Appraisal(paintings * table.face_value(artist), paintings * value)
         self._rivals.appraised(appraisal, table.money)
@@ -103,6 +115,6 @@ class Strong(ModernArtBot):
                 return
 
     def _seats_before(self, stop: int) -> list[int]:
-        """List the seats from our left up to this one, which is left out."""
+        """List the seats clockwise from our left, up to but not including `stop`."""
         count = (stop - self.seat - 1) % self.players
         return [(self.seat + 1 + step) % self.players for step in range(count)]

@@ -14,11 +14,11 @@ LAST_CARD = 5  # Of one artist: it ends the round.
 CHANCE_OF_A_TILE = (0.4, 0.55, 0.76, 0.92, 1.0, 1.0)
 LIKELY_TILE = (17, 18, 20, 23, 27, 30)
 # By round: the lead at which a rival matters e times as much as another.
-TELLING_LEAD = (300, 230, 150, 80)
+LEAD_SCALE = (300, 230, 150, 80)
 
 
 def face_value(tiles: int, played: int) -> float:
-    """What a painting is worth at a glance, from its artist's past tiles and cards played."""
+    """Estimate a painting's worth at a glance, from its artist's past tiles and cards played."""
     return CHANCE_OF_A_TILE[played] * (tiles + LIKELY_TILE[played])
 
 
@@ -28,9 +28,13 @@ def _face_values(tiles: int) -> list[float]:
 
 
 class Table:
+    """What every seat can see at one of our decisions. An artist is its index in `ARTISTS`."""
+
     def __init__(self, decision: ModernArtDecision, seat: int, money: list[int]) -> None:
         view = decision.view
-        self.seat, self.money, self.round = seat, money, view["round"]
+        self.seat = seat
+        self.money = money
+        self.round = view["round"]
         self.players = len(money)
         self.hand_sizes = view["hand_sizes"]
         self.played = [view["played"][artist] for artist in ARTISTS]
@@ -40,19 +44,21 @@ class Table:
         self.stakes = self._stakes()
 
     def face_value(self, artist: int) -> float:
+        """Estimate at a glance what one of the artist's paintings is worth now."""
         return self.face_values[artist][self.played[artist]]
 
     def _stakes(self) -> list[float]:
-        """What a coin in each seat's pocket means to us: 1 in ours, and -1 shared by the rivals.
+        """List what a coin in each seat's pocket is worth to us.
 
-        Only the richest wins, so the nearer a rival is to winning, the larger its share.
+        Our own is worth 1, and the rivals share -1. Only the richest seat wins, so the nearer a
+        rival is to winning, the larger its share.
         """
         values = [self.face_value(artist) for artist in EVERY_ARTIST]
         wealth = [
             money + sum(value * count for value, count in zip(values, owned, strict=True))
             for money, owned in zip(self.money, self.paintings, strict=True)
         ]
-        threats = [exp(amount / TELLING_LEAD[self.round - 1]) for amount in wealth]
+        threats = [exp(amount / LEAD_SCALE[self.round - 1]) for amount in wealth]
         threats[self.seat] = 0
         total = sum(threats)
         stakes = [-threat / total for threat in threats]
