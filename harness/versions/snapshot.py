@@ -30,7 +30,7 @@ class File(Struct, frozen=True, array_like=True):
 
 
 class Fingerprint(Struct, frozen=True, omit_defaults=True):
-    """The digests of all that counts towards a version."""
+    """The digests of all that counts toward a version."""
 
     command: str = ""  # It covers the build and the environment too.
     files: dict[str, str] = {}

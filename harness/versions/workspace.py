@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import harness
 from harness.errors import HarnessError, UsageError
 from harness.paths import cache_folder
 from harness.processes.bot_process import Program
@@ -19,6 +18,8 @@ from harness.versions.cache import borrow, run_folder
 from harness.versions.copies import Copy, Entry, entries_below, entries_of, env_files_of
 from harness.versions.launching import STATE_IN_SANDBOX, program_of
 from harness.versions.snapshot import Roster, Snapshot
+
+_PACKAGE = Path(__file__).parents[1]  # The folder of `harness`, from which bots import the SDK.
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def install(
     sandbox = Sandbox({cache, *roster.hidden}) if roster.sandbox else None
     with run_folder(cache, reporter) as run:
         (run / "sdk").mkdir()
-        (run / "sdk" / "harness").symlink_to(harness.__path__[0])
+        (run / "sdk" / "harness").symlink_to(_PACKAGE)
         copies = {name: borrow(cache, run, name, bot.folder) for name, bot in roster.bots.items()}
         try:
             programs = _programs(roster, copies, sandbox, cache, run, reporter)
