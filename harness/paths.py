@@ -54,6 +54,18 @@ def is_database_file(path: Path) -> bool:
     return first_bytes(path, 72)[_MARK_AT:] == DATABASE_MARK
 
 
+def belongs_to_database(path: Path) -> bool:
+    """Return whether writing to a path would damage a SQLite database, whoever made it.
+
+    That holds for the database, for its logs and its lock even if they are not there now, and for
+    anything in its folder of stored versions. Links are followed.
+    """
+    real = Path(os.path.realpath(path))
+    databases = [Path(str(real).removesuffix(suffix)) for suffix in _DATABASE_COMPANIONS]
+    is_stored = any(os.path.exists(folder / STORE_MARK) for folder in real.parents)
+    return is_stored or any(map(is_sqlite_file, databases))
+
+
 def is_sqlite_file(path: Path) -> bool:
     return first_bytes(path, 16) == b"SQLite format 3\0"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from harness import limits
-from harness.cli import options
+from harness.cli import options, output_files
 
 if TYPE_CHECKING:
     from harness.api.settings import MatchOptions
@@ -25,8 +25,10 @@ if TYPE_CHECKING:
 @click.option("--max-matches", type=int, metavar="N", help=f"[default: {limits.BLUNDER_MATCHES}]")
 @click.option("--playouts", type=int, metavar="N", help="For each match.  [default: the game's]")
 @click.option("--judge", metavar="BOT", help="Who proposes choices.  [default: builtin:strong]")
-@click.option("--save", type=options.NEW_FILE, help="Add them here, for `check-bot --positions`.")
-@click.option("--html", type=options.NEW_FILE, help="Write a replay of the worst one's match.")
+@click.option(
+    "--save", type=output_files.SAVED_BLUNDERS, help="Add them here, for `check-bot --positions`."
+)
+@click.option("--html", type=output_files.PAGE, help="Write a replay of the worst one's match.")
 @options.as_json
 @click.option("--seed", metavar="N", help="For other playouts.  [default: 1]")
 @options.clocks_and_limits
@@ -50,6 +52,8 @@ def blunders(
     from harness.cli.output.terminal import show
     from harness.storage.record_files import to_json
 
+    if html and flags["save"] and output_files.is_same_file(html, flags["save"]):
+        raise click.UsageError(f"--save and --html both name {html}; give each its own file")
     results = options.results(source, database)
     with Console() as console:
         found = find_blunders(results, bot, cast(BlunderOptions, flags), console)

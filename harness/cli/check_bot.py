@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harness.cli import options
+from harness.cli import options, output_files
 
 
 @click.command()
@@ -15,7 +15,9 @@ from harness.cli import options
 @click.option("--option", multiple=True, metavar="KEY=VALUE", help="With --game: only this value.")
 @click.option("--seed", metavar="N", default="1", help="For other deals.  [default: 1]")
 @options.bot_limits
-@click.option("--save", type=options.NEW_FILE, help="Write the first table that fails, to debug.")
+@click.option(
+    "--save", type=output_files.RECORD, help="Write the first table that fails, to debug."
+)
 @click.option("--positions", type=options.FILE, help="Only ask what `blunders --save` kept here.")
 def check_bot(
     bot: str, game: str | None, save: Path | None, positions: Path | None, **flags: Any

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harness.cli import options
+from harness.cli import options, output_files
 
 
 @click.command()
@@ -16,7 +16,9 @@ from harness.cli import options
 )
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="[default: the bot's]")
 @click.option("--until", type=click.IntRange(0), metavar="N", help="Stop after this decision.")
-@click.option("--write", type=options.NEW_FILE, help="Write the messages here, and run nothing.")
+@click.option(
+    "--write", type=output_files.MESSAGES, help="Write the messages here, and run nothing."
+)
 @click.option("--on-clock", is_flag=True, help="Run the version that played, under its limits.")
 @options.sandbox
 @options.bots_config

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from harness.cli import options
+from harness.cli import options, output_files
 from harness.cli.streams import stdout_is_abandoned
+from harness.errors import UsageError
 
 _SUFFIXES = {
     "jsonl": "json",
@@ -44,7 +45,6 @@ def export(
     """
     from harness.api.exports import SEAT_COLUMNS, match_text, seat_rows
     from harness.api.results import select
-    from harness.errors import UsageError
     from harness.spreadsheets import csv_table
 
     written = skipped = 0
@@ -61,9 +61,7 @@ def export(
             skipped += text is None
             written += text is not None
             if text and output:
-                output.mkdir(parents=True, exist_ok=True)
-                path = output / f"{match.id}.{_SUFFIXES[output_format]}"
-                path.write_text(text, encoding="utf-8")
+                _write(output / f"{match.id}.{_SUFFIXES[output_format]}", text, config_path)
             elif text:
                 sys.stdout.buffer.write(text.encode())
                 if stdout_is_abandoned():
@@ -73,3 +71,15 @@ def export(
         raise UsageError(
             f"none of these matches is of a game that can be written as {output_format}"
         )
+
+
+def _write(path: Path, text: str, source: Path) -> None:
+    """Write one match's file. Raises UsageError if it would replace the source or a database."""
+    from harness.paths import belongs_to_database
+
+    if belongs_to_database(path):
+        raise UsageError(f"{path} is a database, or part of one; give another --output")
+    if output_files.is_same_file(path, source):
+        raise UsageError(f"{path} is the file that is being exported; give another --output")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")

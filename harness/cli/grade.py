@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
-from harness.cli import options
+from harness.cli import options, output_files
 
 
 @click.command()
 @options.config
-@click.option("--output", type=options.NEW_FILE, required=True, help="Write the gradebook here.")
+@click.option(
+    "--output", type=output_files.GRADEBOOK, required=True, help="Write the gradebook here."
+)
 @click.option("--again", is_flag=True, help="Build the submissions whose builds have failed again.")
 @options.executor
 def grade(

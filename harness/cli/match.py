@@ -42,9 +42,10 @@ def match(
         show_trace()
     given = options.match_options(flags)
     game_name, bots = options.game_and_bots(game, bots, given)
-    start, private = options.position(source, match_id, decision), filter(None, [save, source])
+    start = options.position(source, match_id, decision, save)
+    private = [path for path in (save, source) if path]
     with Console() as console:
-        played = SingleMatch(game_name, bots, given, console, [*private], start).play()
+        played = SingleMatch(game_name, bots, given, console, private, start).play()
     record = played.record
     if logs:
         show(log_lines(record), err=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from harness import limits
+from harness.cli import output_files
 from harness.errors import UsageError
 
 if TYPE_CHECKING:
@@ -18,18 +19,6 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-
-
-class _NewFile(click.Path):
-    """Checked at once, so that a typo does not cost the match whose record it was for."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not (folder := Path(value).parent).is_dir():
-            self.fail(f"there is no folder {str(folder)!r}", param, ctx)
-        return super().convert(value, param, ctx)
-
-
-NEW_FILE = _NewFile(dir_okay=False, path_type=Path)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -51,7 +40,7 @@ config = together(click.argument("config_path", metavar="CONFIG", type=FILE), da
 division = click.option("--division", metavar="NAME", help="Only this division.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 sandbox = click.option("--sandbox", is_flag=True, help="Run the bots under bubblewrap.")
-save = click.option("--save", type=NEW_FILE, help="Write a record for `harness replay`.")
+save = click.option("--save", type=output_files.RECORD, help="Write a record for `harness replay`.")
 stored_match = together(
     click.argument("source", metavar="CONFIG|RECORD", type=FILE),
     click.argument("match_id", metavar="[ID]", type=int, required=False),
@@ -203,8 +192,14 @@ def results(path: Path, database: Path | None) -> "Results":
     return opened
 
 
-def position(source: Path | None, match_id: int | None, decision: int | None) -> "Position | None":
-    """Find the position that `--from`, `--match` and `--decision` name, if they were given."""
+def position(
+    source: Path | None, match_id: int | None, decision: int | None, save: Path | None
+) -> "Position | None":
+    """Find the position that `--from`, `--match` and `--decision` name, or None without them.
+
+    Raises UsageError if there is no such position, or if `--save` names the same record and would
+    drop some of its decisions.
+    """
     if source is None and match_id is None and decision is None:
         return None
     if source is None or decision is None:
@@ -214,4 +209,14 @@ def position(source: Path | None, match_id: int | None, decision: int | None) ->
     opened = results(source, None)
     if match_id is None and not opened.record_file:
         raise UsageError(f"add --match ID; `harness matches {source}` lists them")
-    return Position.of(opened.match(match_id), decision)
+    chosen = Position.of(opened.match(match_id), decision)
+    played = len(chosen.record.play.actions)
+    if save and decision <= played and output_files.is_same_file(save, source):
+        advice = "give another file"
+        if chosen.record.unfinished:
+            advice += f", or go on from its end with --decision {played + 1}"
+        raise UsageError(
+            f"--save would replace {source}, and lose its moves from decision {decision} on; "
+            + advice
+        )
+    return chosen

@@ -49,7 +49,7 @@ def play(
         raise click.UsageError("--port goes with --web")
     given = options.match_options(flags)
     game_name, bots = options.game_and_bots(game, bots, given)
-    start = options.position(source, match_id, decision)
+    start = options.position(source, match_id, decision, save)
     sitting = Sitting(game_name, bots, seat, given, Console(), start, save)
     try:
         if web:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli import options
+from harness.cli import options, output_files
 
 
 @click.command()
@@ -12,7 +12,7 @@ from harness.cli import options
 @click.option("--step", is_flag=True, help="Go through it one decision at a time.")
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="Show only what this seat saw.")
 @click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
-@click.option("--html", type=options.NEW_FILE, help="Write it as one web page.")
+@click.option("--html", type=output_files.PAGE, help="Write it as one web page.")
 @click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
 @click.option("--blunders", type=options.FILE, help="Mark those that `blunders --save` kept here.")
 @options.notes

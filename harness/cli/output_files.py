@@ -1,0 +1,97 @@
+"""Keeps the file that a command writes from replacing anything of another kind.
+
+A command overwrites only an empty file, or one like those that the same flag writes. So it cannot
+destroy a database, a config or a bot's file, however the path is spelled. The check is made while
+the flags are parsed, so that a typo does not cost the match whose record the file was for.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.errors import UsageError
+
+
+class OutputFile(click.Path):
+    """The type of a flag that names a file to write.
+
+    `kind` says in words what is written, and `is_of_kind` recognizes such a file.
+    """
+
+    def __init__(self, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+        super().__init__(dir_okay=False, path_type=Path)
+        self._kind = kind
+        self._is_of_kind = is_of_kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Return the path, or fail if its folder is missing or writing it would destroy a file."""
+        from harness.paths import belongs_to_database
+
+        path = Path(value)
+        if not path.parent.is_dir():
+            self.fail(f"there is no folder {str(path.parent)!r}", param, ctx)
+        converted = super().convert(value, param, ctx)
+        name = repr(str(path))
+        if belongs_to_database(path):
+            self.fail(f"{name} is a database, or part of one; give another file", param, ctx)
+        has_content = os.path.isfile(path) and os.path.getsize(path) > 0
+        if has_content and not self._is_of_kind(path):
+            problem = f"{name} already exists and is not {self._kind}, so it is left as it is"
+            self.fail(f"{problem}; give another file", param, ctx)
+        return converted
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Return whether two paths lead to one file, which need not exist yet."""
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
+def _is_record(path: Path) -> bool:
+    from harness.storage.record_files import RecordFile
+
+    # A game's own file, such as Pentobi's, can be read as a record but is not written as one.
+    if not _beginning(path).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        return False
+    try:
+        RecordFile(path)
+    except UsageError:
+        return False
+    return True
+
+
+def _is_saved_blunders(path: Path) -> bool:
+    from harness.authoring.blunders.saved import read_findings
+
+    read_findings(path)  # Its UsageError says just what is wrong with the file.
+    return True
+
+
+def _is_page(path: Path) -> bool:
+    return b'<meta name="generator" content="tabletop-harness">' in _beginning(path)[:300]
+
+
+def _is_messages(path: Path) -> bool:
+    return _beginning(path).startswith(b'{"type":"start",')
+
+
+def _is_gradebook(path: Path) -> bool:
+    header = _beginning(path).partition(b"\n")[0]
+    return b"points low" in header and b"points high" in header
+
+
+def _beginning(path: Path) -> bytes:
+    from harness.paths import first_bytes
+
+    return first_bytes(path, 1 << 16)
+
+
+RECORD = OutputFile("a match record that the harness wrote", _is_record)
+SAVED_BLUNDERS = OutputFile("a file of saved blunders", _is_saved_blunders)
+PAGE = OutputFile("a page that the harness wrote", _is_page)
+MESSAGES = OutputFile("a file of a seat's messages", _is_messages)
+GRADEBOOK = OutputFile("a gradebook that the harness wrote", _is_gradebook)
