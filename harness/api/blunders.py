@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from harness import limits
 from harness.api.results import Results, named_divisions, open_results
-from harness.api.settings import MatchOptions, MatchSettings
+from harness.api.settings import MatchOptions, MatchSettings, refuse_unknown_settings
 from harness.authoring.blunders.asking import Ask
 from harness.authoring.blunders.findings import Analysis, Finding, totals
 from harness.authoring.blunders.positions import analyst_of
@@ -20,7 +20,7 @@ from harness.authoring.blunders.saved import add_findings, earlier_findings, rea
 from harness.authoring.blunders.search import LEAST_PLAYOUTS, Case, Search
 from harness.authoring.blunders.selection import Selection
 from harness.authoring.blunders.suite import Retest, retest
-from harness.errors import UsageError, suggest
+from harness.errors import UsageError
 from harness.execution.executor import Executor, Lineup
 from harness.execution.jobs import JobPool
 from harness.games import Stream, find_game
@@ -60,43 +60,45 @@ class BlunderOptions(TypedDict, total=False):
     insecure: bool
 
 
-class Found(NamedTuple):
+class BlunderReport(NamedTuple):
+    """What a search for blunders found. `analysis` is the part that `--json` prints."""
+
     analysis: Analysis
-    findings: list[Finding]
+    findings: list[Finding]  # The worst first.
     records: list[MatchRecord]  # All that were looked through.
 
     def worst_record(self) -> MatchRecord:
-        """Give the match of the worst blunder, or with no blunder, the last."""
+        """Return the match of the worst blunder, or the last match if there is no blunder."""
         if not self.findings:
             return self.records[-1]
         return next(filter(self.findings[0].is_from, self.records))
 
 
-def find_blunders(results: Results, bot: str, given: BlunderOptions, reporter: Reporter) -> Found:
-    """Look through a bot's matches, and add what is found to the file `save`, if that is given."""
-    for key in given.keys() - BlunderOptions.__optional_keys__:
-        names = sorted(BlunderOptions.__optional_keys__)
-        raise UsageError(f"there is no setting {key}; {suggest(key, names)}")
-    playouts, file = given.get("playouts"), given.get("save")
-    save = Path(file) if file else None
+def find_blunders(
+    results: Results, bot: str, given: BlunderOptions, reporter: Reporter
+) -> BlunderReport:
+    """Look through a bot's matches, with the arguments and the errors of `blunders`."""
+    refuse_unknown_settings(given, BlunderOptions.__optional_keys__)
+    playouts = given.get("playouts")
+    save_as = given.get("save")
+    save = Path(save_as) if save_as else None
     if playouts is not None and not LEAST_PLAYOUTS <= playouts <= limits.PLAYOUTS:
         raise UsageError(f"--playouts is from {LEAST_PLAYOUTS} to {limits.PLAYOUTS:,}")
     if save:
         earlier_findings(save)  # A file of another kind is refused before the work, not after it.
-    seated = _seated(results, bot, given, reporter)
-    seed = 1 if given.get("seed") is None else given.get("seed")
-    own = {key: value for key, value in given.items() if key in _JUDGES_LIMITS}
-    settings = MatchSettings(cast(MatchOptions, own | {"seed": seed, "config": results.config}))
-    judge = _lone_bot(settings, given.get("judge") or DEFAULT_JUDGE, [results.path], reporter)
-    # Under a match's own clocks, which may be short, a judge would hurry and not repeat itself.
+    seated = _matches_with_seats(results, bot, given, reporter)
+    settings = _judges_settings(given, results)
+    judge = _freeze_alone(settings, given.get("judge") or DEFAULT_JUDGE, [results.path], reporter)
+    # The judge gets the default clocks. Under a match's short ones, its answers would vary by run.
     clocks = settings.clocks_from(Clocks())
-    cases = [_case(record, seats, judge, clocks, playouts) for record, seats in seated]
+    cases = [_checked_case(record, seats, judge, clocks, playouts) for record, seats in seated]
     search = Search(cases, judge, settings.seed, reporter)
     executor = Executor(given.get("jobs"), given.get("scheduler"), given.get("insecure", False))
     with _workers(executor, settings, judge, reporter) as pool:
         findings = search.run(pool)
     if save:
-        reporter.tell(f"{save} now holds {counted(add_findings(save, findings), 'position')}")
+        total = add_findings(save, findings)
+        reporter.tell(f"{save} now holds {counted(total, 'position')}")
     listed = [finding.blunder for finding in findings]
     analysis = Analysis(
         blunders=listed,
@@ -111,38 +113,51 @@ def find_blunders(results: Results, bot: str, given: BlunderOptions, reporter: R
         playouts=search.playouts,
         seed=settings.seed,
     )
-    return Found(analysis, findings, [record for record, _ in seated])
+    return BlunderReport(analysis, findings, [record for record, _ in seated])
 
 
-def _seated(
+def _judges_settings(given: BlunderOptions, results: Results) -> MatchSettings:
+    """Check the judge's limits. The default seed is fixed, so that two runs find the same."""
+    settings = {key: value for key, value in given.items() if key in _JUDGES_LIMITS}
+    settings["seed"] = 1 if given.get("seed") is None else given["seed"]
+    settings["config"] = results.config
+    return MatchSettings(cast(MatchOptions, settings))
+
+
+def _matches_with_seats(
     results: Results, bot: str, given: BlunderOptions, reporter: Reporter
 ) -> list[tuple[MatchRecord, list[int]]]:
     """Read the matches to look through, each with the bot's seats in it."""
-    ids, most = given.get("match"), given.get("max_matches")
+    ids = given.get("match")
     ids = [ids] if isinstance(ids, int) else list(dict.fromkeys(ids or ()))
-    most = limits.BLUNDER_MATCHES if most is None else most
+    most = given.get("max_matches")
+    if most is None:
+        most = limits.BLUNDER_MATCHES
     if not 1 <= most <= limits.MOST_BLUNDER_MATCHES or len(ids) > limits.MOST_BLUNDER_MATCHES:
         raise UsageError(f"one run takes from 1 to {limits.MOST_BLUNDER_MATCHES:,} matches")
     with results.reading() as source:
         divisions = named_divisions(source.divisions, given.get("division"))
         selection = Selection(bot, given.get("seat"), divisions)
-        if ids or isinstance(source, RecordFile):
-            matches = list(map(source.match, ids) if ids else source.matches())
+        if ids:
+            matches = list(map(source.match, ids))
+        elif isinstance(source, RecordFile):
+            matches = list(source.matches())
         else:
             matches = list(islice(selection.latest(source, given.get("all", False)), most + 1))
             if len(matches) > most:
                 reporter.tell(f"Taking the latest {counted(most, 'match')}, as --max-matches says")
-            matches = matches[:most][::-1]
+            matches = matches[:most][::-1]  # Back into schedule order.
         return [(source.record(match), selection.required_seats(match)) for match in matches]
 
 
-def _case(
+def _checked_case(
     record: MatchRecord, seats: list[int], judge: Lineup, clocks: Clocks, playouts: int | None
 ) -> Case:
-    """Check that a match holds up, and that the game and the judge can say something of it."""
-    deque(steps(record), maxlen=0)
+    """Check that a match replays, and that the game's analyst and the judge can handle it."""
+    deque(steps(record), maxlen=0)  # Replaying raises an error for a record that breaks the rules.
     conditions = replace(record.spec.conditions, clocks=clocks)
     analyst = analyst_of(conditions)
+    # Try one redeal, so that an analyst that cannot do so fails before any work is done.
     analyst.redeal(initial_state(record.spec), seats[0], Stream())
     ((name, manifest),) = judge.manifests.items()
     if not manifest.plays(conditions):
@@ -151,10 +166,10 @@ def _case(
     return Case(record, seats, conditions, playouts or analyst.playouts)
 
 
-def _lone_bot(
+def _freeze_alone(
     settings: MatchSettings, bot: StrPath, private: list[Path], reporter: Reporter
 ) -> Lineup:
-    """Freeze a bot that is asked questions. It gets a private copy of its `state`."""
+    """Freeze one bot that is to be asked about positions, with a private copy of its `state`."""
     lineup = settings.lineup([bot], reporter, private=private)
     if lineup.guests:
         raise UsageError(f"{lineup.names[0]} is a class, and a judge must be a BOT string")
@@ -177,21 +192,30 @@ def _workers(
 def retest_positions(
     bot: str, path: Path, game: str | None, given: MatchOptions, reporter: Reporter
 ) -> tuple[str, list[Retest]]:
-    """Ask a bot the positions of a file. Returns its name, and what it does in each."""
+    """Ask a bot the positions saved in a file. Returns its name, and what it does in each.
+
+    A `game` keeps only that game's positions. Raises UsageError if the file is not one of saved
+    blunders, or if the bot plays none of its positions.
+    """
     if given.get("options"):
         raise UsageError("a saved position has its own options; leave out --option")
-    settings, saved = MatchSettings(given), read_findings(path)
-    lineup = _lone_bot(settings, bot, [path], reporter)
+    settings = MatchSettings(given)
+    saved = read_findings(path)
+    lineup = _freeze_alone(settings, bot, [path], reporter)
     ((name, manifest),) = lineup.manifests.items()
-    wanted = [each for each in saved if not game or each.blunder.game == find_game(game).name]
-    findings = [each for each in wanted if manifest.plays(each.position.conditions)]
+    wanted = saved
+    if game:
+        wanted = [finding for finding in saved if finding.blunder.game == find_game(game).name]
+    findings = [finding for finding in wanted if manifest.plays(finding.position.conditions)]
     if saved and not findings:
         raise UsageError(f"{path} has no position of {game or 'a game'} that {name} plays")
-    if left_out := len(wanted) - len(findings):
+    left_out = len(wanted) - len(findings)
+    if left_out:
         reporter.warn(f"{name} does not play the game of {counted(left_out, 'position')}")
     asks = []
     for finding in findings:
-        position, blunder = finding.position, finding.blunder
+        position = finding.position
+        blunder = finding.blunder
         clocks = settings.clocks_from(position.conditions.clocks)
         conditions = replace(position.conditions, clocks=clocks)
         asks.append(
@@ -211,10 +235,37 @@ def blunders(
 ) -> dict[str, Any]:
     """Find the decisions that cost a bot most, as `harness blunders` does.
 
-    It takes a config, a database, a saved record or `Results`, and the bot's name there. It returns
-    what `--json` prints, and raises HarnessError if the judge faults.
+    `source` is `Results`, or the path of a config, a database or a saved record. `bot` is the bot's
+    name there, or `NAME@VERSION`. A judge is asked at each of the bot's decisions, and where it
+    chooses otherwise, playouts measure the loss. By default, this looks through the latest 10
+    losses of the version that played last.
+
+    - `database` takes the place of a config's database, as for `open_results`.
+    - `match` is an id, or a list of ids, of the matches to take, won or lost.
+    - `max_matches` takes that many of the latest matches, and `all=True` takes wins too.
+    - `division` and `seat` keep only that division's matches, and that seat's decisions.
+    - `judge` is a BOT string, "builtin:strong" by default. It cannot be a class.
+    - `playouts` is the budget for each match, at least 200.
+    - `save` is a file to add the blunders to, with their positions.
+    - `seed` makes other playouts. Without it, they are the same each time.
+    - `move_time`, `bank`, `startup_time`, `memory`, `cores` and `sandbox` limit the judge, as in
+      `play_match`. `jobs`, `scheduler` and `insecure` are as for `run_tournament`.
+
+    Returns the dict that `--json` prints. Its "blunders" are the worst first, each with its
+    "match", its "decision", the actions "played" and "better", and its "loss". Raises UsageError
+    for a wrong argument, or if the game or the judge cannot analyze a match. Raises HarnessError if
+    the judge faults.
+
+    >>> import harness, tempfile
+    >>> bots = ["builtin:random", "builtin:greedy"]
+    >>> match = harness.play_match("blokus", bots, seed=1, options={"variant": "duo"})
+    >>> with tempfile.NamedTemporaryFile(suffix=".json") as file:
+    ...     match.save(file.name)
+    ...     found = blunders(file.name, "random", judge="builtin:greedy", playouts=200)
+    >>> found["bot"], found["judge"], found["differences"] > 0
+    ('random', 'greedy', True)
     """
     results = source if isinstance(source, Results) else open_results(source, database=database)
-    found = find_blunders(results, bot, settings, Reporter())
-    plain: dict[str, Any] = json.loads(to_json(found.analysis))
+    report = find_blunders(results, bot, settings, Reporter())
+    plain: dict[str, Any] = json.loads(to_json(report.analysis))
     return plain

@@ -38,33 +38,42 @@ from harness.versions.snapshot import Snapshot
 def checking(
     bot: str, game: str | None, given: MatchOptions, private: Sequence[Path], reporter: Reporter
 ) -> Iterator[tuple[str, Iterator[Finding]]]:
-    """Give the bot's name, and the findings of its checks as they are made."""
+    """Run the checks of `check-bot`. Gives the bot's name, and the findings as they are made.
+
+    With no `game`, it is checked at every game that it plays. It does not get the `private` files.
+    Raises UsageError for a wrong bot or setting, and HarnessError if the worker dies.
+    """
     settings = MatchSettings(given)
     if given.get("options") and not (game or settings.config):
         raise UsageError("--option needs --game")
-    lineup = settings.lineup([_to_check(bot, settings, reporter)], reporter, private=private)
+    lineup = settings.lineup([_bot_to_check(bot, settings, reporter)], reporter, private=private)
     ((name, snapshot),) = lineup.roster.bots.items()
-    scenarios = _scenarios(settings, name, snapshot.manifest, game and find_game(game).name)
+    if game:
+        game = find_game(game).name
+    scenarios = _scenarios(settings, name, snapshot.manifest, game)
     resources = replace(settings.resources, reuse=False)
     with Executor(jobs=1).workers(lineup.roster, resources, reporter) as pool:
         yield name, _reports(pool, Check(name, snapshot, settings.seed, scenarios))
 
 
-def _to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyBot:
-    """Take an archive, or any path under a contest's config, as that contest takes a hand-in."""
-    config, path = settings.config, Path(bot)
-    rules = config and config.submissions
+def _bot_to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyBot:
+    """Return the bot to check, as a hand-in if it is an archive or a path under a contest's config.
+
+    For an archive outside any contest, this turns on the sandbox in `settings`.
+    """
+    path = Path(bot)
+    rules = settings.config.submissions if settings.config else None
     is_hand_in = os.path.exists(bot) and (rules or is_archive(path.name))
     if settings.finder.knows(bot) or not is_hand_in:
         return bot
 
     def tell(submission: Submission) -> None:
-        for text in filter(
-            None, [what_ran(submission.main, submission.left_out), *submission.remarks]
-        ):
-            reporter.tell(text)
+        remarks = [what_ran(submission.main, submission.left_out), *submission.remarks]
+        for remark in filter(None, remarks):
+            reporter.tell(remark)
 
-    settings.sandbox |= not rules
+    if not rules:  # An archive may be a stranger's, and no contest says how to run it.
+        settings.sandbox = True
     hand_in = plain_hand_in(Path(os.path.abspath(path)))
     return HandedIn(hand_in.name, [hand_in], bool(rules and rules.dependencies), tell)
 
@@ -72,27 +81,31 @@ def _to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyBot:
 def _scenarios(
     settings: MatchSettings, name: str, bot: Manifest, game: str | None
 ) -> list[Scenario]:
-    """List what to try: the config's divisions that the bot plays, or else all that it claims."""
+    """List what to try: the config's divisions that the bot plays, or else all its variants."""
     divisions = [
-        each
-        for each in settings.divisions
-        if game in (None, each.conditions.game) and bot.plays(each.conditions)
-    ]
-    scenarios = [
-        Scenario(each.name, settings.conditions_of(each, None, {name: bot}), 0)
-        for each in divisions
+        division
+        for division in settings.divisions
+        if game in (None, division.conditions.game) and bot.plays(division.conditions)
     ]
     if settings.division and not divisions:
         raise UsageError(f"{name} does not play the division {settings.division.name}")
-    for each in () if divisions else [game] if game else filter(bot.plays_game, game_names()):
-        usual = settings.conditions(each, None, {name: bot})
-        variants = bot.games.get(each, Variants())
-        scenarios += scenarios_of(usual, variants, settings.given_options(find_game(each)))
-    return [
-        each._replace(conditions=replace(each.conditions, clocks=clocks))
-        for each in scenarios
-        for clocks in [replace(each.conditions.clocks, **bot.time)]
+    scenarios = [
+        Scenario(division.name, settings.conditions_of(division, None, {name: bot}), 0)
+        for division in divisions
     ]
+    if not divisions:
+        games = [game] if game else filter(bot.plays_game, game_names())
+        for game_name in games:
+            usual = settings.conditions(game_name, None, {name: bot})
+            variants = bot.games.get(game_name, Variants())
+            scenarios += scenarios_of(usual, variants, settings.given_options(find_game(game_name)))
+    return [_with_time_odds(scenario, bot) for scenario in scenarios]
+
+
+def _with_time_odds(scenario: Scenario, bot: Manifest) -> Scenario:
+    """Put the bot's own clocks, if it has any, in place of the scenario's."""
+    clocks = replace(scenario.conditions.clocks, **bot.time)
+    return scenario._replace(conditions=replace(scenario.conditions, clocks=clocks))
 
 
 def _reports(pool: LocalPool, job: Job) -> Iterator[Any]:
@@ -111,20 +124,28 @@ def rerunning(
     reporter: Reporter,
     on_stderr: Callable[[bytes], None],
 ) -> Iterator[Iterator[RerunDecision]]:
-    """Give a bot's decisions as it makes them again. By default, the bot is the seat's own."""
+    """Ask a bot one seat's questions of a stored match again, and give its decisions as they come.
+
+    By default, the bot is the one that had the seat. `on_stderr` gets whatever it prints. Raises
+    UsageError if the bot or the seat cannot be found, and HarnessError if the worker dies.
+    """
     settings = MatchSettings(given | {"config": given.get("config") or results.config})
-    record, seat = rerun.record, rerun.seat
+    record = rerun.record
+    seat = rerun.seat
     if bot is None:
         seat = choose_seat(record, seat, None)
     chosen = _bot_to_rerun(settings, results, rerun._replace(seat=seat), bot)
     lineup = settings.lineup([chosen], reporter, private=[results.path], tell_new=False)
     ((name, snapshot),) = lineup.roster.bots.items()
     if seat is None:
+        # The match may know the bot by its stored name, or by its name without a version.
         names = (name, snapshot.local.stored_as, name.partition("@")[0])
-        seat = choose_seat(record, None, next(filter(record.spec.bots.count, names), name))
+        player = next((known for known in names if known in record.spec.bots), name)
+        seat = choose_seat(record, None, player)
     seat = choose_seat(record, seat, None)
-    if notice := _other_version(settings, name, snapshot, record, seat):
-        reporter.warn(notice)
+    warning = _version_warning(settings, name, snapshot, record, seat)
+    if warning:
+        reporter.warn(warning)
     memory = settings.resources.memory if rerun.on_clock else None
     resources = replace(settings.resources, memory=memory, reuse=False)
     job = RerunJob(name, snapshot, rerun._replace(seat=seat))
@@ -143,17 +164,23 @@ def rerunning(
 def _bot_to_rerun(
     settings: MatchSettings, results: Results, rerun: Rerun, bot: str | None
 ) -> AnyBot:
-    """Find the bot that was asked for, or else the seat's. Only the database may know its name."""
+    """Return the bot that was asked for, or else the one that had the seat.
+
+    The stored version that played is used for a rerun on the clock, or if the name means nothing
+    outside the database. `settings` then gets that database, and the sandbox if it is needed.
+    """
     record = rerun.record
-    name, players = bot or record.spec.bots[rerun.seat or 0], record.spec.bots
+    players = record.spec.bots
+    name = bot or players[rerun.seat or 0]
     is_known = settings.finder.knows(name) or (bot and os.path.exists(bot))
     if name in players and not results.record_file and (rerun.on_clock or not is_known):
         label = record.spec.versions[players.index(name)]
-        present = settings.config.bots.get(name) if settings.config else None
-        spec = present or BotSpec(name, "", Path.cwd())
-        # Nothing says that a stranger's program may run unconfined, unless the config does.
+        configured = settings.config.bots.get(name) if settings.config else None
+        spec = configured or BotSpec(name, "", Path.cwd())
         stored = Stored(results.database, name, label).snapshot(Claims())
-        settings.sandbox |= stored.is_handed_in and not settings.config
+        # A hand-in is a stranger's program, so only a config can let it out of the sandbox.
+        if stored.is_handed_in and not settings.config:
+            settings.sandbox = True
         settings.database = results.database
         return spec._replace(version=label, stored_as=name, later_settings=())
     if bot is None and not is_known:
@@ -161,16 +188,17 @@ def _bot_to_rerun(
     return name
 
 
-def _other_version(
+def _version_warning(
     settings: MatchSettings, name: str, bot: Snapshot, record: MatchRecord, seat: int
 ) -> str | None:
-    """Say so if the bot is not the version that had that seat."""
-    player, label = record.spec.bots[seat], record.spec.versions[seat]
+    """Return a warning if the bot is not the version that had that seat, or else None."""
+    player = record.spec.bots[seat]
+    label = record.spec.versions[seat]
     with read_store(settings.database) as store:
-        then = store.version(player, label)
-    is_stored = bool(then and then.stored_at)
+        played = store.version(player, label)
+    is_stored = bool(played and played.stored_at)
     # A `version:` label may hide an edit.
-    is_edited = then and is_stored and bot.changes_since(then.fingerprint)
+    is_edited = played and is_stored and bot.changes_since(played.fingerprint)
     if bot.label == label and not is_edited:
         return None
     now = "has been edited since" if bot.label == label else f"is {bot.label}"

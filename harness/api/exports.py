@@ -1,4 +1,4 @@
-"""Stored matches as other programs take them, one match at a time."""
+"""Turns stored matches into text and rows for other programs, one match at a time."""
 
 from collections.abc import Iterator
 
@@ -16,13 +16,17 @@ SEAT_COLUMNS = (
 def match_text(
     source: Store | RecordFile, stored: StoredMatch, format_name: str, bot: str | None
 ) -> str | None:
-    """Write a match as JSON Lines, or in a format of its game's. None if it has no such format."""
+    """Return a match as text, or None if its game has no format of that name.
+
+    The formats `jsonl`, `records` and `decisions` are JSON Lines, and any other is the game's own.
+    `bot` limits `decisions` to that bot's.
+    """
     if format_name == "jsonl":
-        lines = iter([stored_summary(stored)])
+        lines = [stored_summary(stored)]
     elif format_name == "records":
-        lines = iter([whole_record(source.record(stored))])
+        lines = [whole_record(source.record(stored))]
     elif format_name == "decisions":
-        lines = _decisions(_match(source, stored), bot)
+        lines = list(_decisions(_match(source, stored), bot))
     else:
         return in_games_format(source.record(stored), format_name)
     return "".join(to_json(line) + "\n" for line in lines)
@@ -31,7 +35,7 @@ def match_text(
 def seat_rows(
     source: Store | RecordFile, stored: StoredMatch, bot: str | None
 ) -> list[list[object]]:
-    """Give the `SEAT_COLUMNS` of each seat of a match, or only of a `bot`'s own seats."""
+    """Return the `SEAT_COLUMNS` of each seat of a match, or only of a `bot`'s own seats."""
     rows = [row for row in _match(source, stored).rows() if bot in (None, row["bot"])]
     return [[row[column] for column in SEAT_COLUMNS] for row in rows]
 
@@ -41,7 +45,7 @@ def _match(source: Store | RecordFile, stored: StoredMatch) -> Match:
 
 
 def _decisions(match: Match, bot: str | None) -> Iterator[Row]:
-    """Each stands alone: it has all that an encoder needs, and the seat's result."""
+    """Yield a row for each decision, with all that an encoder needs and the seat's result."""
     for decision in match.decisions():
         if bot in (None, decision.bot):
             yield {

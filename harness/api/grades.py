@@ -24,10 +24,12 @@ def grade(
 ) -> Results:
     """Play what the closing run still lacks, write the gradebook to `output`, and open the results.
 
-    Raises UsageError, before anything is played, if there could be no gradebook.
+    `source` is the config, and `again` retries the submissions whose builds have failed. Raises
+    UsageError, before anything is played, if the config cannot give a gradebook or `output` is one
+    of the contest's own files.
     """
     config = load_config(source, database=database, run_here=not executor.scheduler)
-    if any(output.resolve().is_relative_to(each.resolve()) for each in config.private_files):
+    if any(output.resolve().is_relative_to(path.resolve()) for path in config.private_files):
         raise UsageError(f"{output} is one of the contest's own files; give another --output")
     roll = read_roll(config)
     check_gradable(config, roll)
@@ -35,7 +37,7 @@ def grade(
     results = Results(config.path, config)
     with read_store(config.database) as store:
         boards = {d.name: results.board_of(store, d) for d in results.shown_divisions(store)}
-        overview = results.overview_of(store, store.contest, lambda each: boards[each.name])
+        overview = results.overview_of(store, store.contest, lambda division: boards[division.name])
         gradebook = Gradebook(played, roll, store.contest, overview, boards)
     with replacing(output) as draft:
         draft.touch(0o600)

@@ -60,19 +60,21 @@ class BotFinder:
         unless it has two roles. With `tell_new`, the reporter is told of each new version.
         """
         given = [os.fspath(bot) if isinstance(bot, os.PathLike) else bot for bot in bots]
-        # An opponent that repeats the last bot with a role shares that bot's key.
+        # Bots with equal keys share one name. A key holds the index of the bot's role, and the
+        # opponents take the last role's, so that an opponent can be the same bot as "old".
         last_role = max(0, len(roles) - 1)
         keys = [
             (bot if isinstance(bot, str) else id(bot), min(index, last_role))
             for index, bot in enumerate(given)
         ]
         distinct = dict(zip(keys, given, strict=True))
-        found = [self._find(bot, database) for bot in distinct.values()]
-        typed = [bot if isinstance(bot, str) else "" for bot in distinct.values()]
-        names = distinct_names([name for name, _ in found], typed, roles)
+        named = [self._find(bot, database) for bot in distinct.values()]
+        texts = [bot if isinstance(bot, str) else "" for bot in distinct.values()]
+        names = distinct_names([name for name, _ in named], texts, roles)
 
-        guests, sources = {}, {}
-        for name, (_, bot) in zip(names, found, strict=True):
+        guests = {}
+        sources = {}
+        for name, (_, bot) in zip(names, named, strict=True):
             if isinstance(bot, Guest):
                 guests[name] = bot._replace(name=name)
             else:
@@ -85,6 +87,7 @@ class BotFinder:
         return Lineup([name_by_key[key] for key in keys], roster, guests)
 
     def _find(self, bot: AnyBot, database: Path | None) -> tuple[str, Source | Guest]:
+        """Return a bot's usual name, and the source of its files or the guest that it is."""
         if isinstance(bot, Guest):
             return bot.name, bot
         if callable(bot):

@@ -20,7 +20,15 @@ Row = dict[str, Any]
 
 
 class MatchDecision(NamedTuple):
-    """One decision of a match: all that the seat could be told, and what it did."""
+    """One decision of a match: all that the seat could be told, and what it did.
+
+    - `decision` counts the match's decisions from 1. `seat` and `bot` say whose this one was.
+    - `turn`, `events`, `view` and `legal` are the parts of the seat's `act` message, including any
+      that its bot asked to omit.
+    - `action` is the action in its canonical form, `note` is the bot's note or None, and `ms` is
+      the time that the bot took, in milliseconds.
+    - `by_stand_in` says that the bot had forfeited, so that a stand-in chose the action.
+    """
 
     decision: int
     seat: int
@@ -36,7 +44,28 @@ class MatchDecision(NamedTuple):
 
 
 class Match:
-    """A match that has been played. Its lists are by seat."""
+    """A match that has been played. Get one from `play_match` or from `Results`.
+
+    - `bots`, `versions`, `scores`, `ranks` and `logs` are lists by seat. The best rank is 1, and
+      tied seats share the better rank.
+    - `faults` lists the bots' faults, each with its `seat`, `bot`, `kind` and `message`.
+    - `game`, `options`, `seed` and `rotation` say what was played.
+    - `id` and `division` place the match in a tournament, and are None outside one.
+    - `played_at` is when it ended, in UTC, or None if that is not known.
+    - `void` says that it counts for nothing, as after a disqualification.
+
+    A match from `Results.matches` reads its moves from the database when `logs`, `decisions` or
+    `save` first needs them. That raises HarnessError if the database has been started afresh.
+
+    >>> import harness
+    >>> bots = ["builtin:greedy", "builtin:random"]
+    >>> match = harness.play_match("blokus", bots, seed=1, options={"variant": "duo"})
+    >>> first = match.decisions()[0]
+    >>> first.bot, len(first.legal)
+    ('greedy', 414)
+    >>> [(row["bot"], row["win"]) for row in match.rows()]
+    [('greedy', 1.0), ('random', 0.0)]
+    """
 
     def __init__(
         self,
@@ -48,23 +77,36 @@ class Match:
         played_at: str | None = None,
         void: bool = False,
     ) -> None:
-        self.id, self.division, self.played_at, self.void = id, division, played_at, void
-        self.game, self.options = spec.conditions.game, dict(spec.conditions.options)
-        self.bots, self.versions = list(spec.bots), list(spec.versions)
-        self.seed, self.rotation = spec.seed, spec.rotation
-        self.scores, self.ranks = list(result.scores), list(result.ranks)
+        """Wrap a result. `load` gives the whole record, and is called only if that is needed."""
+        self.id = id
+        self.division = division
+        self.played_at = played_at
+        self.void = void
+        self.game = spec.conditions.game
+        self.options = dict(spec.conditions.options)
+        self.seed = spec.seed
+        self.rotation = spec.rotation
+        self.bots = list(spec.bots)
+        self.versions = list(spec.versions)
+        self.scores = list(result.scores)
+        self.ranks = list(result.ranks)
         self.faults: list[Fault] = list(result.faults)
         self._load = load
 
     @classmethod
     def of(cls, record: MatchRecord) -> "Match":
-        place = (record.id, record.division, record.played_at)
-        return cls(record.spec, record.result, lambda: record, *place)
+        """Wrap a record that is already in memory."""
+        return cls(
+            record.spec, record.result, lambda: record, record.id, record.division, record.played_at
+        )
 
     @classmethod
     def from_store(cls, stored: StoredMatch, load: Callable[[], MatchRecord]) -> "Match":
-        place = (stored.id, stored.division.name, stored.played_at, stored.void)
-        return cls(stored.spec, stored.result, load, *place)
+        """Wrap a stored match. `load` reads its whole record when that is first needed."""
+        division = stored.division.name
+        return cls(
+            stored.spec, stored.result, load, stored.id, division, stored.played_at, stored.void
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the record in place of the function that loads it."""
@@ -86,32 +128,45 @@ class Match:
         return self.record.play.logs or [""] * len(self.bots)
 
     def decisions(self) -> list[MatchDecision]:
-        """List every decision in order, with whole messages even where a bot omitted parts."""
-        moves, since = self.record.play, stand_in_from(self.record.result)
-        found = []
+        """List every decision in order, with whole messages even where a bot omitted parts.
+
+        This referees the match again. Raises HarnessError if the record does not follow from its
+        seed and the present rules.
+        """
+        moves = self.record.play
+        first_by_stand_in = stand_in_from(self.record.result)
+        decisions = []
         with own_errors():
             for seat, message, number in replay.messages(self.record, everything=True):
-                if isinstance(message, Act) and number:
-                    found.append(
-                        MatchDecision(
-                            decision=number,
-                            seat=seat,
-                            bot=self.bots[seat],
-                            turn=as_plain(message.turn),
-                            events=as_plain(message.events),
-                            view=as_plain(message.view),
-                            legal=as_plain(message.legal),
-                            action=as_plain(moves.actions[number - 1]),
-                            note=moves.notes.get(number - 1),
-                            ms=moves.micros[number - 1] / 1000,
-                            by_stand_in=(first := since[seat]) is not None and number >= first,
-                        )
+                if not (isinstance(message, Act) and number):
+                    continue
+                takeover = first_by_stand_in[seat]
+                decisions.append(
+                    MatchDecision(
+                        decision=number,
+                        seat=seat,
+                        bot=self.bots[seat],
+                        turn=as_plain(message.turn),
+                        events=as_plain(message.events),
+                        view=as_plain(message.view),
+                        legal=as_plain(message.legal),
+                        action=as_plain(moves.actions[number - 1]),
+                        note=moves.notes.get(number - 1),
+                        ms=moves.micros[number - 1] / 1000,
+                        by_stand_in=takeover is not None and number >= takeover,
                     )
-        return found
+                )
+        return decisions
 
     def rows(self) -> list[Row]:
-        """Give a row for each seat, as for a data frame."""
-        ranks, kinds = tuple(self.ranks), {fault.seat: fault.kind for fault in self.faults}
+        """Return a dict for each seat, ready for `pandas.DataFrame`.
+
+        The keys are `match` (the id), `division`, `game`, `players`, `seed`, `rotation`, `seat`,
+        `bot`, `version`, `score`, `rank`, `place`, `win`, `fault` and `void`. Tied seats share
+        their `place` and their `win`. `fault` is the kind of the seat's fault, or None.
+        """
+        ranks = tuple(self.ranks)
+        fault_kinds = {fault.seat: fault.kind for fault in self.faults}
         return [
             {
                 "match": self.id,
@@ -126,8 +181,8 @@ class Match:
                 "score": self.scores[seat],
                 "rank": ranks[seat],
                 "place": places(ranks)[seat],
-                "win": win_shares(ranks, len(kinds))[seat],
-                "fault": kinds.get(seat),
+                "win": win_shares(ranks, len(fault_kinds))[seat],
+                "fault": fault_kinds.get(seat),
                 "void": self.void,
             }
             for seat, bot in enumerate(self.bots)
@@ -135,16 +190,19 @@ class Match:
 
     @own_errors()
     def save(self, path: StrPath) -> None:
-        """Write the match as a record, which `harness replay` and `open_results` read."""
+        """Write the match as a record, which `harness replay` and `open_results` read.
+
+        A file that is already there is replaced. Raises HarnessError if it cannot be written.
+        """
         Path(path).write_text(to_json(whole_record(self.record)) + "\n")
 
 
 def in_games_format(record: MatchRecord, format_name: str) -> str | None:
-    """Write a match in a format of its game's, such as blksgf. None if it has no such format."""
+    """Return a match as text in a game's format, such as blksgf, or None if the game lacks it."""
     result = record.result
-    kinds = {fault.seat: fault.kind for fault in result.faults}
+    fault_kinds = {fault.seat: fault.kind for fault in result.faults}
     options = record.spec.conditions.options
-    outcome = Outcome(result.scores, result.ranks, kinds, options, record.unfinished)
+    outcome = Outcome(result.scores, result.ranks, fault_kinds, options, record.unfinished)
     events = replay.all_events(record)
     presenter = replay.presenter_of(record.spec.conditions, record.spec.bots)
     return presenter.export(format_name, events, outcome)

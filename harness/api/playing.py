@@ -1,7 +1,7 @@
-"""Plays a match or a tournament.
+"""Plays a tournament, or works out what it would play.
 
-Neither prints, forks its caller, or touches any process but those that it starts. What they have to
-say goes to a `Reporter`: the commands' own, or else the one that logs it.
+Nothing here prints, forks its caller, or touches any process but those that it starts. Messages go
+to a `Reporter`: the command's own, or else the default one, which logs them.
 """
 
 from collections.abc import Iterator, Mapping
@@ -40,14 +40,41 @@ def run_tournament(
     insecure: bool = False,
     reporter: Reporter | None = None,
 ) -> Results:
-    """Play what a config has left to play, as `harness tournament` does, and open its results.
+    """Play what a config has left to play, as `harness tournament` does, and return its `Results`.
 
-    The config is a file, or a mapping of the same keys whose paths are from the working folder.
+    `config` is the path of a YAML file, or a mapping of the same keys. A mapping's paths are
+    relative to the working folder, and its database is `tournament.db` unless it names another.
+    Matches are stored as they finish, so a second call plays only those that are still missing.
+
+    - `database` takes the place of the config's database.
+    - `fresh=True` starts over. The old database is kept, renamed with the date and time.
+    - `bench=False` lets benched bots play, and benches none, however often they fault.
+    - `again=True` retries the submissions whose builds have failed.
+    - `jobs` is how many matches are played at once. By default, it follows from the cores.
+    - `scheduler` is the address of a Dask scheduler whose cluster plays the matches, in place of
+      this machine. `insecure=True` allows a remote scheduler without TLS.
+    - `reporter` is for the commands, which draw the progress. By default, it is logged.
+
+    Raises UsageError if the config or an argument is wrong, or one of the config's bots cannot be
+    built. Raises HarnessError if the run cannot finish, as when another run is using the database.
+    A bot's fault raises nothing, and is stored with its match.
+
+    >>> import tempfile
+    >>> config = {
+    ...     "seed": 1,
+    ...     "bots": {"greedy": "builtin:greedy", "random": "builtin:random"},
+    ...     "divisions": [{"game": "blokus", "players": 2, "matches_per_bot": 4}],
+    ... }
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     results = run_tournament(config, database=f"{folder}/league.db")
+    ...     results.leaderboard().standings[0].bot, len(results.matches())
+    ('greedy', 4)
     """
     source = config if isinstance(config, Mapping) else Path(config)
-    other = None if database is None else Path(database)
-    loaded = load_config(source, database=other, run_here=not scheduler)
-    executor, roll = Executor(jobs, scheduler, insecure), read_roll(loaded)
+    database = None if database is None else Path(database)
+    loaded = load_config(source, database=database, run_here=not scheduler)
+    executor = Executor(jobs, scheduler, insecure)
+    roll = read_roll(loaded)
     play_config(
         loaded, roll, executor, reporter or Reporter(), fresh=fresh, bench=bench, again=again
     )
@@ -65,11 +92,15 @@ def play_config(
     again: bool = False,
     closing: bool = False,
 ) -> Config:
-    """Admit the bots, play what is left, and return the config as it was played."""
+    """Admit the bots, play what is left, and return the config with the admitted bots in it.
+
+    `closing` makes this a contest's closing run. The other flags and the errors are as for
+    `run_tournament`.
+    """
     if config.sandbox and not executor.scheduler:
         find_bubblewrap()
     with sole_writer(config.database):
-        with _admission(config, roll, fresh, closing, reporter) as admission:
+        with _admission(config, roll, reporter, fresh=fresh, closing=closing) as admission:
             admitted, roster = admission.examine(executor.jobs, again)
         TournamentRun(admitted, roster, reporter, fresh=fresh, benching=bench).play(executor)
     return admitted
@@ -79,18 +110,19 @@ def plan_tournament(
     config: Config, fresh: bool, bench: bool, reporter: Reporter
 ) -> list[DivisionPlan]:
     """Work out what `run_tournament` would play, if every submission that can be read works."""
-    with _admission(config, read_roll(config), fresh, False, reporter) as admission:
+    with _admission(config, read_roll(config), reporter, fresh=fresh, closing=False) as admission:
         admitted, roster = admission.assume()
     return TournamentRun(admitted, roster, reporter, fresh=fresh, benching=bench).plan()
 
 
 @contextmanager
 def _admission(
-    config: Config, roll: Roll, fresh: bool, closing: bool, reporter: Reporter
+    config: Config, roll: Roll, reporter: Reporter, *, fresh: bool, closing: bool
 ) -> Iterator[Admission]:
-    """Open the admission, which can fall back on stored versions even for a fresh start.
+    """Open the admission, with the stored contest and versions if the config needs them.
 
-    A fresh start may be meant to get rid of a damaged database, and then does without.
+    Even a fresh start reads the old database, so that a submission can fall back on a stored
+    version. If that database is damaged, a fresh start goes on without it.
     """
     with ExitStack() as stack:
         store = stack.enter_context(read_store(None))
@@ -106,4 +138,6 @@ def _admission(
                 raise UsageError(
                     f"{config.path}: rematch: there is no match {id} {when}; remove it"
                 )
-        yield Admission(config, store, reporter, roll, closing or (False if fresh else None))
+        # None lets a closing run that has begun go on, which a fresh start must not.
+        is_closing = closing if closing or fresh else None
+        yield Admission(config, store, reporter, roll, is_closing)

@@ -1,7 +1,7 @@
 """Turns what a caller typed into a match's conditions and limits, and into bots that can play."""
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import product
@@ -31,43 +31,56 @@ Bots = Mapping[str, Manifest]
 
 
 class MatchOptions(TypedDict, total=False):
-    """The keyword arguments that `play_match`, `compare` and `tune` share."""
+    """The keyword arguments that `play_match`, `compare`, `tune` and `history` share."""
 
-    seed: int | str | None
-    options: Mapping[str, int | str] | None
-    move_time: str | None
-    bank: str | None
-    startup_time: str | None
-    memory: str | None
-    cores: int | None
-    sandbox: bool
-    config: StrPath | Config | None
-    division: str | None
+    seed: int | str | None  # By default, a secret one is drawn.
+    options: Mapping[str, int | str] | None  # The game's rule options.
+    move_time: str | None  # For each decision. The clocks need their units, as in "500ms".
+    bank: str | None  # The reserve that a slower decision draws on.
+    startup_time: str | None  # For the answer to the start message.
+    memory: str | None  # Each bot's limit, as in "512MB".
+    cores: int | None  # How many cores each match runs on.
+    sandbox: bool  # False does not switch off a config's sandbox.
+    config: StrPath | Config | None  # Its bots can be named, and its settings are the defaults.
+    division: str | None  # The config's division to take the settings from.
+
+
+def refuse_unknown_settings(given: Mapping[str, object], known: Collection[str]) -> None:
+    """Raise UsageError if a keyword argument is not one of the `known` ones."""
+    for key in given:
+        if key not in known:
+            raise UsageError(f"there is no setting {key}; {suggest(key, sorted(known))}")
 
 
 class MatchSettings:
-    """Settings that have been checked. What was left out is the config's, or else the default."""
+    """A caller's settings, checked. One that was left out is the config's, or else the default."""
 
     keys = MatchOptions.__optional_keys__
 
     def __init__(self, given: MatchOptions) -> None:
-        for key in given.keys() - self.keys:
-            raise UsageError(f"there is no setting {key}; {suggest(key, sorted(self.keys))}")
-        self._given, source = given, given.get("config")
-        if source is not None and not isinstance(source, Config):
-            from harness.config.load import load_config  # A match with none starts faster.
+        """Raise UsageError for an unknown keyword, a wrong value or a wrong config."""
+        refuse_unknown_settings(given, self.keys)
+        self._given = given
+        config = given.get("config")
+        if config is not None and not isinstance(config, Config):
+            from harness.config.load import load_config  # A match with no config starts faster.
 
-            source = load_config(Path(source), run_here=False)
-        self.config = config = source
+            config = load_config(Path(config), run_here=False)
+        self.config = config
         self.finder = BotFinder(config)
         self.database = config.database if config else None  # Where stored versions are.
+
         self.division = self._named_division(given.get("division"))
-        self.divisions = [self.division] if self.division else config.divisions if config else ()
-        limits = config.resources if config else ResourceLimits()
+        # The divisions that a match may take its conditions from.
+        self.divisions = config.divisions if config else ()
+        if self.division:
+            self.divisions = (self.division,)
+
         self.seed_is_drawn = given.get("seed") is None
         self.seed = self._parsed("seed", values.parse_seed, secrets.token_hex(16))
         self.sandbox = bool(given.get("sandbox") or (config and config.sandbox))
         self.clocks = self.clocks_from(config.clocks if config else Clocks())
+        limits = config.resources if config else ResourceLimits()
         self.resources = ResourceLimits(
             self._parsed("memory", values.parse_memory, limits.memory),
             self._parsed("cores", partial(values.parse_whole, least=1, most=JOBS), limits.cores),
@@ -78,12 +91,13 @@ class MatchSettings:
             return None
         if not self.config:
             raise UsageError("--division goes with --config")
-        divisions = {each.name: each for each in self.config.divisions}
+        divisions = {division.name: division for division in self.config.divisions}
         if name not in divisions:
             raise UsageError(f"there is no division called {name}; {suggest(name, divisions)}")
         return divisions[name]
 
     def clocks_from(self, inherited: Clocks) -> Clocks:
+        """Return the caller's clocks, with the `inherited` value for any that was left out."""
         return Clocks(
             self._parsed("move_time", values.parse_time, inherited.move_ms),
             self._parsed("bank", partial(values.parse_time, least_ms=0), inherited.bank_ms),
@@ -91,73 +105,103 @@ class MatchSettings:
         )
 
     def division_for(self, game: str | None, players: int | None, bots: Bots) -> Division | None:
-        """Find the config's division that is meant, or raise UsageError if several could be."""
-        name = game and find_game(game).name
-        fitting = [each for each in self.divisions if name in (None, each.conditions.game)]
-        if self.division and not fitting:
+        """Return the config's division that the caller means, or None if it has none of the game.
+
+        The divisions are narrowed down to those that all the bots play, then to those with this
+        many seats, and then to those with the given options. A step that would leave no division
+        is skipped. Raises UsageError if the remaining ones would lead to different conditions, or
+        if the division that the caller named is of another game.
+        """
+        if game:
+            game = find_game(game).name
+        candidates = [d for d in self.divisions if game in (None, d.conditions.game)]
+        if self.division and not candidates:
             raise UsageError(
-                f"{self.division.name} is of {self.division.conditions.game}, not {name}"
+                f"{self.division.name} is of {self.division.conditions.game}, not {game}"
             )
-        tests: list[Callable[[Conditions], bool]] = [
-            lambda each: all(bot.plays(each) for bot in bots.values()),
-            lambda each: players in (None, each.players),
-            lambda each: self.given_options(find_game(each.game)).items() <= each.options.items(),
-        ]
-        for test in tests[: None if name else 2]:
-            fitting = [each for each in fitting if test(each.conditions)] or fitting
-        outcomes = [self._overridden(each.conditions, players, bool(name)) for each in fitting]
-        if any(each != outcomes[0] for each in outcomes):
-            raise UsageError(f"choose a --division: {listed([d.name for d in fitting], 20, 'or')}")
-        return next(iter(fitting), None)
+        if not candidates:
+            return None
+        # Options can be parsed only for a known game.
+        options = self.given_options(find_game(game)) if game else {}
+        candidates = _preferring(candidates, lambda conditions: _all_play(bots, conditions))
+        candidates = _preferring(candidates, lambda conditions: conditions.players == players)
+        candidates = _preferring(
+            candidates, lambda conditions: options.items() <= conditions.options.items()
+        )
+        first, *others = (self._overridden(d.conditions, players, options) for d in candidates)
+        if any(conditions != first for conditions in others):
+            names = [division.name for division in candidates]
+            raise UsageError(f"choose a --division: {listed(names, 20, 'or')}")
+        return candidates[0]
 
     def _overridden(
-        self, conditions: Conditions, players: int | None, has_game: bool
+        self, conditions: Conditions, players: int | None, options: Options
     ) -> Conditions:
-        options = self.given_options(find_game(conditions.game)) if has_game else {}
-        clocks, players = self.clocks_from(conditions.clocks), players or conditions.players
+        """Return the conditions with these seats and options, and with the caller's clocks."""
         return replace(
-            conditions, players=players, options=conditions.options | options, clocks=clocks
+            conditions,
+            players=players or conditions.players,
+            options=conditions.options | options,
+            clocks=self.clocks_from(conditions.clocks),
         )
 
     def conditions_of(self, division: Division, players: int | None, bots: Bots) -> Conditions:
-        """Take a division's conditions, but for what was given here."""
-        conditions, game = division.conditions, find_game(division.conditions.game)
-        options = conditions.options | self.given_options(game)
+        """Return a division's conditions, overridden by the caller's seats, options and clocks.
+
+        If `players` is None and the new options rule out the division's number of seats, the
+        game's default is used. Raises UsageError if the game or a bot cannot be played like that.
+        """
+        conditions = division.conditions
+        game = find_game(conditions.game)
+        given = self.given_options(game)
+        options = conditions.options | given
         if players is None and conditions.players not in game.table_sizes(options):
             players = game.default_players(options)
-        return _checked(self._overridden(conditions, players, True), bots)
+        return _checked(self._overridden(conditions, players, given), bots)
 
     def conditions(
         self, game_name: str, players: int | None, bots: Bots, defaults: Options | None = None
     ) -> Conditions:
-        """Take what was given here, else what all these bots play, and else the defaults."""
+        """Choose the conditions of a match that belongs to no division.
+
+        The caller's options and `players` are kept. The rest take the game's defaults, with
+        `defaults` laid over them, unless a bot plays only with other values. Raises UsageError if
+        nothing suits the game and all the bots.
+        """
         game = find_game(game_name)
-        given, claims = (
-            self.given_options(game),
-            [bot.games.get(game.name) for bot in bots.values()],
-        )
-        usual = game.with_defaults((defaults or {}) | given)
-        open_to = {
-            key: [usual[key], *(v for c in claims if c for v in c.options.get(key, ()))]
-            for key in usual.keys() - given.keys()
-        }
-        candidates = [
-            Conditions(game.name, size, options, game.rules_version, self.clocks)
-            for choice in product(*open_to.values())
-            for options in [usual | dict(zip(open_to, choice, strict=True))]
-            for size in (
-                [game.default_players(options), *game.table_sizes(options)]
-                if players is None
-                else [players]
+        candidates: list[Conditions] = []
+        for options in self._option_choices(game, bots, defaults or {}):
+            if players is None:
+                sizes = [game.default_players(options), *game.table_sizes(options)]
+            else:
+                sizes = [players]
+            candidates += (
+                Conditions(game.name, size, options, game.rules_version, self.clocks)
+                for size in sizes
             )
-        ]
-        playable = (c for c in candidates if all(bot.plays(c) for bot in bots.values()))
+        playable = (conditions for conditions in candidates if _all_play(bots, conditions))
+        # If none is playable, checking the defaults raises an error that names a bot.
         return _checked(next(playable, candidates[0]), bots)
+
+    def _option_choices(self, game: Game, bots: Bots, defaults: Options) -> list[Options]:
+        """List the sets of options to try: the defaults first, then values that the bots list."""
+        given = self.given_options(game)
+        usual = game.with_defaults(defaults | given)
+        variants = [bot.games[game.name] for bot in bots.values() if game.name in bot.games]
+        choices = {key: [value] for key, value in usual.items()}
+        for key in usual.keys() - given.keys():
+            for variant in variants:
+                choices[key] += variant.options.get(key, ())
+        return [dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values())]
 
     def conditions_as(
         self, earlier: Conditions, game_name: str | None, players: int, bots: Bots
     ) -> Conditions:
-        """Take an earlier match's conditions, which only the clocks given here may differ from."""
+        """Return the conditions of an earlier match that is to go on, with the caller's clocks.
+
+        Raises UsageError if the caller asks for another game, number of seats or option, or if a
+        bot does not play under those conditions.
+        """
         game = find_game(game_name or earlier.game)
         if game.name != earlier.game:
             raise UsageError(f"that match is of {earlier.game}, not {game.name}")
@@ -169,19 +213,27 @@ class MatchSettings:
                 raise UsageError(f"that match has {key}={options[key]}, not {value}")
         return _checked(replace(earlier, clocks=self.clocks_from(earlier.clocks)), bots)
 
-    def table(
-        self, game: str | None, players: int | None, bots: Bots, is_varied: bool = False
+    def conditions_and_book(
+        self, game: str | None, players: int | None, bots: Bots, is_series: bool = False
     ) -> tuple[Conditions, Book | None]:
-        """Settle what is played, and any book of openings. `is_varied` is for a series."""
-        if division := self.division_for(game, players, bots):
-            conditions, own = self.conditions_of(division, players, bots), division.conditions
-            has_changed = (conditions.options, conditions.players) != (own.options, own.players)
-            if division.book and not has_changed:
-                return conditions, division.book
-            return replace(conditions, openings=""), None
-        game = game or _only_shared_game(bots)
-        defaults = dict(find_game(game).series_options) if is_varied else {}
-        return self.conditions(game, players, bots, defaults), None
+        """Choose the conditions and the book of openings, from the config's division if one fits.
+
+        The book is None if there is none to use. With no `game`, it is the division's, or the only
+        one that the bots share. `is_series` turns on the options with which a game varies a series
+        of matches. Raises UsageError if the choice is ambiguous, or a bot cannot play it.
+        """
+        division = self.division_for(game, players, bots)
+        if not division:
+            game = game or _only_shared_game(bots)
+            defaults = dict(find_game(game).series_options) if is_series else {}
+            return self.conditions(game, players, bots, defaults), None
+        original = division.conditions
+        conditions = self.conditions_of(division, players, bots)
+        # The book's openings may be illegal with other options or another number of seats.
+        book_fits = (conditions.options, conditions.players) == (original.options, original.players)
+        if division.book and book_fits:
+            return conditions, division.book
+        return replace(conditions, openings=""), None
 
     def lineup(
         self,
@@ -207,6 +259,7 @@ class MatchSettings:
     def pool(
         self, lineup: Lineup, executor: Executor, reporter: Reporter, reuse: bool
     ) -> Iterator[Pool]:
+        """Open a pool for the lineup. With `reuse`, a bot's process may play several matches."""
         warn_if_guessable(self.seed, self.sandbox, reporter)
         guests = {name: guest.make for name, guest in lineup.guests.items()}
         with executor.open(
@@ -215,14 +268,29 @@ class MatchSettings:
             yield pool
 
     def given_options(self, game: Game) -> Options:
+        """Parse the caller's options for this game, or raise UsageError. No default is added."""
         given = self._given.get("options") or {}
         return dict(game.parse_option(key, str(given[key])) for key in given)
 
     def _parsed(self, key: str, parse: Callable[[str], T], default: T) -> T:
+        """Parse one keyword argument, or return the default if it is missing or None."""
+        value = self._given.get(key)
+        if value is None:
+            return default
         try:
-            return default if (value := self._given.get(key)) is None else parse(str(value))
+            return parse(str(value))
         except UsageError as error:
             raise UsageError(f"{key.replace('_', ' ')}: {error}") from None
+
+
+def _all_play(bots: Bots, conditions: Conditions) -> bool:
+    return all(bot.plays(conditions) for bot in bots.values())
+
+
+def _preferring(divisions: list[Division], fits: Callable[[Conditions], bool]) -> list[Division]:
+    """Keep the divisions whose conditions fit, or all of them if none does."""
+    fitting = [division for division in divisions if fits(division.conditions)]
+    return fitting or divisions
 
 
 def _only_shared_game(bots: Bots) -> str:
@@ -235,7 +303,7 @@ def _only_shared_game(bots: Bots) -> str:
 
 
 def _checked(conditions: Conditions, bots: Bots) -> Conditions:
-    """Make sure that the game, and each of the bots, can be played under these conditions."""
+    """Return the conditions, or raise UsageError if the game or a bot cannot be played so."""
     game = conditions.game
     find_game(game).check_players(conditions.players, conditions.options)
     for name, bot in bots.items():

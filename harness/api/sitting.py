@@ -25,7 +25,7 @@ from harness.reporter import Reporter
 from harness.sdk import Responder
 from harness.text import counted
 
-_ADVISER = "strong"
+_ADVISER = "strong"  # The house bot that gives hints.
 
 
 class Undo(Exception):
@@ -33,6 +33,8 @@ class Undo(Exception):
 
 
 class Hint(NamedTuple):
+    """A suggested action, and its description in words."""
+
     action: Action
     words: str
 
@@ -50,11 +52,17 @@ class Sitting:
         start: Position | None = None,
         save: Path | None = None,
     ) -> None:
-        """Freeze the bots, or raise UsageError. By default, the seat is `start`'s or the first."""
+        """Freeze the bots, who take the other seats in order, or raise UsageError.
+
+        `start` is a stored position to go on from. By default, the person has the seat that is to
+        act there, or else the first. `save` is the file to write the match to.
+        """
         if start and len(bots) != len(start.record.spec.bots) - 1:
             others = counted(len(start.record.spec.bots) - 1, "bot")
             raise UsageError(f"give {others}, since you take that match's other seat")
-        self.seat = (start.seat if start else 0) if seat is None else seat
+        if seat is None:
+            seat = start.seat if start else 0
+        self.seat = seat
         if self.seat > len(bots):
             raise UsageError(f"--seat: with these bots, the seats are 0 to {len(bots)}")
         person = Guest("human", PERSON, lambda: _Person(self._follow, self._choose))
@@ -62,14 +70,15 @@ class Sitting:
         self._match = SingleMatch(game, table, given, reporter, [save] if save else [], start)
         self.spec = self._match.spec
         self.record: MatchRecord | None = None  # All that has been played, secrets included.
-        self.saved_in: Path | None = None  # The file that holds that, once there is one.
+        self.saved_in: Path | None = None  # The file that holds the record, once it is written.
         self._file = self._first_file = save
         self._rematches = 0
 
     def play(self, choose: Callable[[AnyAct], Action]) -> MatchRecord:
         """Play to the end, and return the record. However it ends, what was played is saved.
 
-        `choose` is given the seat's messages. It returns what `accept` gave, or raises Undo.
+        `choose` is called with each of the seat's `act` messages. It returns a move that `accept`
+        has passed, or raises Undo.
         """
         self._choose = choose
         try:
@@ -90,21 +99,23 @@ class Sitting:
         return final_state(self.record).events(self.seat) if self.record else []
 
     def accept(self, action: Action) -> Action:
-        """Have the rules judge the person's move. Returns it in its canonical form.
+        """Check the person's move against the rules, record it, and return its canonical form.
 
-        An illegal one raises IllegalAction with the reason, and changes nothing.
+        An illegal move raises IllegalAction with the reason, and changes nothing.
         """
         assert self.record
-        state, moves = final_state(self.record), self.record.play
+        state = final_state(self.record)
+        moves = self.record.play
         played = state.apply(self.seat, action)
-        # So that it is kept even if the command is ended while a bot thinks about it.
+        # Record the move now, so that it is saved even if the command ends during a bot's turn.
         longer = replace(
             moves,
             seats=[*moves.seats, self.seat],
             actions=[*moves.actions, played],
             micros=[*moves.micros, 0],
         )
-        scores, faults = tuple(state.scores()), self.record.result.faults
+        scores = tuple(state.scores())
+        faults = self.record.result.faults
         result = Result(scores, rank_seats(scores, [fault.seat for fault in faults]), faults)
         self.record = replace(
             self.record, play=longer, result=result, unfinished=bool(state.to_act())
@@ -113,6 +124,7 @@ class Sitting:
 
     @property
     def can_undo(self) -> bool:
+        """Whether the person's seat has made a move that could be taken back."""
         return bool(self.record and self.seat in self.record.play.seats)
 
     def undo(self) -> None:
@@ -135,15 +147,17 @@ class Sitting:
 
     @property
     def has_hints(self) -> bool:
+        """Whether the house bot that gives hints plays this game."""
         return self.spec.conditions.game in HOUSE_BOTS[_ADVISER].classes
 
     def hint(self, question: AnyAct) -> Hint:
-        """Ask a house bot, which is told only what the person's seat has been."""
+        """Ask a house bot for a move. It is told only what the person's seat has been told."""
         any_game, by_game = import_module("harness.bots.launch").makers(_ADVISER)
-        adviser, conditions = Responder(any_game, **by_game), self.spec.conditions
-        # Its own seed would follow from the deal's.
+        adviser = Responder(any_game, **by_game)
+        # The seat's real seed is derived from the deal's, so the adviser gets a fixed one.
         adviser.respond(as_plain(Referee(self.spec).start_message(self.seat)) | {"seed": 0})
         reply: Any = adviser.respond(as_plain(replace(question, events=self.events())))
+        conditions = self.spec.conditions
         game = find_game(conditions.game)
         analyst = game.analyst(conditions.players, game.with_defaults(conditions.options))
         return Hint(reply["action"], analyst.describe(reply["action"]))
@@ -159,7 +173,8 @@ class _Person(NamedTuple):
     choose: Callable[[AnyAct], Action]
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
-        return Answer(Reply(message.id, self.choose(message) if isinstance(message, Act) else None))
+        action = self.choose(message) if isinstance(message, Act) else None
+        return Answer(Reply(message.id, action))
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
         pass

@@ -18,16 +18,20 @@ from harness.versions.snapshot import Snapshot
 
 
 def restore(database: Path, name_and_version: str, output: Path) -> Snapshot:
-    """Write a stored version into a new folder that plays as it is, and return that version."""
-    name, _, beginning = name_and_version.rpartition("@")
-    if not (name and beginning):
+    """Write a stored version into a new folder, ready to play, and return that version.
+
+    `name_and_version` is `NAME@VERSION`, where the beginning of a label will do. Raises UsageError
+    if no one stored version fits, or if `output` is not empty.
+    """
+    name, _, label_prefix = name_and_version.rpartition("@")
+    if not (name and label_prefix):
         raise UsageError(f"write {name_and_version} as NAME@VERSION; `harness versions` lists them")
-    bot = versions.Stored(database, name, beginning).snapshot(Claims())
+    bot = versions.Stored(database, name, label_prefix).snapshot(Claims())
     if output.is_dir() and any(output.iterdir()):
         raise UsageError(f"{output} is not empty; give a new folder")
     output = output.resolve()
-    folders = [bot.path(name) for name in (".", *bot.folders, *map(os.path.dirname, bot.files))]
-    top = os.path.commonpath(folders)
+    folders = [bot.path(folder) for folder in (".", *bot.folders, *map(os.path.dirname, bot.files))]
+    top = os.path.commonpath(folders)  # Above the bot's own folder, if it has files outside that.
     for folder in folders:
         (output / os.path.relpath(folder, top)).mkdir(parents=True, exist_ok=True)
     for path, file in bot.files.items():
@@ -37,33 +41,37 @@ def restore(database: Path, name_and_version: str, output: Path) -> Snapshot:
         else:
             copy_content(bot.local.contents[file.digest], target, file.digest)
             target.chmod(0o755 if file.executable else 0o644)
-    _describe(bot, name, top, output / MANIFEST_NAME)
+    _write_manifest(bot, name, top, output / MANIFEST_NAME)
     return bot
 
 
-def _describe(bot: Snapshot, name: str, top: str, path: Path) -> None:
-    """Write the bot.yaml of a restored version, unless it has one that says all there is."""
-    manifest = with_own_paths(bot, lambda own: f"./{os.path.relpath(own, bot.folder)}")
-    with suppress(UsageError):
-        if top == bot.folder and read_manifest(path, Tree())[0].manifest == replace(
-            manifest, time={}
-        ):
-            return
-    outside = [each for each in (*bot.whole, *bot.files) if each.startswith("../")]
-    outermost = [e for e in outside if not any(e.startswith(f"{each}/") for each in bot.whole)]
-    files = manifest.files or ((".", *outermost) if outermost else ())
-    # So that its label stays the same.
-    ignore = (
-        manifest.ignore if path.exists() or top != bot.folder else (*manifest.ignore, "/bot.yaml")
-    )
-    place = {} if top == bot.folder else {"dir": os.path.relpath(bot.folder, top)}
-    text = as_yaml(replace(manifest, files=files, ignore=ignore), name=name, **place)
+def _write_manifest(bot: Snapshot, name: str, top: str, path: Path) -> None:
+    """Write the bot.yaml of a restored version, unless the restored one already describes it."""
+    manifest = with_own_paths(bot, lambda file: f"./{os.path.relpath(file, bot.folder)}")
+    is_at_top = top == bot.folder
+    if is_at_top:
+        with suppress(UsageError):
+            restored, _ = read_manifest(path, Tree())
+            if restored.manifest == replace(manifest, time={}):
+                return
+
+    # Files outside the bot's folder belong to a version only if `files` lists them.
+    outside = [entry for entry in (*bot.whole, *bot.files) if entry.startswith("../")]
+    whole_folders = tuple(f"{folder}/" for folder in bot.whole)
+    outermost = [entry for entry in outside if not entry.startswith(whole_folders)]
+    if outermost and not manifest.files:
+        manifest = replace(manifest, files=(".", *outermost))
+    # A bot.yaml that the version never had must not count as one of its files, or change its label.
+    if is_at_top and not path.exists():
+        manifest = replace(manifest, ignore=(*manifest.ignore, "/bot.yaml"))
+    dir_key = {} if is_at_top else {"dir": os.path.relpath(bot.folder, top)}
+    text = as_yaml(manifest, name=name, **dir_key)
     path.unlink(missing_ok=True)
-    path.touch(0o600 if manifest.env else 0o666)
+    path.touch(0o600 if manifest.env else 0o666)  # The variables may hold secrets.
     path.write_text(text, encoding="utf-8")
 
 
 def prune(results: Results) -> int:
-    """Delete the files that these results and their config cannot need, and count their bytes."""
+    """Delete the stored files that no result or config needs, and return the bytes freed."""
     config = results.config
     return versions.prune(results.database, config.stored_versions if config else ())
