@@ -14,6 +14,8 @@ _MOST_SHOWN = 100
 
 
 class Place(NamedTuple):
+    """A line of a file, for error messages. The line is 0 if the config is not a file."""
+
     file: str
     line: int
 
@@ -22,6 +24,8 @@ class Place(NamedTuple):
 
 
 class ConfigError(UsageError):
+    """All that is wrong with a config or a bot.yaml. `problems` lists it in order of place."""
+
     def __init__(self, problems: list[tuple[Place, str]]) -> None:
         self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem[0])
         lines = [
@@ -36,50 +40,60 @@ class ConfigError(UsageError):
 
 
 class Problems:
+    """Collects errors, so that they can all be reported at once. It is false while it has none."""
+
     def __init__(self) -> None:
-        self._found: list[tuple[Place, str]] = []
+        self._problems: list[tuple[Place, str]] = []
 
     def __len__(self) -> int:
-        return len(self._found)
+        return len(self._problems)
 
     def add(self, place: Place, message: str) -> None:
-        self._found.append((place, message))
+        """Note one error."""
+        self._problems.append((place, message))
 
     @contextmanager
     def at(self, place: Place, subject: str = "") -> Iterator[None]:
-        """Note a UsageError from the block, and go on after it."""
+        """Note any UsageError from the `with` block, prefixed by `subject`, and go on after it."""
         try:
             yield
         except ConfigError as error:
-            self._found += error.problems
+            self._problems += error.problems
         except UsageError as error:
             self.add(place, f"{subject}: {error}" if subject else str(error))
 
     def raise_if_any(self) -> None:
-        if self._found:
+        """Raise ConfigError if any error has been noted."""
+        if self._problems:
             raise self.error()
 
     def error(self) -> ConfigError:
-        return ConfigError(self._found)
+        """Return a ConfigError that lists the errors so far."""
+        return ConfigError(self._problems)
 
 
 class Node(NamedTuple):
+    """A YAML value with its place: raw text, a list, or a mapping."""
+
     place: Place
     value: "str | list[Node] | Pairs"
-    quoted: bool = False
+    quoted: bool = False  # Quoted text is never read as null.
 
     @property
     def is_empty(self) -> bool:
+        """Whether this is YAML's null: nothing at all, `~` or `null`, without quotes."""
         return not self.quoted and self.value in ("", "~", "null", "Null", "NULL")
 
 
 class Pairs(NamedTuple):
+    """A YAML mapping's keys and values, in order and with any duplicates."""
+
     items: list[tuple[Node, Node]]
     merged: list[tuple[Node, Node]]  # From `<<`; the mapping's own keys override them.
 
 
 def as_document(value: Any, depth: int = 0) -> Node:
-    """Take Python values as if they had been read from YAML."""
+    """Turn Python values into nodes, or raise UsageError for what YAML could not hold."""
     place = Place("the config", 0)
     if depth > limits.CONFIG_DEPTH:
         raise UsageError(f"{place} is nested deeper than the limit of {limits.CONFIG_DEPTH} levels")
@@ -88,6 +102,8 @@ def as_document(value: Any, depth: int = 0) -> Node:
         return Node(place, Pairs(items, []))
     if isinstance(value, list | tuple):
         return Node(place, [as_document(item, depth + 1) for item in value])
-    if value is None or isinstance(value, str | Real | os.PathLike):
-        return Node(place, "" if value is None else str(value), quoted=value is not None)
+    if value is None:
+        return Node(place, "")
+    if isinstance(value, str | Real | os.PathLike):
+        return Node(place, str(value), quoted=True)
     raise UsageError(f"{place} holds {value!r}; it takes only what YAML can, and no classes")

@@ -1,7 +1,7 @@
 """What a config may say about each tournament format, and what each asks of a division."""
 
 RATINGS = ("trueskill", "plackett_luce")
-# By format: the keys of a division that only it takes.
+# For each format, the keys of a division that only that format takes.
 FORMAT_KEYS = {
     "round_robin": (),
     "gauntlet": ("challengers",),
@@ -12,5 +12,5 @@ FORMAT_KEYS = {
 
 
 def least_bots(format_name: str) -> int:
-    """A round robin lets a lone bot play its own copies."""
+    """Return the fewest bots that a format needs. In a round robin, a lone bot plays its copies."""
     return 1 if format_name == "round_robin" else 2

@@ -1,20 +1,21 @@
-"""Reads a config, and checks what no single key can tell."""
+"""Reads a config into a `Config`, and makes the checks that involve more than one key."""
 
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from harness import limits
 from harness.config.bots import BotSpec, bot_from_entry
 from harness.config.contest import read_rules, read_submissions, read_yardsticks
-from harness.config.document import Pairs, Problems, as_document
+from harness.config.document import Node, Pairs, Problems, as_document
 from harness.config.formats import FORMAT_KEYS, least_bots
 from harness.config.keys import CONFIG
 from harness.config.settings import SUBMISSIONS, Config, Division, Qualify
 from harness.config.shapes import Entries
+from harness.config.values import parse_path
 from harness.config.yaml_reader import read_document
 from harness.errors import UsageError, suggest
 from harness.games import Game, Options, find_game
@@ -33,58 +34,51 @@ def load_config(
     need_bots: bool = True,
     run_here: bool = True,
 ) -> Config:
-    """Read a config from a file, or from a mapping whose paths are from the working folder.
+    """Read a config from a file, or from a mapping whose paths are relative to the working folder.
 
-    Results can be read without `need_bots`, and unless it is to `run_here`, no toolchain is needed.
+    `database` takes the place of the config's own. `need_bots=False` is for reading results: errors
+    in the bots are then ignored, and books of openings are not loaded. `run_here=False` skips the
+    check that this machine can start each bot. Raises UsageError, usually a ConfigError that lists
+    every problem.
     """
     problems = Problems()
-    if isinstance(source, Path) and is_sqlite_file(source):
-        raise UsageError(f"{source} is a database; this needs the config")
     if isinstance(source, Path):
-        path, document = source, read_document(source, problems)
+        if is_sqlite_file(source):
+            raise UsageError(f"{source} is a database; this needs the config")
+        path = source
+        document = read_document(source, problems)
     else:
-        path, document = Path("tournament.yaml"), as_document(source)
-    top = Entries(document.place)
-    with problems.at(document.place):
-        top = CONFIG.read(document, problems)
+        path = Path("tournament.yaml")
+        document = as_document(source)
+    top = _read_top_level(document, problems)
     folder = path.absolute().parent.resolve()
-    entries = top.get("bots", Entries(top.place))
-    if isinstance(document.value, Pairs) and not {"bots", "submissions"} & top.places.keys():
-        problems.add(top.place, f"bots is missing; add it, with {CONFIG.keys['bots'].help}")
-    if "bots" in top and not int("submissions" not in top) <= len(entries.places) <= limits.BOTS:
-        problems.add(top.where("bots"), f"bots: list from 1 to the limit of {limits.BOTS:,}")
-        raise problems.error()
-    if len(top.get("divisions", ())) > limits.DIVISIONS:
-        problems.add(top.where("divisions"), f"divisions: past the limit of {limits.DIVISIONS}")
-        raise problems.error()
 
     if database is None:
-        given = top.get("database", "").replace("\\", "/")
-        database = folder / (os.path.expanduser(given) or path.with_suffix(".db").name)
+        database = folder / (parse_path(top.get("database", "")) or path.with_suffix(".db").name)
     if os.path.realpath(database) == os.path.realpath(path):
         raise UsageError(f"the database cannot be the config itself, {path}; name another file")
     database = Path(os.path.realpath(database))
 
-    submissions, yardsticks = read_submissions(top, folder, problems), read_yardsticks(top)
-    bots, manifests = _read_bots(
-        entries, folder, problems if need_bots else Problems(), run_here and need_bots
-    )
-    # What an earlier version or a submission plays is known only once it has been frozen.
-    games = {name: manifests.get(name) for name in entries.places}
+    submissions = read_submissions(top, folder, problems)
+    yardsticks = read_yardsticks(top)
+    bot_entries = top.get("bots", Entries(top.place))
+    bot_problems = problems if need_bots else Problems()  # A new list is never reported.
+    bots, manifests = _read_bots(bot_entries, folder, bot_problems, run_here and need_bots)
     clocks = _clocks(top, Clocks())
     divisions: dict[str, Division] = {}
     for entry in top.get("divisions", ()):
-        division = _read_division(entry, games, clocks, problems, bool(submissions))
-        if division:
-            division = _without_yardsticks(division, entry, yardsticks)
-            division = _with_qualify(division, entry, divisions, problems)
-            if need_bots:
-                division = _with_book(division, entry, folder, problems)
-            if division.name in divisions:
-                message = f"two divisions are called {division.name}; give this one another name"
-                problems.add(entry.where("name"), message)
-            divisions[division.name] = division
-    rules = read_rules(top, games, divisions, problems)
+        division = _read_division(entry, manifests, clocks, problems, bool(submissions))
+        if not division:
+            continue
+        division = _without_yardsticks(division, entry, yardsticks)
+        division = _with_qualify(division, entry, divisions, problems)
+        if need_bots:
+            division = _with_book(division, entry, folder, problems)
+        if division.name in divisions:
+            message = f"two divisions are called {division.name}; give this one another name"
+            problems.add(entry.where("name"), message)
+        divisions[division.name] = division
+    rules = read_rules(top, manifests, divisions, problems)
     problems.raise_if_any()
 
     by_trueskill = top.get("rating", "trueskill") == "trueskill"
@@ -95,24 +89,50 @@ def load_config(
         clocks=clocks,
         bots=bots,
         divisions=tuple(divisions.values()),
-        resources=ResourceLimits(**{key: top[key] for key in ("memory", "cores") if key in top}),
+        resources=ResourceLimits(**_given(top, "memory", "cores")),
         trueskill=TrueSkillSettings(**top.get("trueskill", {})) if by_trueskill else None,
         sandbox=top.get("sandbox", "submissions" in top),
         contest=rules,
         submissions=submissions,
         yardsticks=yardsticks,
         stored_versions=tuple((bot.stored_as, bot.version) for bot in bots.values() if bot.version),
-        **{key: top[key] for key in ("seed", "bench_after") if key in top},
+        **_given(top, "seed", "bench_after"),
     )
+
+
+def _read_top_level(document: Node, problems: Problems) -> Entries:
+    """Read all the keys. Raises ConfigError at once if there are too many bots or divisions."""
+    top = Entries(document.place)
+    with problems.at(document.place):
+        top = cast(Entries, CONFIG.read(document, problems))
+    if isinstance(document.value, Pairs) and not {"bots", "submissions"} & top.places.keys():
+        problems.add(top.place, f"bots is missing; add it, with {CONFIG.keys['bots'].help}")
+    least = 0 if "submissions" in top else 1
+    if "bots" in top and not least <= len(top["bots"].places) <= limits.BOTS:
+        problems.add(top.where("bots"), f"bots: list from 1 to the limit of {limits.BOTS:,}")
+        raise problems.error()
+    if len(top.get("divisions", ())) > limits.DIVISIONS:
+        problems.add(top.where("divisions"), f"divisions: past the limit of {limits.DIVISIONS}")
+        raise problems.error()
+    return top
+
+
+def _given(entries: Entries, *keys: str) -> dict[str, Any]:
+    """Pick those of the keys that are present, so that the others keep their defaults."""
+    return {key: entries[key] for key in keys if key in entries}
 
 
 def _read_bots(
     entries: Entries, folder: Path, problems: Problems, run_here: bool
-) -> tuple[dict[str, BotSpec], dict[str, Manifest]]:
-    """Read the bots, and the manifests of those that are not earlier versions."""
+) -> tuple[dict[str, BotSpec], dict[str, Manifest | None]]:
+    """Read the bots, and each one's manifest.
+
+    A manifest is None if the bot's entry is wrong, or if it is an earlier version, whose manifest
+    is known only once it has been frozen.
+    """
     bots: dict[str, BotSpec] = {}
-    manifests = {}
-    # Those that may be a version of another come last.
+    manifests: dict[str, Manifest | None] = dict.fromkeys(entries.places)
+    # An entry with an @ may be a version of another bot, so it is read after the others.
     for name, entry in sorted(entries.items(), key=lambda item: "@" in str(item[1])):
         if isinstance(entry, Entries) and any(map(entry.is_wrong, ("command", "dir", "build"))):
             continue
@@ -133,11 +153,12 @@ def _clocks(entries: Entries, inherited: Clocks) -> Clocks:
 
 def _read_division(
     entry: Entries,
-    games: dict[str, Manifest | None],
+    manifests: dict[str, Manifest | None],
     clocks: Clocks,
     problems: Problems,
     has_submissions: bool,
 ) -> Division | None:
+    """Read a division, or return None if its game is missing or wrong."""
     if "game" not in entry:
         return None
     game = find_game(entry["game"])
@@ -147,40 +168,54 @@ def _read_division(
         game.check_players(players, options)
 
     conditions = Conditions(game.name, players, options, game.rules_version, _clocks(entry, clocks))
-    bots = [name for name, bot in games.items() if not bot or bot.plays(conditions)]
-    if games and not (bots or has_submissions):
+    bots = [name for name, bot in manifests.items() if not bot or bot.plays(conditions)]
+    if manifests and not (bots or has_submissions):
         problems.add(
             entry.where("game"),
             f"no bot plays {game.name} as it is here; add one, or check `games`",
         )
-    # A name may be that of someone who has not handed in. The run warns of it.
-    unknown = Problems() if has_submissions else problems
-    bots = _chosen(entry, "bots", [*bots, *[SUBMISSIONS] * has_submissions], unknown)
-    challengers = _chosen(entry, "challengers", bots, unknown) if "challengers" in entry else []
-    chosen_format = entry.get("format", "round_robin")
+    # With submissions, an unknown name may be that of someone who has not handed in. That is no
+    # error here, and the run warns of it.
+    name_problems = Problems() if has_submissions else problems
+    if has_submissions:
+        bots.append(SUBMISSIONS)
+    bots = _chosen(entry, "bots", bots, name_problems)
+    challengers = (
+        _chosen(entry, "challengers", bots, name_problems) if "challengers" in entry else []
+    )
+    format_name = entry.get("format", "round_robin")
     division = Division(
         name=entry.get("name", f"{game.name}-{players}p"),
         conditions=conditions,
         bots=tuple(bots),
-        format=chosen_format,
+        format=format_name,
         challengers=tuple(challengers),
-        **{k: entry[k] for k in ("matches_per_bot", "rounds", "advance", "top") if k in entry},
+        **_given(entry, "matches_per_bot", "rounds", "advance", "top"),
     )
-    for name, own_keys in FORMAT_KEYS.items():
-        for key in own_keys:
-            if key in entry and name != chosen_format and not entry.is_wrong("format"):
-                problems.add(entry.where(key), f"{key}: this goes with `format: {name}`")
-    if 0 < len(bots) < least_bots(chosen_format) and not has_submissions:
-        problems.add(entry.where("format"), f"a {chosen_format} needs two bots or more; add one")
-    if chosen_format == "gauntlet" and 1 < len(bots) == len(division.challengers):
-        problems.add(entry.where("challengers"), "challengers: leave some bot out, to be faced")
-    if chosen_format == "knockout" and (division.advance or 0) >= players:
-        problems.add(entry.where("advance"), f"advance: use fewer than the {players} seats")
+    _check_format(division, entry, problems, has_submissions)
     return division
 
 
+def _check_format(
+    division: Division, entry: Entries, problems: Problems, has_submissions: bool
+) -> None:
+    """Note any key of another format, and any number of bots or seats that the format rules out."""
+    for other_format, keys in FORMAT_KEYS.items():
+        for key in keys:
+            if key in entry and other_format != division.format and not entry.is_wrong("format"):
+                problems.add(entry.where(key), f"{key}: this goes with `format: {other_format}`")
+    bot_count = len(division.bots)
+    players = division.conditions.players
+    if 0 < bot_count < least_bots(division.format) and not has_submissions:
+        problems.add(entry.where("format"), f"a {division.format} needs two bots or more; add one")
+    if division.format == "gauntlet" and 1 < bot_count == len(division.challengers):
+        problems.add(entry.where("challengers"), "challengers: leave some bot out, to be faced")
+    if division.format == "knockout" and (division.advance or 0) >= players:
+        problems.add(entry.where("advance"), f"advance: use fewer than the {players} seats")
+
+
 def _without_yardsticks(division: Division, entry: Entries, yardsticks: frozenset[str]) -> Division:
-    """Keep them from knocking entrants out, unless the division lists them."""
+    """Leave yardsticks out of a knockout that lists no bots, so they eliminate no entrant."""
     if division.format != "knockout" or "bots" in entry:
         return division
     return division._replace(bots=tuple(bot for bot in division.bots if bot not in yardsticks))
@@ -189,10 +224,14 @@ def _without_yardsticks(division: Division, entry: Entries, yardsticks: frozense
 def _with_qualify(
     division: Division, entry: Entries, earlier: Collection[str], problems: Problems
 ) -> Division:
-    if not {"from", "top"} <= (qualify := entry.get("qualify", {})).keys():
+    """Add the division's `qualify`, which may name only the `earlier` divisions."""
+    qualify = entry.get("qualify", {})
+    if "from" not in qualify or "top" not in qualify:
         return division
     sources = tuple(dict.fromkeys(qualify["from"]))
-    for name in (name for name in sources if name not in earlier):
+    for name in sources:
+        if name in earlier:
+            continue
         message = f"from: no division called {name} comes before this one; {suggest(name, earlier)}"
         problems.add(qualify.where("from"), message)
     if qualify["top"] * len(sources) < least_bots(division.format):
@@ -201,9 +240,10 @@ def _with_qualify(
 
 
 def _with_book(division: Division, entry: Entries, folder: Path, problems: Problems) -> Division:
+    """Load the division's file of openings, if it has one and the config has no error so far."""
     if "openings" in entry and not problems:
         with problems.at(entry.where("openings"), "openings"):
-            path = folder / os.path.expanduser(entry["openings"].replace("\\", "/"))
+            path = folder / parse_path(entry["openings"])
             book = read_book(path, division.conditions, entry.get("opening_moves"))
             conditions = replace(division.conditions, openings=book.digest)
             return division._replace(conditions=conditions, book=book)
@@ -220,14 +260,14 @@ def _read_options(entry: Entries, game: Game, problems: Problems) -> Options:
             if name in options:
                 raise UsageError(f"duplicate of {name}; remove one")
             options[name] = value
-    # A file of openings varies the matches by itself.
-    return game.with_defaults(
-        options if "openings" in entry else {**game.series_options, **options}
-    )
+    # Something must keep the matches from repeating: a file of openings, or else these options.
+    if "openings" not in entry:
+        options = {**game.series_options, **options}
+    return game.with_defaults(options)
 
 
 def _chosen(entry: Entries, key: str, among: list[str], problems: Problems) -> list[str]:
-    """The bots that the key names, or all of them."""
+    """Return the bots that the key names, by default all of `among`, and note any unknown one."""
     known = set(among)
     chosen = list(dict.fromkeys(entry.get(key, among)))
     for name in chosen:

@@ -17,7 +17,7 @@ from harness.config.keys import MANIFEST
 from harness.config.shapes import Entries
 from harness.config.values import parse_whole
 from harness.errors import UsageError, suggest
-from harness.games import find_game
+from harness.games import Game, find_game
 from harness.house import ANY_GAME, HOUSE_BOTS
 from harness.text import name_key
 from harness.versions.commands import SHELL, is_interpreter, is_script, split_command, words_of
@@ -25,11 +25,12 @@ from harness.versions.files import Tree
 from harness.versions.manifest import Manifest, Param, Variants
 from harness.versions.sources import Folder
 
-Settings = Mapping[str, Any]  # A bot's keys, or under `values` those that follow its `@`.
+# A bot's keys in a config or a bot.yaml. The values that follow a BOT's `@` are under `values`.
+Settings = Mapping[str, Any]
 
 
 def read_manifest(path: Path, tree: Tree) -> tuple[Folder, str]:
-    """Read a bot.yaml. Returns the bot and its name."""
+    """Read a bot.yaml in the `tree`, and return the bot and its name, or raise UsageError."""
     # PyYAML is slow to import, and a match between lone programs or house bots does without it.
     from harness.config.yaml_reader import read_document
 
@@ -44,15 +45,19 @@ def read_manifest(path: Path, tree: Tree) -> tuple[Folder, str]:
         if not (folder.is_relative_to(path.parent) and tree.is_folder(folder)):
             problems.add(entries.where("dir"), f"dir: there is no such folder in {path.parent}")
             raise problems.error()
-    bot = Folder(manifest_from_entries(entries, folder), folder, True, path, tree=tree)
+    bot = Folder(
+        manifest_from_entries(entries, folder), folder, is_own=True, manifest_file=path, tree=tree
+    )
     return bot, entries.get("name", path.parent.name)
 
 
 def manifest_from_entries(entries: Entries, folder: Path) -> Manifest:
+    """Make a manifest of a bot.yaml's keys, or raise a ConfigError that lists what is wrong."""
     problems = Problems()
     with problems.at(entries.where("command"), "command"):
         manifest = from_command(entries["command"], folder)
     problems.raise_if_any()
+    # Each key and parameter is first tried alone, so that every error is noted at its own line.
     for key in entries.keys() - {"params"}:
         with problems.at(entries.where(key)):
             edited(manifest, {key: entries[key]}, "it")
@@ -64,7 +69,7 @@ def manifest_from_entries(entries: Entries, folder: Path) -> Manifest:
 
 
 def with_settings(bot: Folder, settings: Settings, name: str) -> Folder:
-    """Apply a config's keys, or values, to the bot of that name."""
+    """Apply the settings to a bot, or raise UsageError. `name` names the bot in errors."""
     return replace(
         bot,
         manifest=edited(bot.manifest, settings, name),
@@ -74,12 +79,17 @@ def with_settings(bot: Folder, settings: Settings, name: str) -> Folder:
 
 
 def edited(manifest: Manifest, settings: Settings, name: str) -> Manifest:
+    """Return the manifest with the settings applied. `name` names the bot in errors.
+
+    `env`, `ignore`, `params` and `time` add to what the manifest has, and the other keys replace
+    it. Raises UsageError for a wrong setting.
+    """
     build = settings.get("build", manifest.build)
     env = manifest.env | settings.get("env", {})
     for variable in env:
         if "=" in variable:
             raise UsageError(f"{variable} cannot name a variable; write NAME: value")
-    games = _games(settings["games"]) if "games" in settings else manifest.games
+    games = _read_games(settings["games"]) if "games" in settings else manifest.games
     if manifest.kind != "program" and manifest.games and not games.keys() <= manifest.games.keys():
         raise UsageError(f"it plays only {', '.join(manifest.games)}; leave games out")
     manifest = replace(
@@ -97,31 +107,44 @@ def edited(manifest: Manifest, settings: Settings, name: str) -> Manifest:
     return params.with_values(manifest, settings.get("values", {}), name)
 
 
-def _games(given: list[str] | Mapping[str, Settings]) -> dict[str, Variants]:
+def _read_games(given: list[str] | Mapping[str, Settings]) -> dict[str, Variants]:
     if isinstance(given, list):
         return dict.fromkeys(given, Variants())
     games = {}
-    for name, limits in given.items():
-        game, options = find_game(name), {}
-        for key, texts in limits.get("options", {}).items():
-            parsed = [game.parse_option(key, text) for text in texts]
-            options[parsed[0][0]] = tuple(value for _, value in parsed)
-        choices = [dict(zip(options, each, strict=True)) for each in product(*options.values())]
-        sizes = {size for each in choices for size in game.table_sizes(game.with_defaults(each))}
-        for players in set(limits.get("players", ())) - sizes:
-            game.check_players(players, game.with_defaults(choices[0]))
-        games[game.name] = Variants(tuple(limits.get("players", ())), options)
+    for name, entry in given.items():
+        game = find_game(name)
+        games[game.name] = _read_variants(game, entry)
     return games
 
 
+def _read_variants(game: Game, entry: Settings) -> Variants:
+    """Read the numbers of seats and the options with which a bot plays one game."""
+    options = {}
+    for key, texts in entry.get("options", {}).items():
+        parsed = [game.parse_option(key, text) for text in texts]
+        name, _ = parsed[0]
+        options[name] = tuple(value for _, value in parsed)
+    choices = [
+        game.with_defaults(dict(zip(options, values, strict=True)))
+        for values in product(*options.values())
+    ]
+    possible_sizes = {size for choice in choices for size in game.table_sizes(choice)}
+    sizes = tuple(entry.get("players", ()))
+    for impossible in set(sizes) - possible_sizes:
+        game.check_players(impossible, choices[0])  # For the game's own error message.
+    return Variants(sizes, options)
+
+
 def as_yaml(manifest: Manifest, **other_keys: object) -> str:
-    """Write a manifest as a bot.yaml. Its clocks are left out, since only a config has those."""
+    """Return a manifest as a bot.yaml's text, less its clocks, which only a config can give."""
     import yaml  # Late, as in `read_manifest`.
 
     keys = msgspec.to_builtins(replace(manifest, kind="program", time={}))
     for key in {"command", "build"} & keys.keys():
-        if keys[key][:2] == SHELL and (key == "build" or split_command(keys[key][2])[:2] == SHELL):
-            keys[key] = keys[key][2]
+        words = keys[key]
+        # A shell command is written as its one line, if that line is read back as a shell command.
+        if words[:2] == SHELL and (key == "build" or split_command(words[2])[:2] == SHELL):
+            keys[key] = words[2]
     if manifest.kind != "program":
         keys["command"] = [f"{manifest.kind}:{manifest.command[0]}", *manifest.command[1:]]
     return yaml.safe_dump(
@@ -130,32 +153,35 @@ def as_yaml(manifest: Manifest, **other_keys: object) -> str:
 
 
 def spelling_of(text: str, folder: Path) -> str | None:
-    """A path may be typed with Windows' slashes, or in another Unicode form than the disk's."""
+    """Return the spelling under which a typed path exists in `folder`, or None if it does not.
+
+    A path may be typed with Windows' backslashes, with `~`, or in another Unicode form than the
+    disk's.
+    """
     spellings = (text, text.replace("\\", "/"), unicodedata.normalize("NFC", text))
     expanded = map(os.path.expanduser, dict.fromkeys(spellings))
     return next((name for name in expanded if name and os.path.exists(folder / name)), None)
 
 
 def from_command(command: str | list[str], folder: Path) -> Manifest:
-    first = (command if isinstance(command, str) else "".join(command[:1])).strip()
-    scheme, colon, rest = first.partition(":")
-    scheme = scheme.lower() if colon else ""
-    if scheme in ("builtin", "gtp"):
-        command = rest if isinstance(command, str) else [rest, *command[1:]]
+    """Make a manifest of a command alone, which may begin with `builtin:` or `gtp:`.
+
+    Raises UsageError if the command is empty or a glob pattern, or if it is not right for a house
+    bot.
+    """
+    first = command if isinstance(command, str) else "".join(command[:1])
+    scheme, colon, rest = first.strip().partition(":")
+    scheme = scheme.lower()
+    if not colon or scheme not in ("builtin", "gtp"):
+        return Manifest(_command_words(command, folder))
+    command = rest if isinstance(command, str) else [rest, *command[1:]]
     if scheme == "builtin":
         return _house_bot(command.split() if isinstance(command, str) else command)
-    if scheme == "gtp":
-        return Manifest(_words(command, folder), "gtp", games={"blokus": Variants()})
-    return Manifest(_words(command, folder))
+    return Manifest(_command_words(command, folder), "gtp", games={"blokus": Variants()})
 
 
-def _words(command: str | list[str], folder: Path) -> tuple[str, ...]:
-    if isinstance(command, list):
-        words = tuple(command)
-    elif (spelling := spelling_of(command.strip(), folder)) and (folder / spelling).is_file():
-        words = (spelling if "/" in spelling or is_script(spelling) else f"./{spelling}",)
-    else:
-        words = split_command(command)
+def _command_words(command: str | list[str], folder: Path) -> tuple[str, ...]:
+    words = tuple(command) if isinstance(command, list) else _split(command, folder)
     if not words or not words[0]:
         raise UsageError("the command is empty; give one, such as `python3 mine.py`")
     program = words[1] if is_interpreter(words[0]) and words[1:] else words[0]
@@ -167,8 +193,21 @@ def _words(command: str | list[str], folder: Path) -> tuple[str, ...]:
     return words
 
 
+def _split(command: str, folder: Path) -> tuple[str, ...]:
+    """Split a command line into words. The path of a file is one word, even if it has spaces."""
+    path = spelling_of(command.strip(), folder)
+    if not (path and (folder / path).is_file()):
+        return split_command(command)
+    # Without a slash, an executable would be looked for on the PATH.
+    return (path if "/" in path or is_script(path) else f"./{path}",)
+
+
 def default_name(manifest: Manifest) -> str:
-    """Name a bot after what it runs."""
+    """Name a bot after what it runs.
+
+    >>> default_name(from_command("python3 bots/mine.py --fast", Path()))
+    'mine'
+    """
     if manifest.kind == "builtin":
         return "-".join([manifest.command[0], *manifest.command[2:]])
     words = words_of(manifest.command) or list(manifest.command)
@@ -188,5 +227,5 @@ def _house_bot(words: list[str]) -> Manifest:
         takes = "only --effort N" if house.efforts else "no arguments"
         raise UsageError(f"builtin:{key} takes {takes}")
     games = {} if ANY_GAME in house.classes else dict.fromkeys(house.classes, Variants())
-    own = {name: Param(*fields) for name, fields in house.params.items()}
-    return Manifest((key, *flags), "builtin", games=games, params=own)
+    house_params = {name: Param(*fields) for name, fields in house.params.items()}
+    return Manifest((key, *flags), "builtin", games=games, params=house_params)

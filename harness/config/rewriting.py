@@ -1,7 +1,6 @@
 """Writes tuned values into a bot.yaml, and leaves every other byte of it as it was."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,7 +17,11 @@ from harness.text import listed
 
 
 def write_values(manifest: Path, values: Params, dry_run: bool = False) -> None:
-    """Put values into a bot.yaml, or raise UsageError if that would change anything else in it."""
+    """Put parameters' values into a bot.yaml. With `dry_run`, only check that this is possible.
+
+    Raises UsageError if the file is wrong, or if writing a value would change anything else in it,
+    as through a YAML alias.
+    """
     expected = _read_keys(manifest)
     data = manifest.read_bytes()
     encoding = encoding_of(data)
@@ -27,30 +30,45 @@ def write_values(manifest: Path, values: Params, dry_run: bool = False) -> None:
         params = _entry(yaml.compose(text, yaml.SafeLoader), "params")
     except yaml.YAMLError:
         params = None
-    refusal = f"{manifest} has no plain value of its own for {{}}, so it cannot be written"
-    spans = {}
+    replacements = {}  # The new text for each span of the old.
     for name, value in values.items():
         entry = _entry(params, name)
         node = _entry(entry, "value") if isinstance(entry, yaml.MappingNode) else entry
         if node is None or name not in expected.get("params", ()):
-            raise UsageError(refusal.replace("{}", name))
+            raise _refusal(manifest, [name])
         start = node.start_mark.index
-        # A block scalar takes in the line breaks after it.
-        spans[start, start + len(text[start : node.end_mark.index].rstrip())] = _as_yaml(value)
-        own = expected["params"][name]
-        expected["params"][name] = own | {"value": value} if isinstance(own, dict) else value
-    for (start, stop), number in sorted(spans.items(), reverse=True):
+        # The node of a block scalar includes the line breaks after it, which must stay.
+        old_text = text[start : node.end_mark.index].rstrip()
+        replacements[start, start + len(old_text)] = _as_yaml(value)
+        param = expected["params"][name]
+        expected["params"][name] = param | {"value": value} if isinstance(param, dict) else value
+    for (start, stop), number in sorted(replacements.items(), reverse=True):
         text = text[:start] + number + text[stop:]
-    is_right = False
-    with TemporaryDirectory() as folder, suppress(UsageError):
-        (trial := Path(folder, manifest.name)).write_bytes(text.encode(encoding))
-        is_right = _read_keys(trial) == expected
-    if not is_right:
-        raise UsageError(refusal.replace("{}", listed(list(values), most=8, joiner="or")))
+    new_data = text.encode(encoding)
+    if not _reads_as(new_data, expected):
+        raise _refusal(manifest, list(values))
     if not dry_run:
         with replacing(manifest.resolve()) as draft:
-            draft.write_bytes(text.encode(encoding))
+            draft.write_bytes(new_data)
             draft.chmod(manifest.stat().st_mode)
+
+
+def _refusal(manifest: Path, names: list[str]) -> UsageError:
+    which = listed(names, most=8, joiner="or")
+    return UsageError(
+        f"{manifest} has no plain value of its own for {which}, so it cannot be written"
+    )
+
+
+def _reads_as(data: bytes, expected: dict[str, Any]) -> bool:
+    """Return whether a bot.yaml with this content would have exactly the expected keys."""
+    with TemporaryDirectory() as folder:
+        trial = Path(folder, "bot.yaml")
+        trial.write_bytes(data)
+        try:
+            return _read_keys(trial) == expected
+        except UsageError:
+            return False
 
 
 def _read_keys(manifest: Path) -> dict[str, Any]:
@@ -61,9 +79,12 @@ def _read_keys(manifest: Path) -> dict[str, Any]:
 
 
 def _entry(mapping: yaml.Node | None, key: str) -> yaml.Node | None:
+    """Return the value of a key, which may have capitals in the file, or None if it is absent."""
     pairs = mapping.value if isinstance(mapping, yaml.MappingNode) else ()
-    found = {name.value: value for name, value in pairs if isinstance(name.value, str)}
-    return found.get(key) or next((found[name] for name in found if name.lower() == key), None)
+    entries = {name.value: value for name, value in pairs if isinstance(name.value, str)}
+    return entries.get(key) or next(
+        (entries[name] for name in entries if name.lower() == key), None
+    )
 
 
 def _as_yaml(value: float) -> str:

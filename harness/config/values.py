@@ -1,5 +1,10 @@
-"""Single values as people type them, in a config or on the command line."""
+"""Reads single values as people type them, in a config or on the command line.
 
+For text that it cannot read, or a value out of range, each function raises a UsageError that says
+what to write instead.
+"""
+
+import os
 import posixpath
 import re
 import unicodedata
@@ -26,12 +31,13 @@ _BYTES = {
 }
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def _quantity(text: str) -> tuple[Decimal, str] | None:
-    match = _QUANTITY.fullmatch(_plain(text))
+    """Split text into a number and its unit, which may be empty, or return None."""
+    match = _QUANTITY.fullmatch(_normalized(text))
     if not match:
         return None
     number = match[1].replace("_", "")
@@ -44,9 +50,13 @@ def _quantity(text: str) -> tuple[Decimal, str] | None:
 
 
 def parse_time(text: str, least_ms: int = 1) -> int:
-    """Read a time, and give it in milliseconds."""
+    """Read a time with its unit, and return it in milliseconds.
+
+    >>> parse_time("1.5s"), parse_time("2 min")
+    (1500, 120000)
+    """
     number, unit = _quantity(text) or (None, "")
-    if number and not unit:
+    if number and not unit:  # Only 0 may go without one.
         raise UsageError(f"{text} needs a unit; write {text}s or {text}ms")
     if number is None or (number and unit not in _MILLISECONDS):
         raise UsageError(f"{shorten(text)} is not a time; write one like 500ms, 1.5s or 2min")
@@ -57,8 +67,12 @@ def parse_time(text: str, least_ms: int = 1) -> int:
 
 
 def parse_memory(text: str) -> int | None:
-    """Read a memory limit, and give it in bytes, or None for no limit."""
-    if _plain(text) in ("none", "off", "unlimited"):
+    """Read a memory limit, and return it in bytes, or None for no limit.
+
+    >>> parse_memory("2MB"), parse_memory("none")
+    (2097152, None)
+    """
+    if _normalized(text) in ("none", "off", "unlimited"):
         return None
     number, unit = _quantity(text) or (None, "")
     if number is None or unit not in _BYTES:
@@ -70,7 +84,8 @@ def parse_memory(text: str) -> int | None:
 
 
 def parse_whole(text: str, least: int, most: int) -> int:
-    digits = _plain(text)
+    """Read a whole number from `least` to `most`. Commas or underscores may group its digits."""
+    digits = _normalized(text)
     if _THOUSANDS.fullmatch(digits):
         digits = digits.replace(",", "")
     # 1.000 is a thousand in much of the world, so only a short zero fraction is let through.
@@ -82,17 +97,17 @@ def parse_whole(text: str, least: int, most: int) -> int:
 
 
 def parse_real(text: str, least: float, most: float) -> float:
-    try:
-        if least <= (number := float(_plain(text))) <= most:
+    """Read a number from `least` to `most`."""
+    with suppress(ValueError):
+        number = float(_normalized(text))
+        if least <= number <= most:
             return number
-    except ValueError:
-        pass
     raise UsageError(f"{shorten(text)} will not do; use a number from {least:g} to {most:g}")
 
 
 def parse_share(text: str) -> float:
-    """Read a share, written as 60% or as 0.6."""
-    number = _plain(text).replace(",", ".")
+    """Read a share above 0 and at most 1, written as 60% or as 0.6."""
+    number = _normalized(text).replace(",", ".")
     with suppress(ArithmeticError):
         share = Decimal(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
         if 0 < share <= 1:
@@ -102,21 +117,25 @@ def parse_share(text: str) -> float:
 
 def parse_number(text: str) -> float:
     """Read any number. It is an `int` if it is written as one."""
+    digits = _normalized(text)
     with suppress(ValueError):
-        if abs(number := float(_plain(text))) < 1e15:
-            return int(number) if re.fullmatch(r"[+-]?[0-9_]+", _plain(text)) else number
+        number = float(digits)
+        if abs(number) < 1e15:
+            return int(number) if re.fullmatch(r"[+-]?[0-9_]+", digits) else number
     raise UsageError(f"{shorten(text) or 'nothing'} will not do; use a number such as 3 or 0.25")
 
 
 def parse_flag(text: str) -> bool:
-    if _plain(text) in ("true", "yes", "on", "y", "1"):
+    """Read true or false, which may also be written as yes or no, on or off, y or n, or 1 or 0."""
+    if _normalized(text) in ("true", "yes", "on", "y", "1"):
         return True
-    if _plain(text) in ("false", "no", "off", "n", "0"):
+    if _normalized(text) in ("false", "no", "off", "n", "0"):
         return False
     raise UsageError(f"{shorten(text)} is neither true nor false; use one of those")
 
 
 def parse_name(text: str) -> str:
+    """Read a name that is neither empty nor too long, trimmed and in Unicode's composed form."""
     name = unicodedata.normalize("NFC", text).strip()
     if not 0 < len(name) <= limits.NAME_CHARACTERS or "\0" in name:
         raise UsageError(f"a name takes 1 to {limits.NAME_CHARACTERS} characters of text")
@@ -124,6 +143,7 @@ def parse_name(text: str) -> str:
 
 
 def parse_text(text: str) -> str:
+    """Return the text, unless it has a NUL, undecodable bytes, or curly quotes around it."""
     if re.search("[\0\ud800-\udfff]", text):
         raise UsageError("it holds a NUL, or bytes that are not UTF-8; remove them")
     if text.startswith(("“", "‘", "„")) and text.endswith(("”", "’", "“")):
@@ -132,7 +152,7 @@ def parse_text(text: str) -> str:
 
 
 def parse_pattern(text: str) -> str:
-    """Check a gitignore pattern."""
+    """Return the text, if it is a valid gitignore pattern."""
     try:
         gitignore((parse_text(text),))
     except (ValueError, re.error):
@@ -140,8 +160,13 @@ def parse_pattern(text: str) -> str:
     return text
 
 
+def parse_path(text: str) -> str:
+    """Read a path, which may have Windows' backslashes or begin with `~`."""
+    return os.path.expanduser(text.replace("\\", "/"))
+
+
 def parse_subfolder(text: str) -> str:
-    """Read the path of a folder that must lie inside a bot's."""
+    """Read the relative path of a folder, which must lie inside the bot's own."""
     path = posixpath.normpath(parse_text(text).strip().replace("\\", "/"))
     if path == "." or path.partition("/")[0] in ("", "..", "~"):
         raise UsageError(f"{shorten(text)} will not do; name a folder inside the bot's own")
@@ -150,7 +175,8 @@ def parse_subfolder(text: str) -> str:
 
 def parse_seed(text: str) -> str:
     """Read a seed. Any text will do, and numbers are equal however they are written."""
-    if re.fullmatch(r"[+-]?[0-9]{1,100}", digits := _plain(text).replace("_", "")):
+    digits = _normalized(text).replace("_", "")
+    if re.fullmatch(r"[+-]?[0-9]{1,100}", digits):
         return str(int(digits))
     if not text.strip():
         raise UsageError("a seed cannot be empty; leave it out to have one drawn")

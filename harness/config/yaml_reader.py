@@ -31,7 +31,11 @@ _SYNTAX_ADVICE = {
 
 
 def read_document(path: Path, problems: Problems) -> Node:
-    """Read a YAML file. It raises if it cannot get to the end; lesser errors go into `problems`."""
+    """Read a YAML file into a tree of nodes. An empty file gives an empty mapping.
+
+    Errors that do not stop the reading, such as a tab in the indentation, go into `problems`.
+    Raises UsageError if the file cannot be opened, or cannot be parsed to its end.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(limits.CONFIG_BYTES + 1)
@@ -42,16 +46,21 @@ def read_document(path: Path, problems: Problems) -> Node:
 
 def encoding_of(data: bytes) -> str:
     """Name a YAML file's encoding, which by its standard follows from its first bytes."""
-    marked = (name for name in _ENCODINGS if data.startswith("\ufeff".encode(name)))
-    unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
-    return next(marked, unmarked)
+    for encoding in _ENCODINGS:
+        if data.startswith("\ufeff".encode(encoding)):
+            return encoding
+    if b"\0" not in data[:2]:
+        return "utf-8"
+    # In UTF-16 with no byte order mark, one byte of the first character is zero.
+    return "utf-16-le" if data[0] else "utf-16-be"
 
 
 class _Reader:
     def __init__(self, file: str, problems: Problems) -> None:
-        self._file, self._problems = file, problems
-        self._anchors: dict[str, tuple[Node, int]] = {}
-        self._values = 0
+        self._file = file
+        self._problems = problems
+        self._anchors: dict[str, tuple[Node, int]] = {}  # Each with the number of values in it.
+        self._value_count = 0
 
     def read(self, data: bytes) -> Node:
         if len(data) > limits.CONFIG_BYTES:
@@ -80,6 +89,7 @@ class _Reader:
             self._fail(line, "this line is not UTF-8 or UTF-16 text; save the file as UTF-8")
 
     def _tidy(self, text: str) -> str:
+        """Normalize line breaks and spaces, and report tabs and control characters."""
         lines = []
         # Ctrl-Z ends a file for some Windows programs.
         for number, line in enumerate(_LINE_BREAK.split(text.rstrip("\x1a\0")), 1):
@@ -88,12 +98,14 @@ class _Reader:
             indent = line[: len(line) - len(content)]
             if "\t" in indent and not content.startswith("#"):
                 self._problems.add(Place(self._file, number), "a tab indents this; use spaces")
-            if odd := yaml.reader.Reader.NON_PRINTABLE.search(content):
-                self._fail(number, f"remove the control character {odd.group()!a}")
+            control = yaml.reader.Reader.NON_PRINTABLE.search(content)
+            if control:
+                self._fail(number, f"remove the control character {control.group()!a}")
             lines.append(indent.expandtabs(2) + content)
         return "\n".join(lines) + "\n"
 
     def _node(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Node:
+        """Build the node that `event` begins, and consume the events of all that is inside it."""
         assert isinstance(event, yaml.NodeEvent)
         assert event.start_mark
         place = Place(self._file, event.start_mark.line + 1)
@@ -107,7 +119,7 @@ class _Reader:
             node, size = self._anchors[event.anchor]
             self._count(size, place)
             return node
-        before = self._values
+        before = self._value_count
         self._count(1, place)
         tag = getattr(event, "tag", None)
         if tag and tag.removeprefix("tag:yaml.org,2002:") not in ("str", "int", "map", "seq"):
@@ -116,15 +128,18 @@ class _Reader:
             node = Node(place, event.value, bool(event.style or tag))
         else:
             items = []
-            while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+            for inner in events:
+                if isinstance(inner, yaml.CollectionEndEvent):
+                    break
                 items.append(self._node(inner, events, depth + 1))
             is_list = isinstance(event, yaml.SequenceStartEvent)
             node = Node(place, items if is_list else self._pairs(items))
         if event.anchor:
-            self._anchors[event.anchor] = node, self._values - before
+            self._anchors[event.anchor] = node, self._value_count - before
         return node
 
     def _pairs(self, items: list[Node]) -> Pairs:
+        """Pair up a mapping's alternating keys and values, and follow its `<<` merges."""
         pairs = Pairs([], [])
         for key, value in zip(items[::2], items[1::2], strict=True):
             if not isinstance(key.value, str):
@@ -133,7 +148,8 @@ class _Reader:
                 name = unicodedata.normalize("NFC", key.value)
                 pairs.items.append((key._replace(value=name), value))
             else:
-                for source in value.value if isinstance(value.value, list) else [value]:
+                sources = value.value if isinstance(value.value, list) else [value]
+                for source in sources:
                     if isinstance(source.value, Pairs):
                         pairs.merged.extend(source.value.items + source.value.merged)
                     else:
@@ -141,8 +157,8 @@ class _Reader:
         return pairs
 
     def _count(self, values: int, place: Place) -> None:
-        self._values += values
-        if self._values > limits.CONFIG_VALUES:
+        self._value_count += values
+        if self._value_count > limits.CONFIG_VALUES:
             limit = f"{limits.CONFIG_VALUES:,}"
             self._fail(place.line, f"past the limit of {limit} values, with aliases expanded")
 
@@ -152,11 +168,17 @@ class _Reader:
             (advice for sign, advice in _SYNTAX_ADVICE.items() if sign in problem),
             "check the indentation, quotes and brackets",
         )
-        found, began = (m.line + 1 if m else 1 for m in (error.problem_mark, error.context_mark))
+        error_line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context_line = error.context_mark.line + 1 if error.context_mark else 1
         # An unclosed quote or bracket is noticed far from where it is.
-        if error.context and error.context_mark and began < found and "block" not in error.context:
-            self._fail(began, f"{problem} {error.context} that begins here; {advice}")
-        self._fail(found, f"{problem}; {advice}")
+        if (
+            error.context
+            and error.context_mark
+            and context_line < error_line
+            and "block" not in error.context
+        ):
+            self._fail(context_line, f"{problem} {error.context} that begins here; {advice}")
+        self._fail(error_line, f"{problem}; {advice}")
 
     def _fail(self, line: int, message: str) -> NoReturn:
         self._problems.add(Place(self._file, line), message)
