@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 # Each public name, with the module that holds it.
-_HOMES = {
+_MODULE_OF = {
     "Comparison": "runs.comparison",
     "HarnessError": "errors",
     "Match": "api.matches",
@@ -42,15 +42,16 @@ if TYPE_CHECKING:
     from harness.runs.comparison import Comparison as Comparison
     from harness.runs.tuning import Tuning as Tuning
 else:
-    __all__ = list(_HOMES)
+    __all__ = list(_MODULE_OF)
 
-    # Every Python bot imports this package, and must neither wait for the rest nor need it.
+    # Names are imported on first use. Every Python bot imports this package for its SDK, and must
+    # neither wait for the other modules nor need their dependencies.
     def __getattr__(name):
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
     def __dir__():
         return [*globals(), *__all__]

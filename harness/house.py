@@ -1,10 +1,12 @@
-"""Which house bots there are. Reading this imports none of them."""
+"""Lists the house bots, which come with the harness, without importing any of them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class HouseParam(NamedTuple):
+    """A house bot's parameter: its default, its range, and the game that it is for."""
+
     value: float
     min: float
     max: float
@@ -12,21 +14,24 @@ class HouseParam(NamedTuple):
 
 
 class HouseBot(NamedTuple):
+    """What the harness knows about a house bot without importing it."""
+
     help: str
     # For each game, the module in `harness.bots` and the class.
     classes: dict[str, str]
-    # It stands in for a fingerprint, so that upgrading the harness keeps results. Raise it
-    # whenever the bot's play changes.
+    # A house bot's version is this number and not a hash of its files, so that upgrading the
+    # harness keeps its results. Raise it whenever the bot's play changes.
     revision: int = 1
     efforts: range | None = None  # The values of `--effort`, if the bot takes one.
     params: Mapping[str, HouseParam] = {}  # The values are those that its classes default to.
 
     @property
     def defaults(self) -> dict[str, float]:
+        """The default value of each parameter, by name."""
         return {name: param.value for name, param in self.params.items()}
 
 
-ANY_GAME = "*"
+ANY_GAME = "*"  # The key in `classes` of a class that plays every game.
 
 HOUSE_BOTS = {
     "random": HouseBot("any legal action", {ANY_GAME: "chance:RandomBot"}),

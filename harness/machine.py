@@ -14,18 +14,17 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 _PROC = Path("/proc")
-_ROOM_BYTES = 256 << 10  # With less than this left, a disk counts as full.
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_LEAST_FREE_BYTES = 256 << 10  # With less than this left, a disk counts as full.
+_DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cpu_quota() -> float | None:
-    """How many cores' worth of time we may use, if there is a quota."""
+    """Return how many cores' worth of time we may use, or None if there is no quota."""
     quotas = []
     for group in _control_groups("cpu"):
-        words = _words(group / "cpu.max") or [
-            *_words(group / "cpu.cfs_quota_us"),
-            *_words(group / "cpu.cfs_period_us"),
-        ]
+        words = _words(group / "cpu.max")
+        if not words:  # In cgroup v1, the quota and its period are in two files.
+            words = _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
         # No quota is written as `max` in version 2, and as -1 in version 1.
         if len(words) == 2 and words[0].isdigit():
             quotas.append(int(words[0]) / int(words[1]))
@@ -33,13 +32,13 @@ def cpu_quota() -> float | None:
 
 
 def available_cores() -> int:
-    """The cores in our affinity mask, or fewer under a CPU quota."""
+    """Count the cores in our affinity mask, or fewer under a CPU quota."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _within_quota(count or 1)
 
 
 def memory_per_core() -> int:
-    """The bytes that the machine, or our control group, has for each core that it can keep busy."""
+    """Return the bytes of memory that the machine, or our group, has for each usable core."""
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for group in _control_groups("memory"):
         words = _words(group / "memory.max") + _words(group / "memory.limit_in_bytes")
@@ -48,27 +47,30 @@ def memory_per_core() -> int:
 
 
 def out_of_memory_kills() -> int:
-    """How many of our group's processes, or else the machine's, the kernel has ended for memory."""
+    """Count the processes killed for lack of memory: in our group, or else on the machine."""
     names = ("memory.events", "memory.oom_control")
-    own = [group / name for group in _control_groups("memory") for name in names]
-    for words in map(_words, [*own, _PROC / "vmstat"]):
+    group_files = [group / name for group in _control_groups("memory") for name in names]
+    for words in map(_words, [*group_files, _PROC / "vmstat"]):
         if "oom_kill" in words:
             return int(words[words.index("oom_kill") + 1])
     return 0
 
 
 def lack_of_room(folder: str | Path) -> str | None:
-    """Why nothing more fits into this folder, if that is so. Only writing reveals a quota."""
+    """Return the system's reason why nothing more fits into this folder, or None if there is room.
+
+    This writes a small file, since only writing reveals a quota.
+    """
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
-            file.write(bytes(_ROOM_BYTES))
+            file.write(bytes(_LEAST_FREE_BYTES))
     except OSError as error:
-        return os.strerror(error.errno) if error.errno in _NO_ROOM else None
+        return os.strerror(error.errno) if error.errno in _DISK_FULL_ERRORS else None
     return None
 
 
 def full_disks() -> list[str]:
-    """Where the file systems are mounted that can be written to, but have no space left."""
+    """List the mount points of the writable file systems that have no space left."""
     import psutil
 
     full = []
@@ -85,23 +87,25 @@ def _within_quota(cores: int) -> int:
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """The folder of our group for that controller, then those above it, in cgroup v1 or v2."""
-    own: dict[str, Path] = {}
+    """Yield our control group's folder for a controller, then its parents', in cgroup v1 or v2."""
+    our_groups: dict[str, Path] = {}
     for line in _text(_PROC / "self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
-        own |= dict.fromkeys(controllers.split(","), Path(path))
+        our_groups |= dict.fromkeys(controllers.split(","), Path(path))
     for line in _text(_PROC / "self/mountinfo").splitlines():
         mount, _, source = line.partition(" - ")
         kind, *_, options = source.split()
         if kind == "cgroup2" or (kind == "cgroup" and controller in options.split(",")):
-            root, top = (Path(_unescaped(word)) for word in mount.split()[3:5])
-            group = own.get("" if kind == "cgroup2" else controller, root)
+            root, mount_point = (Path(_unescaped(word)) for word in mount.split()[3:5])
+            # The line of cgroup v2 in /proc/self/cgroup names no controller.
+            group = our_groups.get("" if kind == "cgroup2" else controller, root)
             # A container sees only its own part of the tree.
             inner = group.relative_to(root) if group.is_relative_to(root) else Path()
-            yield from (top / path for path in (inner, *inner.parents))
+            yield from (mount_point / path for path in (inner, *inner.parents))
 
 
 def _unescaped(word: str) -> str:
+    """Decode the octal escapes with which mountinfo writes spaces and the like."""
     return re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), word)
 
 
@@ -117,7 +121,10 @@ def _words(path: Path) -> list[str]:
 
 
 def claim_cores(count: int, claims: ExitStack) -> list[int]:
-    """Hold cores that no other worker has, until `claims` closes. Gives none if too few."""
+    """Reserve `count` cores that no other worker has until `claims` closes, and list them.
+
+    The list is empty if too few are free, or if cores cannot be reserved on this machine.
+    """
     # A quota means a machine shared with other containers, which cannot see our claims.
     if not hasattr(os, "sched_getaffinity") or cpu_quota():
         return []

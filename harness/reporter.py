@@ -1,4 +1,4 @@
-"""Where a run says how it is getting on."""
+"""Where a run sends its progress, its warnings and its bots' faults."""
 
 import logging
 from time import monotonic
@@ -18,9 +18,11 @@ class Reporter:
     _next_progress = 0.0
 
     def tell(self, message: str) -> None:
+        """Report something that needs no action."""
         _log.info("%s", message)
 
     def warn(self, message: str) -> None:
+        """Report something that the user may need to act on."""
         _log.warning("%s", message)
 
     def fault(self, fault: Fault, match: str) -> None:
@@ -33,20 +35,22 @@ class Reporter:
             self.tell(f"Preparing the bots: {done:,} of {total:,}")
 
     def begin_stage(self, message: str) -> None:
-        """Announce another series of matches, whose progress counts from nothing again."""
+        """Announce another series of matches, whose progress counts from 0 again."""
         self.tell(message)
 
     def progress(self, label: str, done: int, total: int | None) -> None:
         """Report how many matches are over. `total` is None while it cannot be estimated."""
-        if self._is_due():
-            count = (
-                f"{done:,} of {counted(total, self.unit)}" if total else counted(done, self.unit)
-            )
-            self.tell(f"{label}: {count}")
+        if not self._is_due():
+            return
+        count = f"{done:,} of {counted(total, self.unit)}" if total else counted(done, self.unit)
+        self.tell(f"{label}: {count}")
 
     def _is_due(self) -> bool:
+        """Return whether to report progress now: after the first second, then every few seconds."""
         now = monotonic()
-        self._next_progress = self._next_progress or now + 1
-        if is_due := now > self._next_progress:
-            self._next_progress = now + _PROGRESS_SECONDS
-        return is_due
+        if not self._next_progress:
+            self._next_progress = now + 1
+        if now <= self._next_progress:
+            return False
+        self._next_progress = now + _PROGRESS_SECONDS
+        return True

@@ -10,12 +10,13 @@ T = TypeVar("T")
 
 def derive(*parts: str | int) -> str:
     """Derive a seed: 128 bits, in hex, from which no part can be recovered."""
+    # Each part has its length before it, so that ("ab", "c") differs from ("a", "bc").
     framed = "".join([f"{len(text)}:{text}" for text in map(str, parts)])
     return _sha256(framed)[:32]
 
 
 def commitment_to(seed: str) -> str:
-    """What can be published before play, to show afterwards that the seed was not changed."""
+    """Return a hash to publish before play, which later shows that the seed was not changed."""
     return _sha256(seed)
 
 
@@ -26,9 +27,13 @@ def _sha256(text: str) -> str:
 
 
 class Stream:
-    """Random choices for anything that a stored match depends on.
+    """Random choices for anything that a stored match depends on. Equal parts give equal choices.
 
-    Python promises a stable sequence for `Random.random` alone, not for `shuffle` or `choice`.
+    Python promises a stable sequence only for `Random.random`, and not for `shuffle` or `choice`,
+    so those are written here on top of it.
+
+    >>> Stream("seed", 1).shuffled("abcde") == Stream("seed", 1).shuffled("abcde")
+    True
     """
 
     def __init__(self, *parts: str | int) -> None:
@@ -36,21 +41,25 @@ class Stream:
 
     @cached_property
     def _random(self) -> Callable[[], float]:
-        # Seeding is slow, and many a stream is never drawn from.
+        # Seeding is slow, and many streams are never used.
         return Random(int(derive(*self._parts), 16)).random
 
     def below(self, count: int) -> int:
+        """Return a whole number from 0 to `count - 1`."""
         return int(self._random() * count)
 
     def choice(self, items: Sequence[T]) -> T:
+        """Return one of the items, or raise IndexError if there are none."""
         return items[self.below(len(items))]
 
     def shuffle(self, items: MutableSequence[Any]) -> None:
+        """Shuffle the items in place."""
         for last in range(len(items) - 1, 0, -1):
             other = self.below(last + 1)
             items[last], items[other] = items[other], items[last]
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
+        """Return the items as a new list, in random order."""
         copy = list(items)
         self.shuffle(copy)
         return copy
