@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: league test slow-test lint benchmarks
+.PHONY: league bytecode test slow-test lint benchmarks
 
 league: .venv/installed
 	$(BIN)/harness tournament configs/league.yaml
 
-test: .venv/tools-installed
+# The tests start thousands of Pythons. Under PYTHONDONTWRITEBYTECODE, each would compile anew.
+bytecode: .venv/tools-installed
+	$(BIN)/python -m compileall -q harness bots benchmarks -x kits
+
+test: bytecode
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
 
-slow-test: .venv/tools-installed
+slow-test: bytecode
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m slow
 
 lint: .venv/tools-installed

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -6,10 +7,20 @@ from pathlib import Path
 
 import pytest
 
+from harness.games import find_game
+from harness.machine import available_cores
 from tests.support.cli import ROOT
+from tests.support.sharing import made_once
 
-# As `harness.cli.main` does, and for its reason. It must be set before NumPy is imported.
+# As `harness.cli.main` does, and for its reasons. The first must come before NumPy is imported.
 os.putenv("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a clock or a bot, and one more worker uses the core meanwhile."""
+    return available_cores() + 1
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -18,6 +29,14 @@ def real_python():
     with pytest.MonkeyPatch.context() as patch:
         if (found := shutil.which("python3")) and Path(found).read_bytes()[:2] == b"#!":
             patch.setenv("PATH", f"{sys.base_prefix}/bin", prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def brief_java():
+    """Java's second compiler costs more than it saves in a process that lives for a second."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         yield
 
 
@@ -32,9 +51,20 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def third_game(tmp_path_factory):
     """A folder in which the example of another package's game is installed."""
-    folder = tmp_path_factory.mktemp("third_game")
-    source = shutil.copytree(ROOT / "examples" / "lowest_unique", folder / "source")
-    offline = ["--no-index", "--no-build-isolation", "--disable-pip-version-check"]
-    install = [sys.executable, "-m", "pip", "install", "--quiet", *offline]
-    subprocess.run([*install, "--target", folder / "site", source], check=True)
-    return folder / "site"
+
+    def install(folder):
+        source = shutil.copytree(ROOT / "examples" / "lowest_unique", folder / "source")
+        offline = ["--no-index", "--no-build-isolation", "--disable-pip-version-check"]
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", *offline]
+        subprocess.run([*pip, "--target", folder / "site", source], check=True)
+
+    return made_once(tmp_path_factory, "third_game", install) / "site"
+
+
+@pytest.fixture
+def with_third_game(third_game, monkeypatch):
+    """For one test, this process and those that it starts have that game."""
+    monkeypatch.syspath_prepend(third_game)
+    monkeypatch.setenv("PYTHONPATH", str(third_game))
+    yield
+    find_game.cache_clear()

@@ -7,7 +7,7 @@ import pytest
 
 from harness import machine
 from harness.machine import claim_cores
-from tests.support.cli import harness
+from tests.support.cli import harness_process
 
 GB = 1 << 30
 V1 = (
@@ -84,6 +84,6 @@ def test_a_bot_that_the_kernel_ends_for_memory_is_not_charged(tmp_path, by_the_k
     )
     bot = f"echo oom_kill {int(by_the_kernel)} > {tmp_path}/vmstat; kill -9 $$"
     settings = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path)}, "status": int(by_the_kernel)}
-    result = harness("match", "blokus", bot, "builtin:random", **settings)
+    result = harness_process("match", "blokus", bot, "builtin:random", **settings)
     assert ("ran out of memory" in result.stderr) == by_the_kernel
     assert ("SIGKILL" in result.stdout) != by_the_kernel

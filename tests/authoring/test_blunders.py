@@ -209,16 +209,15 @@ def test_an_engine_that_remembers_its_own_moves_can_judge(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_game_with_no_analyst_takes_part(tmp_path, third_game):
-    env = {"PYTHONPATH": str(third_game)}
+def test_a_game_with_no_analyst_takes_part(tmp_path, with_third_game):
     write(tmp_path, {"three.py": noting(0), "one.py": noting(0).replace("[-1]", "[0]")})
     bots = {"three": "three.py"} | house_bots("random")
     config = write_config(
         tmp_path, bots, [{"game": "lowest_unique", "players": 2, "matches_per_bot": 2}]
     )
-    harness("tournament", config, env=env)
+    harness("tournament", config)
     flags = ["--bot", "three", "--match", 2, "--judge", tmp_path / "one.py", "--json"]
-    found = json.loads(harness("blunders", config, *flags, env=env).stdout)["blunders"]
+    found = json.loads(harness("blunders", config, *flags).stdout)["blunders"]
     # Against a random pick, which it cannot have seen, 1 gains 2/3 of a point and 3 loses as much.
     assert [(each["match"], each["played"], each["better"]) for each in found] == [(2, 3, 1)] * 5
     assert all(low < 4 / 3 < high for low, high in (each["loss_interval"] for each in found))

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.cli import ROOT, harness, needs
+from tests.support.cli import ROOT, harness, harness_process, needs
 
 DUO = ["--game", "blokus", "--option", "variant=duo"]
 PATIENT = ["--move-time", "30s", "--startup-time", "60s"]
@@ -59,8 +59,8 @@ def write_bot(folder, flaw="pass", afterwards=""):
     return f"{shlex.quote(sys.executable)} -S tiny.py"
 
 
-def check(folder, bot, *flags, status=0):
-    return harness("check-bot", bot, *PATIENT, *flags, cwd=folder, status=status).stdout
+def check(folder, bot, *flags, status=0, run=harness):
+    return run("check-bot", bot, *PATIENT, *flags, cwd=folder, status=status).stdout
 
 
 def titles(output, status):
@@ -205,7 +205,7 @@ def test_an_added_game_is_checked_and_an_avoided_decision_is_reported(tmp_path, 
     (package / "METADATA").write_text("Name: dare\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[harness.games]\ndare = dare:GAME\n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    output = check(tmp_path, write_bot(tmp_path), "--game", "dare")
+    output = check(tmp_path, write_bot(tmp_path), "--game", "dare", run=harness_process)
     assert titles(output, "warn") == ["dare: every kind of decision"]
     assert "(never met encore)" in output
     assert {"dare: 2 players, seat 0", "reuse"} < set(titles(output, "ok"))

@@ -1,6 +1,7 @@
 """`harness new-bot`, and each kit as its user meets it."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -34,8 +35,10 @@ def new_bot(parent, language, *flags):
 @pytest.mark.slow
 def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, language):
     folder = new_bot(tmp_path, language)
-    manifest, log = folder / "bot.yaml", tmp_path / "build.log"
-    manifest.write_text(manifest.read_text().replace("build: ", f"build: exec >{log} 2>&1; "))
+    manifest, log, built = folder / "bot.yaml", tmp_path / "build.log", tmp_path / "built"
+    # The harness builds a copy. Keep that, so as not to build again.
+    watched = rf"build: exec >{log} 2>&1; \1 && cp -R . {built}"
+    manifest.write_text(re.sub("build: (.*)", watched, manifest.read_text()))
 
     *checks, _, verdict = harness("check-bot", folder, *LIMITS).stdout.splitlines()
 
@@ -46,7 +49,7 @@ def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, la
     bot = parse_bot(".", folder).describe().manifest
     if bot.build:
         assert "warning" not in log.read_text().lower()
-        subprocess.run(bot.build, cwd=folder, check=True)  # The harness built only a copy.
+        folder = built
 
     # A kit sends an id back as it came, which takes any value through its reader and writer.
     message = {"type": "echo", "id": AWKWARD}

@@ -7,10 +7,16 @@ import pytest
 import harness as api
 from tests.support.bots import league, notes, noting, write
 from tests.support.cli import harness, leaderboards, match_result
+from tests.support.matches import house, play
 
 TABLES = {"blokus": ["builtin:greedy"] * 2, "modern_art": ["builtin:greedy"] * 3}
 # It notes what its start message said.
 START = noting("(start := message if 'facts' in message else start) and start.get(KEY)")
+
+
+def first_match(folder, game):
+    api.Match.of(play(game, [house("greedy") for _ in TABLES[game]])).save(folder / "first.json")
+    return folder / "first.json"
 
 
 def record_of(path):
@@ -21,22 +27,20 @@ def record_of(path):
 @pytest.mark.parametrize("decision", [1, 2, 17])
 @pytest.mark.slow
 def test_a_match_goes_on_from_a_decision(tmp_path, game, decision):
-    first, second, bots = tmp_path / "first.json", tmp_path / "second.json", TABLES[game]
-    harness("match", game, *bots, "--save", first)
+    first, second, bots = first_match(tmp_path, game), tmp_path / "second.json", TABLES[game]
     others = ["builtin:random", *bots[1:]]
     harness("match", game, *others, "--from", first, "--decision", decision, "--save", second)
     before, after = (record_of(path)["play"]["actions"] for path in (first, second))
     assert after[: decision - 1] == before[: decision - 1]
     assert after != before
-    assert "Verified" in harness("replay", second, "--verify").stdout
+    harness("replay", second, "--verify")
     assert harness("replay", second).stdout.count("[from the earlier match]") == decision - 1
     was, now = (api.open_results(path).match().decisions() for path in (first, second))
     assert (now[0].decision, now[0].view) == (decision, was[decision - 1].view)
 
 
 def test_a_person_takes_the_seat_of_that_decision(tmp_path):
-    record = tmp_path / "first.json"
-    harness("match", "modern_art", *TABLES["modern_art"], "--seed", 1, "--save", record)
+    record = first_match(tmp_path, "modern_art")
     last = len(record_of(record)["play"]["actions"])
     flags = ["--from", record, "--decision", last]
     said = harness("play", "modern_art", "builtin:bold", "builtin:bold", *flags, input="1\n" * 50)
@@ -58,8 +62,7 @@ def test_a_person_takes_the_seat_of_that_decision(tmp_path):
     ],
 )
 def test_a_position_that_does_not_fit_is_refused(tmp_path, command, cause):
-    record = tmp_path / "first.json"
-    harness("match", "blokus", *TABLES["blokus"], "--save", record)
+    record = first_match(tmp_path, "blokus")
     said = harness("match", *command, *TABLES["blokus"], "--from", record, status=2).stderr
     assert cause in said
 

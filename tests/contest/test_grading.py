@@ -62,7 +62,7 @@ def test_a_yardstick_takes_no_rank(tmp_path, format_):
 def test_the_configs_bots_take_no_place_points_or_qualification_unless_graded(tmp_path):
     bots = {"strong": "builtin:expander", "last": {"command": "builtin:greedy", "graded": True}}
     cup = DUO | {"name": "cup", "format": "knockout", "matches_per_bot": 2}
-    results = run_tournament(contest(tmp_path, [LEAGUE, FINAL, cup], bots=bots))
+    results = run_tournament(contest(tmp_path, [LEAGUE, FINAL, cup], bots=bots), jobs=1)
     overall = results.overview().overall
     assert sorted(each.divisions["league"].points for each in overall) == [1.5, 3, 4.5, 6]
     entered = {
@@ -75,8 +75,10 @@ def test_the_configs_bots_take_no_place_points_or_qualification_unless_graded(tm
 def test_the_word_submissions_lets_a_late_entrant_into_a_division(tmp_path):
     divisions = [LEAGUE | {"bots": ["random", "submissions"]}]
     bots = {"random": "builtin:random", "other": "builtin:greedy"}
-    run_tournament(contest(tmp_path, divisions, {"ann": 1}, bots=bots))
-    board = run_tournament(contest(tmp_path, divisions, {"late": 0}, bots=bots)).leaderboard()
+    run_tournament(contest(tmp_path, divisions, {"ann": 1}, bots=bots), jobs=1)
+    board = run_tournament(
+        contest(tmp_path, divisions, {"late": 0}, bots=bots), jobs=1
+    ).leaderboard()
     assert {each.bot for each in board.standings} == {"random", "ann", "late"}
 
 
@@ -85,7 +87,7 @@ def test_everyone_meets_a_thresholds_bot_equally_often(tmp_path, monkeypatch, ev
     monkeypatch.setattr(seating, "_LARGEST_FULL_BLOCK", 40 if every_table else 2)
     threshold = {"division": "league", "beats": "random", "share": "50%", "points": 4}
     config = contest(tmp_path, bots={"random": "builtin:random"}, thresholds=[threshold])
-    results = run_tournament(config)
+    results = run_tournament(config, jobs=1)
     rows = {each.bot: each.thresholds[0] for each in results.overview().overall}
     assert {each.matches for each in rows.values()} == {2 if every_table else 6}
     assert (rows["ann"].points, rows["cat"].points) == (4, 0)
@@ -125,7 +127,7 @@ def test_grades_come_from_unseen_deals_whatever_was_handed_in_before(tmp_path):
     plain, lucky = (contest(tmp_path / name, ladder, skills, bench_after=2) for name in "ab")
     for skill in (0.1, 0.2, 0):
         unexecutable(lucky.with_name("handins"), {"cat.py": student(skill)})
-        seen = {match.seed for match in run_tournament(lucky).matches()}
+        seen = {match.seed for match in run_tournament(lucky, jobs=1).matches()}
     assert graded(lucky) == graded(plain)
     closing = counted(lucky)
     assert closing == counted(plain)
@@ -134,11 +136,11 @@ def test_grades_come_from_unseen_deals_whatever_was_handed_in_before(tmp_path):
 
     stored = len(open_results(lucky).matches())
     assert graded(lucky) == graded(plain)
-    assert not run_tournament(lucky).overview().provisional
+    assert not run_tournament(lucky, jobs=1).overview().provisional
     assert len(open_results(lucky).matches()) == stored
 
     unexecutable(lucky.with_name("handins"), {"cat.py": student(0.3)})
-    assert run_tournament(lucky).overview().provisional
+    assert run_tournament(lucky, jobs=1).overview().provisional
     graded(lucky)
     assert not {seed for seed, *_ in closing} & {seed for seed, *_ in counted(lucky)}
 
@@ -158,7 +160,7 @@ def test_an_interrupted_closing_run_writes_nothing_and_is_resumed(tmp_path):
 
 def test_a_closing_run_does_not_resume_the_nightly_one(tmp_path, caplog):
     config = contest(tmp_path)
-    run_tournament(config)
+    run_tournament(config, jobs=1)
     with caplog.at_level("INFO", "harness"):
         graded(config)
     assert "The closing run begins" in caplog.text
@@ -204,7 +206,7 @@ def test_a_rematch_voids_one_deal_and_can_be_undone(tmp_path, format_):
     assert [m.id for m in matches[:4] if m.void] == [3, 4]
     assert [m.spec for m in matches[before.matches :][:2]] == [m.spec for m in matches[2:4]]
     assert league.board().matches == before.matches
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
 
     del league.settings["rematch"]
     league.run()
@@ -221,7 +223,7 @@ def test_a_rematch_in_the_closing_run_is_played_and_verifies(tmp_path):
     assert [match.id for match in open_results(config).matches() if match.void] == [1, 2]
     assert "The seed gives all 7 deals" in harness("verify", config).stdout
     with pytest.raises(UsageError, match="no match 1 after --fresh"):
-        run_tournament(config, fresh=True)
+        run_tournament(config, fresh=True, jobs=1)
 
     names, closing = {}, open_results(config).overview().closing
     exec(dict(blocks((ROOT / "docs" / "appeals.md").read_text()))["python"], names)
@@ -269,7 +271,7 @@ def test_feedback_is_true_after_every_change(tmp_path):
 
     def pages(**settings):
         config = contest(tmp_path, [LEAGUE, FINAL], {}, bench_after=2, **settings)
-        run_tournament(config)
+        run_tournament(config, jobs=1)
         return feedback(config)
 
     contest(tmp_path, skills=skills)

@@ -364,11 +364,11 @@ def test_a_failed_build_names_the_bot_yaml_that_would_use_the_hand_ins_own(tmp_p
     }
     unexecutable(tmp_path / "handins", files | {"make/a.c": source, "cmake/a.c": source})
     config = write_contest(tmp_path, sandbox=False)
-    excluded = run_tournament(config).overview().excluded
+    excluded = run_tournament(config, jobs=1).overview().excluded
     assert [each.bot for each in excluded] == ["cmake", "make"]
     for each in excluded:
         (tmp_path / "handins" / each.bot / "bot.yaml").write_text(each.reason.split("`")[-2])
-    assert run_tournament(config).overview().excluded == []
+    assert run_tournament(config, jobs=1).overview().excluded == []
 
 
 @pytest.mark.parametrize("bot", ["handins/*", "handins/*.py", "python3 handins/*.py"])
@@ -391,7 +391,7 @@ def test_a_pattern_as_a_bot_points_to_the_key(tmp_path, bot):
 def test_the_organisers_mistakes_are_errors(tmp_path, settings, words):
     unexecutable(tmp_path, {"handins/alice.py": BOT})
     with pytest.raises(UsageError, match=words):
-        run_tournament(write_contest(tmp_path, sandbox=False, **settings))
+        run_tournament(write_contest(tmp_path, sandbox=False, **settings), jobs=1)
 
 
 def test_the_sandbox_is_on_unless_it_is_turned_off(tmp_path):

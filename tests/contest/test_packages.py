@@ -15,7 +15,7 @@ import pytest
 from harness import HarnessError, UsageError
 from harness.contest import packages
 from harness.contest.packages import node_requirements, python_requirements
-from tests.support.cli import exported, harness, needs
+from tests.support.cli import exported, harness, needs, plays_nothing
 from tests.support.guides import run_command
 from tests.support.hand_ins import (
     by_bot,
@@ -80,7 +80,7 @@ def test_wheels_are_installed_once_and_no_code_is_run(tmp_path):
 
     for gone in (index, tmp_path / "cache", *(tmp_path / "handins" / name for name in excluded)):
         shutil.rmtree(gone)
-    assert "Nothing left to play" in harness("tournament", config, env=env).stderr
+    assert plays_nothing(config, env=env)
     number = next(match["id"] for match in exported(config) if "outer" in match["bots"])
     rerun = harness("debug", config, number, "--bot", "outer", "--on-clock", env=env)
     assert "same choice" in rerun.stdout

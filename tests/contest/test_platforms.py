@@ -148,4 +148,4 @@ def test_from_two_nights_downloads_to_the_gradebook(tmp_path, platform):
         added = {key: value for key, value in rows[0].items() if key not in listed[0]}
         assert added == dict.fromkeys(added, "(read only)") | {"Games": "100"}
     assert {each.matches for each in open_results(config).leaderboard().standings} == {24}
-    assert "The seed gives all" in harness("verify", config).stdout
+    harness("verify", config)

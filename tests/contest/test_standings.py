@@ -102,7 +102,7 @@ def test_a_disqualification_is_as_if_the_bot_had_never_played_and_can_be_undone(
 
     for disqualified, then in (({}, before), ({"b3": "again"}, without)):
         league.settings["disqualified"] = disqualified
-        assert "Nothing left to play" in league.run()
+        assert league.plays_nothing()
         assert (league.board().standings, league.board().contest) == (then.standings, then.contest)
 
 
@@ -141,6 +141,7 @@ def test_stats_name_a_pair_that_overpays_and_then_nobody(tmp_path):
     assert row["lots"].count("decision") == 3
     assert "collusion,x,y,matches,48" in harness("stats", config, "--format", "csv").stdout
 
+    divisions[0]["matches_per_bot"] = 40  # The matches without x are nearly enough.
     write_config(tmp_path, bots, divisions, disqualified={"x": "overpaid y"})
     assert "`disqualified` has changed" in harness("leaderboard", config).stderr
     harness("tournament", config)

@@ -157,7 +157,7 @@ def test_the_whole_job(tmp_path):
     every_submission_gets_a_grade(nights["undone"])
     feedback_holds_nothing_of_anyone_else(nights["undone"].config, tmp_path / "feedback")
     the_site_has_only_aliases(nights["undone"].config, tmp_path / "site")
-    assert "The seed gives all" in harness("verify", nights["undone"].config).stdout
+    harness("verify", nights["undone"].config)
     for name, night in three_nights(tmp_path / "killed", is_disturbed=True).items():
         assert night.matches == nights[name].matches, name
         assert without_drawn_aliases(night.table) == without_drawn_aliases(nights[name].table), name

@@ -13,6 +13,7 @@ from tests.support.cli import (
     ROOT,
     exported,
     harness,
+    harness_process,
     house_bots,
     leaderboards,
     start_harness,
@@ -100,19 +101,20 @@ def test_over_tls_with_compare_and_tune_too(league, tmp_path):
             f"{prefix}{role}__{part}": str(tmp_path / f"{part.lower()}.pem")
             for part in ("CERT", "KEY")
         }
+    # Dask reads its variables as it is imported, so each command that has them is a process.
     with Cluster(tmp_path, env) as cluster:
-        cluster.add_workers("one", "two")
+        cluster.add_workers("one")
         assert cluster.address.startswith("tls://127.0.0.1")
         database, remote = ["--database", tmp_path / "tls.db"], ["--scheduler", cluster.address]
         assert "tls settings" in harness("tournament", league, *remote, *database, status=1).stderr
-        harness("tournament", league, *remote, *database, env=env)
+        harness_process("tournament", league, *remote, *database, env=env)
         assert outcome(league, *database) == outcome(league)
         table = ["--game", "modern_art", "--players", 3, "--seed", 1, "--json"]
         for command in (
             ["compare", "builtin:greedy", "builtin:random", *table],
             ["tune", "builtin:greedy", "--max-matches", 60, *table],
         ):
-            assert harness(*command, *remote, env=env).stdout == harness(*command).stdout
+            assert harness_process(*command, *remote, env=env).stdout == harness(*command).stdout
 
 
 @pytest.mark.slow
@@ -162,9 +164,10 @@ def test_an_unreachable_scheduler_is_a_clear_error(league, tmp_path):
         )
 
 
-def test_without_dask_the_message_gives_the_install_command(league):
+def test_without_dask_the_message_gives_the_install_command(tmp_path):
+    config = write_config(tmp_path, house_bots("random"), [DUO])
     code = "import sys, harness.cli; sys.modules['distributed'] = None; harness.cli.main()"
-    arguments = ["tournament", league, "--scheduler", "127.0.0.1:1"]
+    arguments = ["tournament", config, "--scheduler", "127.0.0.1:1"]
     result = subprocess.run(
         [sys.executable, "-c", code, *arguments], capture_output=True, text=True
     )

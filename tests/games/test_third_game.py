@@ -8,13 +8,12 @@ import pytest
 
 from harness.games import Option
 from harness.games.presenter import Presenter
-from tests.support.cli import ROOT, harness, write_config
+from tests.support.cli import ROOT, harness, harness_process, write_config
 from tests.support.conformance import CHECKS, every_setting
 
 
 @pytest.mark.parametrize("check", CHECKS)
-def test_it_passes_the_shared_suite(check, third_game, monkeypatch):
-    monkeypatch.syspath_prepend(third_game)
+def test_it_passes_the_shared_suite(check, with_third_game):
     settings = list(every_setting("lowest_unique"))
     assert len(settings) == 18
     for setting in settings:
@@ -29,8 +28,7 @@ def edited(third_game, folder, old, new):
     return str(folder / "game")
 
 
-def test_it_puts_itself_into_words(tmp_path, third_game, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(third_game))
+def test_it_puts_itself_into_words(tmp_path, with_third_game):
     bots = ["builtin:random"] * 2
     harness("match", "lowest_unique", *bots, "--save", tmp_path / "match.json")
     whole, own = (
@@ -62,12 +60,14 @@ def test_the_commands_take_it_with_no_presenter(tmp_path, third_game, monkeypatc
     bots = dict.fromkeys("abc", "builtin:random")
     divisions = [{"game": "Lowest Unique", "players": n, "matches_per_bot": 6} for n in (3, 7)]
     config = write_config(tmp_path, bots, divisions)
-    assert "lowest_unique-7p" in harness("tournament", config).stdout
-    assert "rounds" in harness("games").stdout
-    assert '"picks"' in harness("replay", config, 1).stdout
-    assert json.loads(harness("stats", config, "--format", "json").stdout)["divisions"][0]["time"]
-    assert "lowest_unique.view" in harness("schema", "message").stdout
-    played = harness("play", "lowest_unique", "builtin:random", input="1\n" * 5)
+    assert "lowest_unique-7p" in harness_process("tournament", config, "--jobs", 1).stdout
+    assert "rounds" in harness_process("games").stdout
+    assert '"picks"' in harness_process("replay", config, 1).stdout
+    assert json.loads(harness_process("stats", config, "--format", "json").stdout)["divisions"][0][
+        "time"
+    ]
+    assert "lowest_unique.view" in harness_process("schema", "message").stdout
+    played = harness_process("play", "lowest_unique", "builtin:random", input="1\n" * 5)
     assert "human" in played.stdout
 
 
@@ -83,6 +83,8 @@ def test_the_commands_take_it_with_no_presenter(tmp_path, third_game, monkeypatc
 def test_a_games_exception_is_reported_once_as_the_games(tmp_path, third_game, old, new, cause):
     package = edited(third_game, tmp_path, old, new)
     config = write_config(tmp_path, {"a": "builtin:random"}, [{"game": "lowest_unique"}])
-    said = harness("tournament", config, env={"PYTHONPATH": package}, status=1).stderr
+    said = harness_process(
+        "tournament", config, "--jobs", 1, env={"PYTHONPATH": package}, status=1
+    ).stderr
     assert said.count(cause) == 1
     assert "the game lowest_unique" in said

@@ -41,7 +41,7 @@ def test_a_new_version_is_rated_apart_on_new_deals_and_the_old_stays_viewable(le
     assert (both["1"].mu, both["1"].current, both["2"].current) == (old.mu, False, True)
 
     league.bots["b2"]["version"] = 1
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
 
 
 def test_a_removed_bot_leaves_the_leaderboard_and_its_matches_stay(league):
@@ -62,7 +62,7 @@ def test_other_conditions_are_never_mixed(league, change, word):
     assert set(league.counts().values()) == {18}
     assert len(league.matches()) == 2 * before.matches
     league.division = original
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
     assert league.board() == before
 
 
@@ -176,7 +176,7 @@ def test_a_newcomer_to_a_ladder_plays_though_the_budget_was_lowered(tmp_path):
     league.bots["b5"], league.division["matches_per_bot"] = "builtin:random", 10
     assert "b5 is new, and is given its matches" in league.run()
     assert league.counts()["b5"] == 8
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
 
 
 def test_a_bot_is_promised_matches_only_if_it_gets_them(tmp_path):

@@ -54,36 +54,41 @@ def test_against_copies_of_old_every_match_is_news_and_the_words_say_what_equal_
 
 
 def test_elo():
-    result = api.compare("builtin:blocker", "builtin:greedy", players=2, matches=20, seed=1)
+    result = api.compare("builtin:blocker", "builtin:greedy", players=2, matches=20, seed=1, jobs=1)
     assert 1 / (1 + 10 ** (-result.elo / 400)) == pytest.approx(0.5 + result.effect)
     assert result.effect
 
 
-def test_short_of_a_clean_sweep_the_effect_lies_inside_its_interval():
-    result, _ = compare("builtin:blocker", "builtin:greedy", *DUO)
-    assert 0 < result["interval"][0] < result["effect"] < result["interval"][1]
+@pytest.fixture(scope="module")
+def close_contest():
+    return compare("builtin:blocker", "builtin:greedy", *DUO)[0]
+
+
+def test_short_of_a_clean_sweep_the_effect_lies_inside_its_interval(close_contest):
+    low, high = close_contest["interval"]
+    assert 0 < low < close_contest["effect"] < high
 
 
 @pytest.mark.slow
 def test_a_stored_comparison_resumes_after_a_kill_and_opens_everywhere(tmp_path):
     database, bots = tmp_path / "c.db", ["builtin:blocker", "builtin:greedy"]
-    flags = [*bots, *DUO[:4], "--matches", 300]
-    run = start_harness("compare", *flags, "--database", database)
+    flags = [*bots, *DUO[:4], "--matches", 160]
+    run = start_harness("compare", *flags, "--jobs", 1, "--database", database)
     wait_until(lambda: database.exists() and stored(database))
     run.kill()
     run.communicate()
-    assert stored(database) < 300
+    assert stored(database) < 160
     result, said = compare(*flags, "--database", database)
     assert "Resuming comparison-1" in said
     assert result == compare(*flags, "--seed", result["seed"])[0] | {"division": "comparison-1"}
-    assert stored(database) == 300
+    assert stored(database) == 160
 
     lost = harness("matches", database, "--bot", "blocker", "--lost").stdout.split("\n")[1].split()
-    assert "Verified" in harness("replay", database, lost[0], "--verify").stdout
+    harness("replay", database, lost[0], "--verify")
     debugged = harness("debug", database, lost[0], "--seat", 0).stdout
     assert re.search(r"same, .* \([\d.]+ ms, was [\d.]+\)", debugged)
     assert "by opponent" in harness("stats", database, "--bot", "blocker").stdout
-    harness("report", database, "--output", tmp_path / "site")
+    harness("report", database, "--output", tmp_path / "site", "--replays", 2)
     assert f"{result['verdict'].title()}: " in (tmp_path / "site/index.html").read_text()
 
 
@@ -152,10 +157,10 @@ def test_a_bot_equals_itself():
     assert (result["verdict"], result["effect"]) == ("equal", 0)
 
 
-def test_undecided_when_the_budget_is_spent():
+def test_undecided_when_the_budget_is_spent(close_contest):
     result, _ = compare("builtin:blocker", "builtin:greedy", *DUO, "--max-matches", 15)
     assert (result["verdict"], result["matches"]) == ("undecided", 14)
-    needed = compare("builtin:blocker", "builtin:greedy", *DUO)[0]["matches"]
+    needed = close_contest["matches"]
     assert needed / 4 < result["matches_to_decide"] < needed * 4
 
 

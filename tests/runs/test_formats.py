@@ -32,7 +32,7 @@ def test_the_same_whatever_the_jobs_and_interruptions(tmp_path, name, seats, bot
     assert calm.history() == rough.history()
     assert calm.board() == rough.board()
     assert seats_are_balanced(calm.matches())
-    assert "Nothing left to play" in calm.run()
+    assert calm.plays_nothing()
     assert calm.history() == rough.history()
 
 

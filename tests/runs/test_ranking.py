@@ -46,7 +46,7 @@ def test_after_an_edit_only_the_new_versions_matches_are_played(tmp_path):
     everyone = {each.label: each.matches for each in league.board(old_versions=True).standings}
     assert (everyone["b2@1"], everyone["b2"]) == (30, 30)
     league.bots["b2"]["version"] = 1
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
     assert league.board() == before
 
 
@@ -58,7 +58,7 @@ def test_undoing_an_edit_brings_a_contest_back(tmp_path, name):
     league.bots["b2"]["version"] = 2
     league.run()
     league.bots["b2"]["version"] = 1
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
     assert league.board().contest == before
 
 
@@ -143,7 +143,7 @@ def test_less_memory_or_other_cores_begin_a_division_afresh_on_the_same_deals(tm
     assert f"the {next(iter(change))} changed" in league.run()
     assert [match.spec for match in league.matches()] == [match.spec for match in first] * 2
     league.settings = {}
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
 
 
 @pytest.mark.parametrize("name", ["round_robin", "swiss", "knockout"])
@@ -167,7 +167,7 @@ def test_more_memory_plays_only_the_deals_with_a_memory_forfeit_again(tmp_path, 
         assert league.board().contest.finished
     first = league.board().standings[0]
     assert (first.bot, first.faults) == ("b9", 0)
-    assert "Nothing left to play" in league.run()
+    assert league.plays_nothing()
     with read_store(league.folder / "league.db") as store:
         problems = Verifier(store, "1", [], Listener()).run(None).problems
     # Simulated matches have no moves, which is all that may be wrong with them.

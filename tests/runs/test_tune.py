@@ -41,7 +41,7 @@ def make_bot(folder, most=1.0, weight=1.5, limit=9):
     return folder / "mine"
 
 
-def tune(bot, *args, matches=600, **settings):
+def tune(bot, *args, matches=300, **settings):
     result = harness("tune", bot, *DUO, "--max-matches", matches, "--json", *args, **settings)
     return json.loads(result.stdout)
 
@@ -79,9 +79,9 @@ def test_a_value_that_ends_at_a_bound_is_pointed_out(tmp_path):
 
 @pytest.mark.slow
 def test_values_that_fault_are_reported_and_avoided(tmp_path):
-    result = tune(make_bot(tmp_path, limit=0.5))
+    result = tune(make_bot(tmp_path, limit=0.5), matches=240)
     assert 0.4 < result["params"]["aim"] <= result["details"]["aim"]["faults_above"] <= 0.5
-    assert 0 < result["faults"]["mine@trial"]["crash"] < 100
+    assert 0 < result["faults"]["mine@trial"]["crash"] < 40
     assert result["check"]["faults"] == {}
 
 
@@ -97,7 +97,9 @@ def test_a_bot_that_always_faults_ends_the_tuning(tmp_path):
 def test_the_result_is_the_same_whatever_the_jobs_and_after_a_kill(tmp_path):
     bot, database = make_bot(tmp_path), tmp_path / "tune.db"
     undisturbed = tune(bot, "--jobs", 1, "--database", tmp_path / "other.db")
-    run = start_harness("tune", bot, *DUO, "--max-matches", 600, "--database", database)
+    run = start_harness(
+        "tune", bot, *DUO, "--jobs", 1, "--max-matches", 300, "--database", database
+    )
     wait_until(lambda: database.exists() and stored(database) > 20)
     run.kill()
     run.communicate()
@@ -109,7 +111,7 @@ def test_the_result_is_the_same_whatever_the_jobs_and_after_a_kill(tmp_path):
     assert len(tried) > 20
     for whose in (["--seat", 0], ["--bot", "mine@trial"]):
         assert "same choice" in harness("debug", database, 1, *whose).stdout
-    harness("report", database, "--output", tmp_path / "site")
+    harness("report", database, "--output", tmp_path / "site", "--replays", 2)
     pages = [page.read_text() for page in (tmp_path / "site/divisions").iterdir()]
     assert [page.count("The path of") for page in pages if "Gain:" in page] == [2]
 

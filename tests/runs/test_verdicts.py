@@ -31,9 +31,12 @@ def test_a_series_defaults_to_random_openings_and_a_match_does_not(tmp_path):
     ]
     config = load_config(write_config(tmp_path, house_bots("greedy"), divisions))
     assert [each.conditions.options["opening"] for each in config.divisions] == [1, 0, 0]
-    assert compare(*PAIR, matches=2, **IN_DUO).options["opening"] == 1
+    assert compare(*PAIR, matches=2, jobs=1, **IN_DUO).options["opening"] == 1
     assert (
-        compare(*PAIR, matches=2, openings=tmp_path / "book.txt", **IN_DUO).options["opening"] == 0
+        compare(*PAIR, matches=2, openings=tmp_path / "book.txt", jobs=1, **IN_DUO).options[
+            "opening"
+        ]
+        == 0
     )
     assert play_match("blokus", PAIR).options["opening"] == 0
 
@@ -85,7 +88,7 @@ def test_a_stored_comparison_follows_the_memory_limit(tmp_path):
 
     def run(memory):
         settings = {"matches": 12, "database": tmp_path / "a.db", "memory": memory, **IN_DUO}
-        result = compare(tmp_path / "big.py", "builtin:greedy", **settings)
+        result = compare(tmp_path / "big.py", "builtin:greedy", jobs=1, **settings)
         return result, open_results(tmp_path / "a.db").matches(division=result.division)
 
     ample, _ = run("500MB")
@@ -108,14 +111,14 @@ def test_the_config_gives_its_divisions_game_options_seats_and_clocks(tmp_path):
     for words in (["blokus"], ["--division", "duo"]):
         result = match_result(*words, "greedy", "random", "--config", config)
         assert (result["options"]["variant"], result["clocks"]["move_ms"]) == ("duo", 3000)
-    result = compare("greedy", "random", matches=3, config=config, division="art")
+    result = compare("greedy", "random", matches=3, config=config, division="art", jobs=1)
     assert (result.game, result.players, result.options["deck"]) == ("modern_art", 3, "boxed")
     result = compare(
-        "greedy", "random", matches=4, config=config, game="blokus", players=4, bank="1s"
+        "greedy", "random", matches=4, config=config, game="blokus", players=4, bank="1s", jobs=1
     )
     assert (result.options["scoring"], result.clocks.bank_ms) == ("advanced", 1000)
     with pytest.raises(UsageError, match="choose a --division: duo, four or art"):
-        compare("greedy", "random", config=config)
+        compare("greedy", "random", config=config, jobs=1)
     said = harness("check-bot", "random", "--config", config, "--division", "duo").stdout
     assert ("blokus: duo" in said, "of 3,000" in said, "modern_art" in said) == (True, True, False)
 
@@ -201,7 +204,7 @@ def test_a_replay_page_has_aliases_and_no_notes(tmp_path):
     config = write_contest(
         tmp_path, sandbox=False, submissions={"folder": "handins", "aliases": "names.csv"}
     )
-    run_tournament(config).match(1).save(tmp_path / "m.json")
+    run_tournament(config, jobs=1).match(1).save(tmp_path / "m.json")
 
     def shown(*arguments):
         harness("replay", *arguments, "--html", tmp_path / "page.html")

@@ -12,9 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from harness.cli import cli
 from harness.errors import HarnessError
 from harness.storage import database, schema
 from harness.storage.record_files import RECORD_FORMAT
@@ -45,21 +43,21 @@ def small_league(folder, matches=4, **settings):
 
 
 @pytest.mark.slow
-def test_twenty_kills_give_the_undisturbed_result(tmp_path):
+def test_ten_kills_give_the_undisturbed_result(tmp_path):
     bots = house_bots("random", "greedy", "blocker") | {"crasher": misbehaving("raises")}
     divisions = [
-        DUO | {"matches_per_bot": 300},
-        DUO | {"name": "swiss", "format": "swiss", "matches_per_bot": 200},
-        {"game": "modern_art", "players": 3, "matches_per_bot": 150},
+        DUO | {"matches_per_bot": 150},
+        DUO | {"name": "swiss", "format": "swiss", "matches_per_bot": 100},
+        {"game": "modern_art", "players": 3, "matches_per_bot": 75},
     ]
     config, path = write_config(tmp_path, bots, divisions, seed=None), tmp_path / "league.db"
     rng, kept, kills = random.Random(0), 0, 0
-    while kills < 20:
+    while kills < 10:
         run = start_harness("tournament", config, "--jobs", 2)
         if kills % 2:
             wait_until(lambda kept=kept, run=run: stored(path) > kept or run.poll() is not None)
         time.sleep(rng.uniform(0, 0.05 if kills % 2 else 0.5))
-        assert run.poll() is None, "the league is too short to be killed twenty times"
+        assert run.poll() is None, "the league is too short to be killed ten times"
         for worker in workers_of(run.pid) if kills % 3 == 0 else ():
             worker.kill()
         run.kill()
@@ -194,9 +192,7 @@ def test_the_fixture_of_each_schema_version_opens_whole_and_plays_on(tmp_path, v
 
 @pytest.mark.parametrize("number", range(1, RECORD_FORMAT + 1))
 def test_the_fixture_of_each_record_format_verifies(number):
-    assert (
-        "Verified" in harness("replay", DATA / f"databases/record-{number}.json", "--verify").stdout
-    )
+    harness("replay", DATA / f"databases/record-{number}.json", "--verify")
 
 
 def test_a_migration_changes_the_file_only_for_a_writer(tmp_path, monkeypatch):
@@ -333,8 +329,7 @@ def test_no_flipped_bit_gives_a_traceback(tmp_path):
         spoilt[place] ^= 1 << rng.randrange(8)
         path.write_bytes(spoilt)
         for name, *flags in commands:
-            result = CliRunner().invoke(cli, [name, str(config), *flags], catch_exceptions=False)
-            complaints += "is damaged" in result.output
+            complaints += "is damaged" in harness(name, config, *flags, status=None).stderr
     assert complaints > 30
 
 

@@ -7,7 +7,7 @@ import venv
 import pytest
 
 from tests.support.bots import commit, contents, git, league, notes, noting, played, write
-from tests.support.cli import ROOT, harness, match_result, needs
+from tests.support.cli import ROOT, harness, match_result, needs, plays_nothing
 from tests.support.cluster import Cluster
 from tests.support.hand_ins import SYNTAX_ERROR, student, unexecutable, write_contest
 
@@ -67,7 +67,7 @@ def test_a_revision_is_built_and_plays_in_a_config_beside_its_successor(tmp_path
     config = league(tmp_path, "mine", others={"old": "mine@HEAD~1"})
     harness("tournament", config, "--fail-on-fault")
     assert [list(notes(config, bot).values()) for bot in ("old", "mine")] == [[{"1"}], [{"2"}]]
-    assert "Nothing left to play" in harness("tournament", config).stderr
+    assert plays_nothing(config)
 
 
 @pytest.mark.parametrize("text", ["a@b.py", "a@b.py me@home", "python3 a@b.py", "a x@y"])

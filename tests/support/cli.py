@@ -1,33 +1,72 @@
 """Runs the harness as a user does."""
 
 import json
+import logging
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from time import monotonic, sleep
 
 import pytest
+from click.testing import CliRunner
 
+from harness.cli import cli
+from harness.cli.output.progress import show_log
+from harness.processes.bot_process import TRACE_LOGGER
+from harness.processes.sandbox import find_bubblewrap
 from harness.storage.store import read_store
-from tests.support import warm
 
 ROOT = Path(__file__).parents[2]
 HARNESS = [sys.executable, "-m", "harness"]
 
 
-def harness(*args, cwd=None, status=0, input="", env=None):
-    """Checks the exit status, unless that is None, and that no traceback was shown."""
-    args, env = list(map(str, args)), os.environ | (env or {})
-    if warm.can_run(env):
-        result = warm.run(args, cwd, env, input, seconds=300)
-    else:
-        settings = {"capture_output": True, "text": True, "timeout": 300}
-        result = subprocess.run([*HARNESS, *args], cwd=cwd, input=input, env=env, **settings)
+def harness(*args, cwd=None, status=0, input="", env=None, default_jobs=1):
+    """Run a command in this process, and give its `returncode`, `stdout` and `stderr`.
+
+    This checks the exit status, unless that is None, and that no traceback was shown. Workers and
+    bots are real processes all the same. Since they are most of the cost, a command without
+    `--jobs` gets one worker, unless `default_jobs` is None.
+    """
+    args = list(map(str, args))
+    defaults = {} if "--scheduler" in args else {args[0]: {"jobs": default_jobs}}
+    runner = CliRunner(env=env, catch_exceptions=False, capture="fd")
+    with chdir(cwd or "."), _as_a_new_process():
+        ran = runner.invoke(cli, args, input, prog_name="harness", default_map=defaults)
+    result = subprocess.CompletedProcess(args, ran.exit_code, ran.stdout, ran.stderr)
+    return _checked(result, status)
+
+
+def harness_process(*args, cwd=None, status=0, input="", env=None):
+    """Like `harness`, in a new Python. It is for signals, encodings, hash seeds and imports."""
+    command, env = [*HARNESS, *map(str, args)], os.environ | (env or {})
+    settings = {"capture_output": True, "text": True, "timeout": 300}
+    return _checked(subprocess.run(command, cwd=cwd, input=input, env=env, **settings), status)
+
+
+def _checked(result, status):
     assert status in (None, result.returncode), result.stdout + result.stderr
     assert "\nTraceback" not in "\n" + result.stderr, result.stderr
     return result
+
+
+@contextmanager
+def _as_a_new_process():
+    """Keep one command's view of the machine, and its `--verbose` or `--trace`, from the next."""
+    find_bubblewrap.cache_clear()
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            # Without pytest's handlers, a warning in the log reaches stderr as it does for a user.
+            patch.setattr(logging.root, "handlers", [])
+            yield
+    finally:
+        find_bubblewrap.cache_clear()
+        show_log.cache_clear()
+        for logger in map(logging.getLogger, ("harness", TRACE_LOGGER)):
+            logger.handlers, logger.propagate = [], True
+            logger.setLevel(logging.NOTSET)
 
 
 def start_harness(*args, **settings):
@@ -60,8 +99,15 @@ def stored(path):
         return store.last_match_id()
 
 
-def match_result(*args, **settings):
-    return json.loads(harness("match", *args, "--json", **settings).stdout)
+def plays_nothing(config, **settings):
+    """Run a tournament again, and say whether that added no match."""
+    before = len(exported(config))
+    harness("tournament", config, **settings)
+    return len(exported(config)) == before
+
+
+def match_result(*args, run=harness, **settings):
+    return json.loads(run("match", *args, "--json", **settings).stdout)
 
 
 def assert_holds(old, new):

@@ -25,7 +25,8 @@ def run_command(line, folder):
         (folder / arguments[-1]).write_text(run_command(line.rpartition(">")[0], folder))
         return ""
     if program == "harness":
-        return harness(*arguments, cwd=folder, status=int(line.endswith("# exits with 1"))).stdout
+        status = int(line.endswith("# exits with 1"))
+        return harness(*arguments, cwd=folder, status=status, default_jobs=None).stdout
     command = [sys.executable if program == "python" else program, *arguments]
     return subprocess.check_output(command, cwd=folder, text=True, env=os.environ | GIT_IDENTITY)
 

@@ -96,6 +96,11 @@ class League:
             return None
         return "\n".join(listener.said)
 
+    def plays_nothing(self):
+        """Run again, and say whether that added no match."""
+        before = len(self.matches())
+        return self.run() is not None and len(self.matches()) == before
+
     def matches(self):
         with read_store(self.folder / "league.db") as store:
             return list(store.matches())

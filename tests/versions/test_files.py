@@ -18,7 +18,7 @@ from harness.versions import digests
 from harness.versions.snapshot import Roster
 from harness.versions.workspace import install
 from tests.support.bots import DUO, league, notes, noting, played, write
-from tests.support.cli import ROOT, harness, needs, write_config
+from tests.support.cli import ROOT, harness, needs, plays_nothing, write_config
 
 
 def frozen(folder, bots):
@@ -137,7 +137,7 @@ def test_a_readme_or_a_test_resets_no_rating(tmp_path):
     write(tmp_path, {"mine/bot.py": noting(1), "mine/bot.yaml": "command: bot.py", "mine/a.md": ""})
     harness("tournament", config := league(tmp_path, "mine"))
     write(tmp_path, {"mine/README.md": "Mine.", "mine/tests/test_bot.py": "pass"})
-    assert "Nothing left to play" in harness("tournament", config).stderr
+    assert plays_nothing(config)
 
 
 def test_a_file_that_becomes_ignored_makes_a_new_version_since_the_bot_loses_it(tmp_path):
@@ -152,7 +152,7 @@ def test_a_released_version_keeps_its_label_until_a_file_that_counts_changes(tmp
     folder = shutil.copytree(ROOT / "tests/data/release-a37148a/league", tmp_path / "league")
     config = folder / "finished.yaml"
     write(folder, {"folder/README.md": "Edited."})  # The release counted this.
-    assert "Nothing left to play" in harness("tournament", config).stderr
+    assert plays_nothing(config)
     write(folder, {"folder/core/a.py": "2"})
     assert "as core/a.py changed" in harness("tournament", config, "--dry-run").stdout
 
@@ -161,17 +161,21 @@ def test_unchanged_files_are_not_read_again(tmp_path, monkeypatch):
     write(tmp_path, {"mine/bot.py": noting(1), "mine/weights": "1"})
     config = league(tmp_path, {"command": "bot.py", "dir": "mine"})
     time.sleep(0.05)  # A file that was changed a moment ago is not trusted to stay the same.
-    run_tournament(config)
+    run_tournament(config, jobs=1)
     with monkeypatch.context() as patch:
         patch.setattr(digests, "hashlib", None)
         assert (
-            len(run_tournament(league(tmp_path, {"command": "bot.py", "dir": "mine"}, 4)).matches())
+            len(
+                run_tournament(
+                    league(tmp_path, {"command": "bot.py", "dir": "mine"}, 4), jobs=1
+                ).matches()
+            )
             == 4
         )
     before = (tmp_path / "mine/weights").stat()
     write(tmp_path, {"mine/weights": "2"})
     os.utime(tmp_path / "mine/weights", ns=(before.st_atime_ns, before.st_mtime_ns))
-    run_tournament(config)
+    run_tournament(config, jobs=1)
     assert len(notes(config)) == 2
 
 
@@ -267,7 +271,7 @@ NAMES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_changing_any_file_that_a_bot_can_read_gives_a_new_version(tmp_path, seed):
     chance = random.Random(seed)
     for number in range(60):

@@ -81,11 +81,11 @@ def duo_only(tmp_path):
 def test_every_command_goes_by_what_a_bot_plays(tmp_path, duo_only):
     said = harness("check-bot", duo_only).stdout
     assert ("blokus: 2 players" in said, "4 players" in said) == (True, False)
-    result = compare(duo_only, "builtin:greedy", matches=2)
+    result = compare(duo_only, "builtin:greedy", matches=2, jobs=1)
     assert (result.game, result.players, result.faults) == ("blokus", 2, {})
     assert play_match("blokus", [duo_only, "builtin:greedy"]).options["variant"] == "duo"
     with pytest.raises(UsageError, match="only with players 2, variant duo"):
-        compare(duo_only, "builtin:greedy", players=4)
+        compare(duo_only, "builtin:greedy", players=4, jobs=1)
     divisions = [DUO, {"game": "blokus", "players": 4, "matches_per_bot": 4}]
     config = write_config(tmp_path, {"duo": "duo", "greedy": "builtin:greedy"}, divisions)
     assert all(

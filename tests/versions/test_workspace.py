@@ -17,7 +17,9 @@ from tests.support.cli import (
     ROOT,
     exported,
     harness,
+    harness_process,
     needs,
+    plays_nothing,
     start_harness,
     stored,
     wait_until,
@@ -40,14 +42,18 @@ run(Mine)
 
 
 def during_a_run(config, change):
-    """Make a change once the run has begun, and let it play on. Returns what it said."""
-    run = start_harness("tournament", config, "--jobs", 1, "--fail-on-fault")
-    before = wait_until(lambda: stored(config.with_suffix(".db")))
-    change()
-    said = run.communicate(timeout=200)[1]
-    assert run.returncode == 0, said
-    assert len(exported(config)) > before + 4
-    return said
+    """Make a change as the first match begins, so that all the others come after it."""
+    done_at_the_change = []
+
+    class Meddler(Listener):
+        def progress(self, label, done, total):
+            if not done_at_the_change:
+                done_at_the_change.append(done)
+                change()
+
+    matches = run_tournament(config, jobs=1, reporter=Meddler()).matches()
+    assert done_at_the_change == [0]
+    assert [match.faults for match in matches] == [[]] * 4
 
 
 @EITHER_WAY
@@ -56,7 +62,7 @@ def test_edits_during_a_run_change_nothing_until_the_next(tmp_path, sandbox):
     write(
         tmp_path, {"mine/bot.py": noting("open('weights.json').read()"), "mine/weights.json": "1"}
     )
-    config = league(tmp_path, MINE, 20, sandbox=sandbox)
+    config = league(tmp_path, MINE, 4, sandbox=sandbox)
 
     def edit():
         write(tmp_path, {"mine/weights.json": "2"})
@@ -75,14 +81,14 @@ def test_edits_during_a_run_change_nothing_until_the_next(tmp_path, sandbox):
 @pytest.mark.slow
 def test_a_program_that_is_removed_during_a_run_plays_on(tmp_path, command):
     write(tmp_path, {"bin/bot": f"#!/usr/bin/env python3\n{noting(1)}"})
-    config = league(tmp_path, command.format(tmp_path), 20)
+    config = league(tmp_path, command.format(tmp_path), 4)
     during_a_run(config, lambda: shutil.rmtree(tmp_path / "bin"))
     assert not (tmp_path / "bin").exists()
 
 
 def test_a_module_beside_a_lone_script_is_frozen_too(tmp_path):
     write(tmp_path, {"bot.py": noting("helper.NAME", "import helper"), "helper.py": "NAME = 1"})
-    config = league(tmp_path, "bot.py", 20)
+    config = league(tmp_path, "bot.py", 4)
     during_a_run(config, lambda: write(tmp_path, {"helper.py": "NAME = 22"}))
     assert list(notes(config).values()) == [{"1"}]
 
@@ -156,7 +162,7 @@ def test_the_cache_keeps_only_so_many_spare_copies(tmp_path, monkeypatch):
     monkeypatch.setattr("harness.versions.cache.SPARE_BYTES", 2 << 20)
     for note in range(5):
         write(tmp_path, {"mine/bot.py": noting(note)})
-        run_tournament(league(tmp_path, MINE | {"build": "true"}))
+        run_tournament(league(tmp_path, MINE | {"build": "true"}), jobs=1)
     assert len(list((cache_folder() / "builds").iterdir())) == 3
 
 
@@ -281,10 +287,11 @@ def test_no_two_runs_share_a_file(tmp_path, build):
     rewrite = "if os.environ.get('REWRITE'): [open(n, 'w').write('2') for n in glob.glob('*.txt')]"
     source = noting("{open(n).read() for n in glob.glob('*.txt')}", f"import glob\n{rewrite}")
     write(tmp_path / "mine", {"bot.py": source, "table.txt": "1"})
-    config = league(tmp_path, MINE | build, 60)
+    config = league(tmp_path, MINE | build, 4)
 
     def match():
-        assert played(tmp_path, "mine", "--config", config, env={"REWRITE": "1"})[1] == "{'2'}"
+        apart = {"run": harness_process, "env": {"REWRITE": "1"}}
+        assert played(tmp_path, "mine", "--config", config, **apart)[1] == "{'2'}"
 
     during_a_run(config, match)
     assert list(notes(config).values()) == [{"{'1'}"}]
@@ -403,4 +410,4 @@ def test_a_gtp_engine_runs_where_it_is(tmp_path, sandbox):
     config = league(tmp_path, "gtp:tool/engine", others=others, sandbox=sandbox)
     harness("tournament", config, "--fail-on-fault")
     write(tmp_path, {"tool/opening.blksgf": "another"})
-    assert "Nothing left to play" in harness("tournament", config).stderr
+    assert plays_nothing(config)

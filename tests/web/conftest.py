@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support.cli import exported, harness, write_config
+from tests.support.sharing import made_once
 from tests.web.support import MARKUP_DIVISION, MARKUP_NAME, SEED, TALKER
 
 
@@ -30,7 +31,11 @@ class League(NamedTuple):
 @pytest.fixture(scope="session")
 def league(tmp_path_factory):
     """Played once and only read. Its report holds every replay."""
-    folder = tmp_path_factory.mktemp("league")
+    folder = made_once(tmp_path_factory, "web_league", play_and_report)
+    return League(folder / "league.yaml", folder / "site", exported(folder / "league.yaml"))
+
+
+def play_and_report(folder):
     (folder / "talker.py").write_text(TALKER)
     bots = {
         "greedy": "builtin:greedy",
@@ -50,35 +55,50 @@ def league(tmp_path_factory):
     )
     harness("tournament", config)
     harness("report", config, "--output", folder / "site")
-    return League(config, folder / "site", exported(config))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """Not for the session: Playwright's running event loop would be in other tests' way."""
+@pytest.fixture(scope="package")
+def tab():
+    """One tab serves every test, since opening another costs more than most of them do.
+
+    It is not for the session: Playwright's running event loop would be in other tests' way.
+    """
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
+        browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium") or "chromium",
-            args=["--disable-gpu", "--disable-quic"],
+            args=["--disable-gpu", "--disable-software-rasterizer", "--disable-quic"],
         )
+        tab = browser.new_page(has_touch=True)
+        tab.set_default_timeout(60_000)
+        yield tab
 
 
 @pytest.fixture
-def page(browser):
-    """Fails the test on any console error, and on any request that leaves this machine."""
-    page = browser.new_page(has_touch=True)
-    page.set_default_timeout(60_000)
+def page(tab):
+    """A blank page. It fails the test on any console error, and on any request off this machine."""
     problems = []
+
+    def check_message(message):
+        if message.type in ("error", "warning"):
+            problems.append(message.text)
 
     def check_request(request):
         if not request.url.startswith(("file:", "data:", "http://127.0.0.1:")):
             problems.append(request.url)
 
-    page.on("console", lambda m: m.type in ("error", "warning") and problems.append(m.text))
-    page.on("pageerror", lambda error: problems.append(error.stack))
-    page.on("request", check_request)
-    yield page
-    page.close()
+    listeners = {
+        "console": check_message,
+        "pageerror": lambda error: problems.append(error.stack),
+        "request": check_request,
+    }
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.mouse.move(0, 0)
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert problems == []

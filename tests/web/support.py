@@ -36,7 +36,8 @@ for line in sys.stdin:
 
 def open_record(page, record, folder, fragment="", **settings):
     (folder / "match.html").write_text(replay_page(record, **settings))
-    page.goto("about:blank")
+    if page.url != "about:blank":  # A change of the fragment alone would load nothing.
+        page.goto("about:blank")
     page.goto((folder / "match.html").as_uri() + fragment)
 
 

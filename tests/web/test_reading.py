@@ -9,6 +9,7 @@ from harness.match.replay import steps
 from harness.web.addresses import MATCH_LIST, division_path
 from tests.support.cli import harness, needs, write_config
 from tests.support.matches import FakePlayer, house, play
+from tests.support.sharing import made_once
 from tests.support.simulated import League
 from tests.web.support import open_record, serving
 
@@ -83,7 +84,10 @@ def blokus():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """A report with every kind of page, and a folder of feedback."""
-    folder = tmp_path_factory.mktemp("site")
+    return made_once(tmp_path_factory, "long_names", play_and_report) / "site"
+
+
+def play_and_report(folder):
     (folder / "typo.py").write_text("raise SystemExit('the reason')")
     bots = dict(zip(NAMES, ["builtin:greedy", "builtin:random"] * 2, strict=True)) | {
         "typo": "typo.py"
@@ -97,16 +101,19 @@ def site(tmp_path_factory):
     config = write_config(folder, bots, divisions, overall={"art championship": 1, "cup": 2})
     harness("tournament", config)
     harness("report", config, "--output", folder / "site", "--replays", 5)
-    return folder / "site"
 
 
-@pytest.mark.parametrize("width", [320, 390, 1280])
 @pytest.mark.slow
-def test_no_name_is_cut_and_nothing_overlaps(page, site, width):
-    page.set_viewport_size({"width": width, "height": 800})
+def test_no_name_is_cut_and_nothing_overlaps(page, site):
+    widths = [320, 390, 1280]
+    page.set_viewport_size({"width": widths[0], "height": 800})
     for path in sorted(site.rglob("*.html")):
         page.goto(f"{path.as_uri()}#decision=20")
-        assert page.evaluate(FLAWS) == [], path
+        for width in widths:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.evaluate("new Promise(requestAnimationFrame)")  # The page has handled the resize.
+            assert page.evaluate(FLAWS) == [], (path, width)
+        widths.reverse()  # The next page loads at the width that this one ended with.
 
 
 def test_a_phones_match_list_keeps_the_words_of_a_division_whole(page, site):

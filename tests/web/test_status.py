@@ -124,7 +124,7 @@ def test_a_knockout_that_is_held_again_counts_only_its_own_matches(tmp_path):
     fresh.run()
     assert again.board().matches == fresh.board().matches == 32
     del again.bots["b8"]
-    assert "Nothing left to play" in again.run()
+    assert again.plays_nothing()
     assert again.board().standings == first.standings
 
 

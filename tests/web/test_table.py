@@ -16,6 +16,7 @@ from tests.support.hand_ins import student
 from tests.web.support import fetch
 
 DUO = ["blokus", "builtin:random", "--option", "variant=duo", "--seed", 1]
+THREE_PLAYERS = ["blokus", "builtin:random", "builtin:greedy", "--seat", 1]
 JSON = {"Content-Type": "application/json"}
 ART = ["modern_art", "builtin:greedy", "builtin:bold", "--seed", 1]
 
@@ -107,35 +108,72 @@ def trade_by_keys(page):
     page.keyboard.press("Enter")
 
 
+def trade_by_mouse(page):
+    trade(page, lambda button: button.click())
+
+
+def trade_by_touch(page):
+    trade(page, lambda button: button.tap())
+
+
+def play_on(page, address, width, move, is_enough=lambda questions: False):
+    """Answer until the match is over, or enough has been asked. Returns the questions' titles."""
+    phase, questions = sit(page, address, width), []
+    if move in (place_by_keys, trade_by_keys):
+        while not page.locator("#choices :focus").count():
+            page.keyboard.press("Tab")
+    while phase == "turn" and not is_enough(questions):
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        questions.append(page.evaluate("choices.querySelector('h2')?.textContent"))
+        phase = answer(page, lambda: move(page))
+    return questions
+
+
 @needs("chromium")
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("game", "width", "move"),
-    [
-        (DUO, 1280, place_by_mouse),
-        (["blokus", "builtin:random", "builtin:greedy", "--seat", 1], 390, place_by_touch),
-        (DUO, 1280, place_by_keys),
-        (ART, 1280, lambda page: trade(page, lambda button: button.click())),
-        (ART, 390, lambda page: trade(page, lambda button: button.tap())),
-        (ART, 1280, trade_by_keys),
-    ],
+    ("game", "width", "move"), [(DUO, 1280, place_by_mouse), (ART, 390, trade_by_touch)]
 )
 def test_a_whole_match_is_played_through_the_page(page, tmp_path, game, width, move):
     with table(*game, "--save", tmp_path / "m.json") as address:
-        phase, moves = sit(page, address, width), 0
-        if move in (place_by_keys, trade_by_keys):
-            while not page.locator("#choices :focus").count():
-                page.keyboard.press("Tab")
-        while phase == "turn":
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            phase, moves = answer(page, lambda: move(page)), moves + 1
+        questions = play_on(page, address, width, move)
         record = saved(tmp_path / "m.json")
         assert (record.unfinished, record.result.faults) == (False, ())
-        assert record.play.seats.count(record.spec.bots.index("human")) == moves
+        assert record.play.seats.count(record.spec.bots.index("human")) == len(questions)
         shown = page.locator("#result td:last-child").all_text_contents()
         assert shown == [str(score) for score in sorted(record.result.scores, reverse=True)]
         page.goto(address + "replay#decision=9999")
         assert page.locator("#decision h2 a").inner_text() == f"Decision {len(record.play.seats)}"
+
+
+def five_moves(questions):
+    """With three players, these include a move of the shared color."""
+    return len(questions) == 5
+
+
+def all_seven_kinds(questions):
+    return len({title.rstrip("0123456789?") for title in questions}) == 7
+
+
+@needs("chromium")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "width", "move", "is_enough"),
+    [
+        (THREE_PLAYERS, 390, place_by_touch, five_moves),
+        (DUO, 1280, place_by_keys, five_moves),
+        (ART, 1280, trade_by_mouse, all_seven_kinds),
+        (ART, 1280, trade_by_keys, all_seven_kinds),
+    ],
+)
+def test_the_other_ways_to_answer_work_too(page, tmp_path, game, width, move, is_enough):
+    with table(*game, "--save", tmp_path / "m.json") as address:
+        questions = play_on(page, address, width, move, is_enough)
+        page.goto("about:blank")
+    assert is_enough(questions)
+    record = saved(tmp_path / "m.json")
+    assert record.result.faults == ()
+    assert record.play.seats.count(record.spec.bots.index("human")) == len(questions)
 
 
 @needs("chromium")

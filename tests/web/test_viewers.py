@@ -169,8 +169,7 @@ def test_a_game_without_a_viewer_gets_the_plain_one(page, tmp_path, monkeypatch)
     assert scores(page) == [str(score) for score in record.result.scores]
 
 
-def test_another_packages_game_draws_itself(page, tmp_path, third_game, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(third_game))
+def test_another_packages_game_draws_itself(page, tmp_path, with_third_game):
     bots, record = ["builtin:random"] * 3, tmp_path / "match.json"
     result = match_result("lowest_unique", *bots, "--seed", 1, "--save", record)
     last_picks = list(map(str, json.loads(record.read_text())["play"]["actions"][-3:]))

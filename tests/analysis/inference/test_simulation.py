@@ -1,12 +1,14 @@
 import pytest
 
 from benchmarks import simulation
-from benchmarks.simulated import coverage
+from benchmarks.simulated import coverage, nights
 
 
 @pytest.mark.parametrize("part", simulation.PARTS)
 @pytest.mark.slow
-def test_the_quick_simulation_meets_its_targets(part, capsys):
+def test_the_quick_simulation_meets_its_targets(part, monkeypatch, capsys):
+    # The nights are by far the costliest part, and the scenarios between these two add little.
+    monkeypatch.setattr(nights, "QUICK", [nights.QUICK[0], nights.QUICK[-1]])
     assert simulation.main(["--quick", "--only", part]) == 0
     assert "| met |" in capsys.readouterr().out
 
