@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from harness.config.settings import Config, Division
 from harness.errors import UsageError
-from harness.runs.seating import has_every_table
 from harness.seeds import derive
-from harness.storage.rows import Submission, Threshold
+from harness.storage.rows import Submission
 from harness.versions.snapshot import Snapshot
 
 
@@ -34,7 +33,9 @@ def as_closing_run(config: Config, digest: str) -> Config:
 
 
 def with_gauntlets(config: Config) -> Config:
-    """Add a gauntlet for each threshold whose bot would not meet every entrant equally often.
+    """Add a gauntlet against each threshold's bot, unless the threshold's division is one.
+
+    Each entrant then plays that bot `matches_per_bot` times, whatever the size of the class.
 
     Raises UsageError if a threshold's bot is disqualified, or a division has the gauntlet's name.
     """
@@ -48,7 +49,7 @@ def with_gauntlets(config: Config) -> Config:
         )
         if threshold.beats in config.contest.disqualified:
             raise UsageError(f"thresholds: {threshold.beats} is disqualified; name another bot")
-        if not graded or _all_meet(division, threshold, graded):
+        if not graded or _is_gauntlet_against(division, threshold.beats):
             continue
         if name in divisions:
             raise UsageError(f"thresholds: rename the division called {name}")
@@ -66,12 +67,6 @@ def with_gauntlets(config: Config) -> Config:
     return config._replace(divisions=(*config.divisions, *added.values()), contest=contest)
 
 
-def _all_meet(division: Division, threshold: Threshold, graded: tuple[str, ...]) -> bool:
-    """Whether a division seats each of the `graded` bots with a threshold's bot equally often."""
-    if threshold.beats not in division.bots:
-        return False
-    if division.format == "gauntlet":
-        challengers = set(division.challengers)
-        return threshold.beats not in challengers and challengers.issuperset(graded)
-    is_complete = has_every_table(len(division.bots), division.conditions.players)
-    return division.format == "round_robin" and is_complete
+def _is_gauntlet_against(division: Division, bot: str) -> bool:
+    """Whether a division is a gauntlet whose challengers face this bot and no other."""
+    return division.format == "gauntlet" and set(division.bots) - set(division.challengers) == {bot}
