@@ -6,17 +6,22 @@ from typing import Any
 
 from harness.analysis.leaderboard import Leaderboard
 from harness.config.settings import Config, Division
-from harness.contest.class_list import POINTS_POSSIBLE, ClassList
+from harness.contest.class_list import POINTS_POSSIBLE, TEAM_COLUMNS, ClassList
 from harness.contest.downloads import CANVAS, MOODLE, Person
 from harness.contest.entrants import Roll
 from harness.contest.standings import OverallStanding, Overview, points_of_rank
 from harness.errors import UsageError
-from harness.spreadsheets import csv_table
+from harness.spreadsheets import Row, Table, csv_table
 from harness.storage.rows import StoredContest
-from harness.text import counted, name_key
+from harness.text import counted, listed, name_key, shorten
 
 _Cells = dict[str, Any]  # By the column's heading.
 _READ_ONLY = "(read only)"  # Canvas would take any other column for a new assignment.
+# Canvas imports a file only if it begins with these columns, or those that it exported.
+_CANVAS_STUDENT_COLUMNS = (
+    *("student", "lastname", "firstname", "id", "sis_user_id", "sis_login_id"),
+    *("integration_id", "root_account", "section"),
+)
 
 
 def _most_points(config: Config) -> float:
@@ -25,22 +30,88 @@ def _most_points(config: Config) -> float:
 
 
 def check_gradable(config: Config, roll: Roll) -> None:
-    """Raise UsageError if the config gives no points, or more than Moodle's worksheet allows."""
+    """Raise UsageError if the config gives no points, or they do not fit the platform's assignment.
+
+    They do not if the assignment has another maximum, or if several have the config's name.
+    """
     most = _most_points(config)
     if not most:
         raise UsageError(f"{config.path} gives no points; add `overall` or `thresholds`")
     class_list = roll.class_list
-    if not class_list or class_list.platform != MOODLE:
+    if not class_list:
         return
-    column = class_list.table.column("maximum_grade")
-    if column is None:
-        return
-    limit = class_list.table.rows[0].cells[column].replace(",", ".")
-    if re.fullmatch(r"\d+(\.\d+)?", limit) and float(limit) < round(most, 4):
+    maximum = _listed_maximum(class_list, config.name)
+    # Both platforms write two decimals, with a point or a comma.
+    if maximum and f"{most:.2f}" != _with_two_decimals(maximum):
+        title = POINTS_POSSIBLE if class_list.platform == CANVAS else "Maximum Grade"
         raise UsageError(
-            f"{config.path} gives up to {most:g} points, and the Maximum Grade in "
-            f"{class_list.path} is {float(limit):g}; make them agree"
+            f"{config.path} gives up to {most:g} points, and the {title} in {class_list.path} "
+            f"is {shorten(maximum)}; change the config's points, or change the assignment in "
+            f"{class_list.platform} and download that file again"
         )
+
+
+def _listed_maximum(class_list: ClassList, name: str) -> str:
+    """Return the cell that has the assignment's maximum, or "" if the list has none."""
+    table = class_list.table
+    if class_list.platform == CANVAS:
+        column = _canvas_assignment(class_list, name)
+        rows = [cells for _, cells in table.rows if _is_points_possible(cells)]
+    elif class_list.platform == MOODLE:
+        column = table.column("maximum_grade")
+        rows = [cells for _, cells in table.rows]
+    else:
+        return ""
+    return rows[0][column] if rows and column is not None else ""
+
+
+def _with_two_decimals(cell: str) -> str | None:
+    try:
+        return f"{float(cell.replace(',', '.')):.2f}"
+    except ValueError:
+        return None
+
+
+def _canvas_assignment(class_list: ClassList, name: str) -> int | None:
+    """Return the column of the assignment with this name. Raises UsageError if it has several."""
+    header = class_list.table.header
+    # Canvas writes an assignment's id after its name.
+    fitting = [cell for cell in header if re.fullmatch(rf"{re.escape(name)}( \(\d+\))?", cell)]
+    if len(fitting) > 1:
+        raise UsageError(
+            f"{class_list.path} has the assignments {listed(fitting, most=4)}; "
+            "remove the columns that are not the contest's"
+        )
+    return header.index(fitting[0]) if fitting else None
+
+
+def _is_points_possible(cells: list[str]) -> bool:
+    return cells[0].lower() == POINTS_POSSIBLE.lower()
+
+
+def _for_canvas(class_list: ClassList, name: str, most: float) -> ClassList:
+    """Cut Canvas's export down to what may be imported again, with a row of Points Possible.
+
+    An import would write old values over the present ones in other assignments, in override scores
+    and in columns of notes. Notes look like any column that the organizer has added, so of those
+    only the aliases and teams stay.
+    """
+    table = class_list.table
+    assignment = _canvas_assignment(class_list, name)
+    keys = [name_key(cell) for cell in table.header]
+    # By the index of each column that stays: its Points Possible.
+    possible = {index: "" for index, key in enumerate(keys) if key in _CANVAS_STUDENT_COLUMNS}
+    possible[0] = POINTS_POSSIBLE
+    for index, key in enumerate(keys):
+        if index == assignment:
+            possible[index] = str(most)
+        elif key in ("alias", *TEAM_COLUMNS):
+            possible[index] = _READ_ONLY
+    rows = [Row(0, list(possible.values()))]
+    for line, cells in table.rows:
+        if line in class_list.people:
+            rows.append(Row(line, [cells[index] for index in possible]))
+    return class_list._replace(table=Table([table.header[index] for index in possible], rows))
 
 
 class Gradebook:
@@ -91,6 +162,9 @@ class Gradebook:
 
         If the list has a column from which its platform reads the points, they go there instead.
         """
+        most = _rounded(_most_points(self._config))
+        if class_list.platform == CANVAS:
+            class_list = _for_canvas(class_list, self._config.name, most)
         bot_of: dict[Person, str] = {}
         for bot, contestant in self._roll.contestants.items():
             bot_of |= dict.fromkeys(contestant.people, bot)
@@ -100,26 +174,18 @@ class Gradebook:
         header = _extended_header(class_list.table.header, titles)
         first_added = len(class_list.table.header)
         rows = []
-        possible_row = None
         for line, cells in class_list.table.rows:
             row: list[Any] = [*cells, *[None] * len(added)]
             if line in class_list.people:
                 grade = grades[bot_of[class_list.people[line]]]
-                grade = grade | {"late": grade["late"] or _is_late(class_list, cells)}
+                if grade["late"] is None:
+                    grade = grade | {"late": _is_late_in_worksheet(class_list, cells)}
                 row[first_added:] = [grade[each] for each in added]
                 if points_column is not None:
                     row[points_column] = grade["points"]
-            elif cells[0].lower() == POINTS_POSSIBLE.lower():
-                possible_row = row
+            else:  # It is Canvas's row of Points Possible.
+                row[first_added:] = [most if each == "points" else _READ_ONLY for each in added]
             rows.append(row)
-        if class_list.platform == CANVAS:
-            if possible_row is None:
-                possible_row = [POINTS_POSSIBLE, *[None] * (len(header) - 1)]
-                rows.insert(0, possible_row)
-            most = _rounded(_most_points(self._config))
-            possible_row[first_added:] = [
-                most if each == "points" else _READ_ONLY for each in added
-            ]
         return header, rows
 
     def _points_column(self, class_list: ClassList) -> tuple[str, int | None]:
@@ -128,10 +194,7 @@ class Gradebook:
             return "Grade", class_list.table.column("grade")
         if class_list.platform != CANVAS:
             return "points", None
-        name = self._config.name
-        # Canvas writes an assignment's id after its name.
-        assignments = [re.sub(r" \(\d+\)$", "", cell) for cell in class_list.table.header]
-        return name, assignments.index(name) if name in assignments else None
+        return self._config.name, _canvas_assignment(class_list, self._config.name)
 
     def _grade(self, standing: OverallStanding) -> _Cells:
         submission = self._submissions.get(standing.bot)
@@ -148,11 +211,20 @@ class Gradebook:
             cells[f"{threshold.title} share"] = result.share if result else None
             cells[f"{threshold.title} points"] = _rounded(result.points if result else 0)
         return cells | {
-            "late": bool(submission and submission.is_late),
+            "late": self._is_late_in_download(standing.bot),
             "reason": "; ".join(self._reasons(standing)),
             "bot": standing.bot,
             "version": submission.playing if submission else None,
         }
+
+    def _is_late_in_download(self, bot: str) -> bool | None:
+        """Whether Canvas marks a bot's hand-in as late. It is None for any other source."""
+        contestant = self._roll.contestants.get(bot)
+        if not contestant:
+            return None
+        if self._submissions[bot].is_late:
+            return True
+        return False if {each.platform for each in contestant.hand_ins} == {CANVAS} else None
 
     def _ranges_of_parts(self, standing: OverallStanding) -> Iterator[tuple[float, float]]:
         """Yield the ends of the 95% range of the points for each division and each threshold."""
@@ -222,10 +294,16 @@ def _extended_header(header: list[str], titles: list[str]) -> list[str]:
     return header + [f"contest {title}" if name_key(title) in taken else title for title in titles]
 
 
-def _is_late(class_list: ClassList, cells: list[str]) -> bool:
-    """Whether a row of Moodle's worksheet has a status such as "Submitted - 2 hours late"."""
+def _is_late_in_worksheet(class_list: ClassList, cells: list[str]) -> bool | None:
+    """Whether a row of Moodle's worksheet has a status such as "Submitted - 2 hours late".
+
+    It is None for any other list, and if the worksheet knows of no submission.
+    """
     column = class_list.table.column("status") if class_list.platform == MOODLE else None
-    return column is not None and bool(re.search(r"\blate\b", cells[column]))
+    status = "" if column is None else cells[column]
+    if re.search(r"\blate\b", status):
+        return True
+    return False if status.startswith("Submitted") else None
 
 
 def _rounded(points: float) -> float:
