@@ -212,7 +212,8 @@ def _npm_that_starts_nothing(place: Path) -> list[str]:
         raise HarnessError("a submission lists Node packages, and npm is not installed")
     guard = place / "guard.cjs"
     guard.write_text(_NODE_THAT_STARTS_NOTHING)
-    options = f"{os.environ.get('NODE_OPTIONS', '')} --require {guard}"
+    quoted = json.dumps(str(guard), ensure_ascii=False)  # Node splits its options at spaces.
+    options = f"{os.environ.get('NODE_OPTIONS', '')} --require {quoted}"
     npm = ["env", f"NODE_OPTIONS={options}", "npm", "--no-update-notifier", "--loglevel=error"]
     (place / NODE_LIST).write_text(json.dumps({"scripts": {"probe": "exit 0"}}))
     try:
