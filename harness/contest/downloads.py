@@ -7,7 +7,8 @@ platform's way. Any other entry is a plain hand-in, which is named after its fil
 import os
 import re
 import zipfile
-from collections import defaultdict
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime
@@ -26,6 +27,7 @@ from harness.contest.file_names import (
     name_of,
     readable_name,
 )
+from harness.contest.layout import files_below
 from harness.errors import UsageError
 from harness.seeds import derive
 
@@ -72,8 +74,8 @@ class Download(NamedTuple):
 def list_hand_ins(folder: Path, private: Collection[Path]) -> list[HandIn]:
     """List a folder's hand-ins. The `private` files, such as the class list, are passed over.
 
-    Raises UsageError if the folder or a Gradescope export cannot be read, or if the only download
-    is still zipped.
+    Raises UsageError if the folder or a Gradescope export cannot be read, or if a zipped download
+    has files that have not been unpacked.
     """
     entries = [path for path in _entries(folder) if path not in private]
     # The folder may itself be an export.
@@ -86,14 +88,16 @@ def list_hand_ins(folder: Path, private: Collection[Path]) -> list[HandIn]:
         download = platform([path for path in candidates if path not in taken])
         hand_ins += download.hand_ins
         taken |= download.taken
-    has_download = bool(taken)
     for path in candidates:
         if path in taken:
             continue
-        if _is_packed_download(path):
-            if not has_download:
-                raise UsageError(f"{path} is a whole download; unpack it into that folder")
-        elif not (has_download and path.suffix.lower() in _LIST_SUFFIXES):
+        if members := _members_of_download(path):
+            if not _are_unpacked(members, taken):
+                raise UsageError(
+                    f"{path} is a whole download; unpack it into that folder, "
+                    "or remove it if it is out of date"
+                )
+        elif not (taken and _is_list(path)):
             hand_ins.append(plain_hand_in(path))
     return hand_ins
 
@@ -135,6 +139,10 @@ def _may_be_handed_in(path: Path) -> bool:
     return is_source(path) or is_archive(path.name) or not path.name.startswith(".")
 
 
+def _is_list(path: Path) -> bool:
+    return path.suffix.lower() in _LIST_SUFFIXES
+
+
 def _entries_if_any(folder: Path) -> list[Path]:
     with suppress(UsageError):
         return _entries(folder)
@@ -146,9 +154,25 @@ def _unwrap_download(path: Path) -> list[Path]:
     if owner_in(path.name) or _holds_a_link(path):
         return [path]
     inside = _entries_if_any(path)
-    if inside and all(_is_platform_entry(entry.name) for entry in inside):
-        return inside
-    return [path]
+    names = [readable_name(entry.name) for entry in inside]
+    return inside if _is_download(path.name, names) else [path]
+
+
+def _is_download(name: str, entries: Collection[str]) -> bool:
+    """Whether a folder or a zip with this name and these entries is Canvas's or Moodle's download.
+
+    A student's own `bot_2024_11_05.py` is named in Canvas's way too. So Canvas's entries must be of
+    several people, unless the download has the name that Canvas gave it.
+    """
+    others = [entry for entry in entries if not _MOODLE_ENTRY.fullmatch(entry)]
+    matches = [_CANVAS_FILE.fullmatch(each) or _CANVAS_TEXT.fullmatch(each) for each in others]
+    if not entries or None in matches:
+        return False
+    if len(others) < len(entries) or name.lower().startswith("submissions"):
+        return True
+    names = {match["name"] for match in matches if match}
+    ids = {match["id"] for match in matches if match}
+    return len(ids) > 1 and (len(names) > 1 or names == {"anon"})
 
 
 def _holds_a_link(folder: Path) -> bool:
@@ -160,20 +184,40 @@ def _holds_a_link(folder: Path) -> bool:
     return any(map(os.path.islink, _entries_if_any(folder)))
 
 
-def _is_platform_entry(name: str) -> bool:
-    return bool(owner_in(name) or _CANVAS_TEXT.fullmatch(name))
-
-
-def _is_packed_download(path: Path) -> bool:
+def _members_of_download(path: Path) -> list[zipfile.ZipInfo]:
+    """List the files of a zip that is a whole download. The list is empty for any other path."""
     if path.suffix.lower() != ".zip" or not os.path.isfile(path):
-        return False
+        return []
     # A damaged zip is reported later, when it is read as a hand-in.
     with suppress(Exception), zipfile.ZipFile(path) as archive:
-        members = [PurePath(name) for name in archive.namelist()]
-        if any(member.name == _GRADESCOPE_LIST for member in members):
-            return True
-        return bool(members) and all(_is_platform_entry(member.parts[0]) for member in members)
-    return False
+        files = {PurePath(each.filename): each for each in archive.infolist() if not each.is_dir()}
+        files = {name: each for name, each in files.items() if not any(map(is_clutter, name.parts))}
+
+        def entries_of(folder: PurePath) -> set[str]:
+            inside = [name for name in files if name.is_relative_to(folder)]
+            return {name.relative_to(folder).parts[0] for name in inside}
+
+        exports = [name.parent for name in files if name.name == _GRADESCOPE_LIST]
+        is_export = bool(exports) and _is_export(entries_of(min(exports)))
+        if is_export or _is_download(path.name, entries_of(PurePath())):
+            return list(files.values())
+    return []
+
+
+def _are_unpacked(members: list[zipfile.ZipInfo], entries: Collection[Path]) -> bool:
+    """Whether the contents of all these members of a zip are at or below the entries.
+
+    Names are not compared, since the programs that unzip decode them in different ways.
+    """
+    wanted = Counter((member.file_size, member.CRC) for member in members)
+    sizes = {size for size, _ in wanted}
+    for entry in entries:
+        for path in files_below(entry) or [entry]:
+            with suppress(OSError):
+                if path.is_file() and path.stat().st_size in sizes:
+                    contents = path.read_bytes()
+                    wanted[len(contents), zlib.crc32(contents)] -= 1
+    return max(wanted.values()) <= 0
 
 
 def _name_with_id(match: re.Match[str]) -> str:
@@ -262,10 +306,19 @@ _GRADESCOPE_LIST = "submission_metadata.yml"
 
 def _gradescope(entries: list[Path]) -> Download:
     """Take the folders that are Gradescope exports."""
-    exports = [path for path in entries if os.path.isfile(path / _GRADESCOPE_LIST)]
-    exports = [path for path in exports if not _holds_a_link(path)]
+    exports = [
+        path
+        for path in entries
+        if _is_export([entry.name for entry in _entries_if_any(path)]) and not _holds_a_link(path)
+    ]
     submissions = [each for export in exports for each in _submissions_of(export)]
     return Download(_latest_of(submissions), set(exports))
+
+
+def _is_export(entries: Collection[str]) -> bool:
+    """Whether a folder's entries are Gradescope's list, and its submissions if there are any."""
+    has_submissions = any(re.fullmatch(r"submission_\d+", entry) for entry in entries)
+    return _GRADESCOPE_LIST in entries and (has_submissions or len(entries) == 1)
 
 
 def _gradescope_export(folder: Path) -> Download | None:
@@ -343,12 +396,18 @@ def _latest_of(submissions: list[HandIn]) -> list[HandIn]:
 
 
 def _classroom(entries: list[Path]) -> Download:
-    """Take the folders that `gh classroom clone student-repos` makes."""
+    """Take the folders that `gh classroom clone student-repos` makes.
+
+    Whatever else has been put into one of them is a plain hand-in.
+    """
     hand_ins = []
     taken = set()
     for path in entries:
-        if clone := _classroom_clone(path):
+        clone = _classroom_clone(path)
+        if clone and not _holds_a_link(path):
+            others = [entry for entry in _entries(path) if entry not in clone.taken]
             hand_ins += clone.hand_ins
+            hand_ins += [plain_hand_in(entry) for entry in others if not _is_list(entry)]
             taken.add(path)
     return Download(hand_ins, taken)
 

@@ -179,11 +179,12 @@ def _group_by_class_list(
     }
     unmatched = []
     for hand_in, lines in zip(hand_ins, owners, strict=True):
+        files = listed(hand_in.originals, most=3)
         if lines:
             members = group_of[min(lines)]
             groups[min(members)].hand_ins.append(hand_in)
+            unmatched += [f"{each.name}'s copy of {files}" for each in matcher.strangers(hand_in)]
         else:
-            files = listed(hand_in.originals, most=3)
             unmatched.append(files if hand_in.name in files else f"{hand_in.name} ({files})")
     return [(_name_of(contestant), contestant) for contestant in groups.values()], unmatched
 
@@ -227,6 +228,12 @@ class _Matcher:
             if lines := self._find(Person(name, (name,)), platform=""):
                 return lines
         return set()
+
+    def strangers(self, hand_in: HandIn) -> list[Person]:
+        """List the submitters of a joint hand-in who fit nobody on the list, or several."""
+        if len(hand_in.people) < 2:
+            return []
+        return [person for person in hand_in.people if not self._find(person, hand_in.platform)]
 
     def _find(self, person: Person, platform: str) -> set[int]:
         """Return the team or the one person that a submitter is. docs/entrants.md has the rule."""
