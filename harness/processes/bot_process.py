@@ -8,7 +8,7 @@ import signal
 import subprocess
 from contextlib import suppress
 from time import monotonic, monotonic_ns
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -20,12 +20,10 @@ from harness.processes import sandbox, tree
 from harness.processes.load import CpuUse, is_busy
 from harness.processes.pipes import Pipes
 
-if TYPE_CHECKING:
-    from harness.processes.supervisor import Supervisor
-
 TRACE_LOGGER = "harness.trace"
 TRACE = 5  # The level at which it gets every line to and from the bots.
-_log, _trace = logging.getLogger(__name__), logging.getLogger(TRACE_LOGGER)
+_log = logging.getLogger(__name__)
+_trace = logging.getLogger(TRACE_LOGGER)
 
 
 class Program(Struct, frozen=True):
@@ -63,25 +61,52 @@ _BROKEN_PROGRAM = (
 )
 
 
+class Supervision(Protocol):
+    """What a process needs of the `Supervisor` that started it."""
+
+    next_patrol: int  # In the time of `monotonic_ns`.
+    stalls: int
+
+    def patrol(self) -> None:
+        """Check the processes against their limits."""
+
+    def pause_others(self, process: "BotProcess") -> None:
+        """Give this process the cores to itself."""
+
+    def resume_idle_copies(self, process: "BotProcess") -> None:
+        """Resume the idle processes of the same command."""
+
+    def forget(self, process: "BotProcess") -> None:
+        """Drop a process that has ended."""
+
+
 class BotProcess:
-    def __init__(self, program: Program, supervisor: "Supervisor") -> None:
-        self.program, self._supervisor = program, supervisor
+    """A bot's process, which is started when this is made. Only a `Supervisor` makes one.
+
+    Making one raises BotFault if the program cannot be started, and HarnessError if that is the
+    machine's fault.
+    """
+
+    def __init__(self, program: Program, supervisor: Supervision) -> None:
+        self.program = program
+        self._supervisor = supervisor
         self.last_id = 0
         self.deals_seen: set[str] = set()
-        self.matches = 0  # Those that it has been seated in.
+        self.matches = 0  # How many it has been seated in.
         self.match_is_over = False
         self.reusable = False
         self.exit_seconds = EXIT_GRACE_SECONDS
         self.resident_bytes = 0
         self.start_seconds = 0.0  # From its launch to its first reply.
-        self.paused: list[int] = []
+        self.paused: list[int] = []  # The ids to send SIGCONT to. Empty while it runs.
         self.ended = False
         self._over_limit: BotFault | None = None
         self._launched = monotonic()
         self._process = _launch(program)
         self.pid = self._process.pid
         _log.debug("started %s as process %d: %s", program.name, self.pid, program.argv[-8:])
-        self._is_traced, self._seat = _trace.isEnabledFor(TRACE), 0
+        self._is_traced = _trace.isEnabledFor(TRACE)
+        self._seat = 0
         self.pipes = Pipes(self._process, program.root)
         self._only_stdout_ready = [(self.pipes.stdout, select.POLLIN)]
 
@@ -91,6 +116,10 @@ class BotProcess:
             self.exit_seconds = max(EXIT_GRACE_SECONDS, startup_ms / 1000)
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        """Send a message and return the answer, or raise BotFault.
+
+        If a reused process fails to answer `start`, it is ended, and this raises StaleProcess.
+        """
         # A reused process's ids go on counting from its earlier matches.
         message.id = self.last_id = self.last_id + 1
         if type(message) is Start:
@@ -113,6 +142,7 @@ class BotProcess:
         return Answer(reply, micros, line)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
+        """Send the `end` message. `reuse` says whether the bot offered to play again."""
         self.send_last(encode(message), reuse)
 
     def _trace_line(self, arrow: str, line: bytes) -> None:
@@ -149,7 +179,9 @@ class BotProcess:
 
     def _await_reply(self, started: int, limit_micros: int, starting: bool) -> tuple[bytes, int]:
         pipes, supervisor = self.pipes, self._supervisor
-        woke, stalls, exited = started, 0, False
+        woke = started
+        stalls = 0
+        exited = False
         before: CpuUse | None = None  # Taken once the decision is no longer a quick one.
         while True:
             slept_from, woke = woke, monotonic_ns()
@@ -157,7 +189,8 @@ class BotProcess:
             if overslept > _STALL_NANOS and before:  # The bot's own threads may be the cause.
                 overslept = min(overslept, CpuUse.of(self.pid).idle_since(before))
             if overslept > _STALL_NANOS:
-                started += overslept if stalls < _STALLS_FORGIVEN else 0
+                if stalls < _STALLS_FORGIVEN:
+                    started += overslept  # The time that the machine stalled is not the bot's.
                 stalls += 1
                 supervisor.stalls += 1
             micros = (woke - started) // 1000
@@ -167,7 +200,8 @@ class BotProcess:
                 raise self._over_limit
             if micros > limit_micros:
                 raise self._timeout(limit_micros, stalls > 0 or self._was_starved(before))
-            if not pipes.unsent and (line := pipes.take_line()) is not None:
+            line = None if pipes.unsent else pipes.take_line()
+            if line is not None:
                 if self._is_traced:
                     self._trace_line("←", line)
                 return line, micros
@@ -179,7 +213,7 @@ class BotProcess:
                 supervisor.pause_others(self)
                 before = CpuUse.of(self.pid)
             if starting and micros > _SLOW_START_MICROS:
-                supervisor.wake_twins(self)
+                supervisor.resume_idle_copies(self)
                 starting = False
             longest_ms = _QUICK_MS if before is None else _TICK_MS
             if not pipes.pump(min(longest_ms, (limit_micros - micros) / 1000)):
@@ -187,7 +221,7 @@ class BotProcess:
                 exited = self._process.poll() is not None and not pipes.pump(0)
 
     def _was_starved(self, before: CpuUse | None) -> bool:
-        """Whether other programs kept it from running for over a quarter of the time since."""
+        """Whether other programs kept the bot waiting for over a quarter of the time measured."""
         now = CpuUse.of(self.pid)
         if before is None or now.starved_since(before) < (now.at - before.at) / 4:
             return False
@@ -200,26 +234,32 @@ class BotProcess:
             return self._crash("closed its stdin")
         if pipes.unsent:
             advice = "it is not reading its stdin"
+        elif b"\n" in pipes.received.lstrip():
+            advice = "one came just after that"
         elif pipes.received.strip():
             advice = "it had written part of a line: end each reply with a newline, and flush"
         else:
             advice = "if it did answer, it must flush stdout after each line"
         allowed = f"{limit_micros // 1000:,} ms"
-        return BotFault("timeout", f"no reply in {allowed}; {advice}", self._partial(), stalled)
+        return BotFault(
+            "timeout", f"no reply in {allowed}; {advice}", self._partial_line(), stalled
+        )
 
     def _crash(self, if_still_running: str) -> BotFault:
-        partial = self._partial()
+        partial = self._partial_line()
         self.await_exit(monotonic() + EXIT_GRACE_SECONDS)
         if self._over_limit:
             return self._over_limit
         status, signal_name, _ = self._exit_info()
         if signal_name:
             cause = f"was ended by {signal_name}"
+        elif status is None:
+            cause = if_still_running
         else:
-            cause = if_still_running if status is None else f"exited with status {status}"
+            cause = f"exited with status {status}"
         return BotFault("crash", f"{cause} while it owed a reply", partial)
 
-    def _partial(self) -> bytes | None:
+    def _partial_line(self) -> bytes | None:
         return bytes(self.pipes.received[:2000]).strip().partition(b"\n")[0] or None
 
     def send_last(self, line: bytes, reuse: bool) -> None:
@@ -238,6 +278,7 @@ class BotProcess:
         self.reusable = reuse and not (pipes.unsent or pipes.stdin_broken or self._over_limit)
 
     def stop(self) -> ExitInfo:
+        """End the process after a fault, and return how it exited and the end of its log."""
         exit_info = ExitInfo() if self._over_limit else self._exit_info()
         self.end()
         return exit_info._replace(stderr=self.pipes.log.tail())
@@ -253,18 +294,24 @@ class BotProcess:
         return ExitInfo(signal=f"signal {-status}") if status < 0 else ExitInfo(exit_status=status)
 
     def pause(self) -> None:
+        """Stop the process and its descendants from running, until `resume`."""
         if self._process.returncode is None:
             self.paused = tree.pause(self.pid)
 
     def resume(self) -> None:
+        """Let the process run again, if it was paused."""
         tree.send(self.paused, signal.SIGCONT)
         self.paused = []
 
     def enforce_limits(self, memory: int) -> None:
-        """End the bot if it is over a limit. It is a fault once the bot owes a reply."""
+        """Kill the bot if it holds more than `memory` bytes, or has too many processes.
+
+        The fault is raised when the bot next owes a reply.
+        """
         if self._process.returncode is not None or self._over_limit:
             return
-        members, in_files = tree.members(self.pid), 0
+        members = tree.members(self.pid)
+        in_files = 0
         if self.program.sandboxed:
             in_files = sandbox.bytes_in_memory_files(members)
         self.resident_bytes = tree.resident_bytes(members, in_files, memory)
@@ -278,12 +325,13 @@ class BotProcess:
             tree.kill(self.pid)
 
     def ask_to_exit(self) -> None:
+        """Close the bot's stdin, which tells it to exit."""
         if not self.ended:
             self.resume()
             self.pipes.close_stdin()
 
     def await_exit(self, deadline: float) -> bool:
-        """Wait, in the time of `monotonic`, keeping its log. Returns whether it has exited."""
+        """Wait for the bot to exit until that `monotonic` time. Return whether it has."""
         wait_ms = 0.25
         while self._process.poll() is None and monotonic() < deadline:
             if monotonic_ns() >= self._supervisor.next_patrol:

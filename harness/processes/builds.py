@@ -15,7 +15,7 @@ from harness.processes import tree
 from harness.processes.keeper import GuardedProcess
 from harness.processes.pipes import CappedLog
 
-_LOOK_SECONDS = 0.05
+_CHECK_SECONDS = 0.05
 
 
 class BuildError(UsageError):
@@ -30,16 +30,19 @@ def run_build(argv: Sequence[str], cwd: str, folder: Path, most_bytes: int) -> N
     """Run a command that writes below `folder`, or raise BuildError with its output.
 
     It may hold `most_bytes` of memory, and add as much to the disk, or half of what is free there.
+    Going over one of those limits, or that of time, raises BuildOverLimit.
     """
-    at_first = _size_of(folder)
+    size_before = _size_of(folder)
     room = min(most_bytes, shutil.disk_usage(folder).free // 2)
-    output, deadline = CappedLog(), monotonic() + limits.BUILD_SECONDS
+    output = CappedLog()
+    deadline = monotonic() + limits.BUILD_SECONDS
     build = GuardedProcess(argv, cwd=cwd, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
     assert build.process.stdout
-    pipe, next_look = build.process.stdout.fileno(), monotonic() + _LOOK_SECONDS
+    pipe = build.process.stdout.fileno()
+    next_check = monotonic() + _CHECK_SECONDS
 
-    def excess() -> str:
-        if _size_of(folder) - at_first > room:
+    def exceeded_limit() -> str:
+        if _size_of(folder) - size_before > room:
             return f"wrote more than the limit of {room >> 20:,} MB"
         if tree.resident_bytes(tree.members(build.process.pid), 0, most_bytes) > most_bytes:
             return f"held more than the limit of {most_bytes >> 20:,} MB of memory"
@@ -50,14 +53,15 @@ def run_build(argv: Sequence[str], cwd: str, folder: Path, most_bytes: int) -> N
     problem, is_over = "", False
     try:
         while not (problem or is_over):
-            if select.select([pipe], [], [], _LOOK_SECONDS)[0]:
+            if select.select([pipe], [], [], _CHECK_SECONDS)[0]:
                 data = os.read(pipe, 1 << 16)
                 output.add(data)
                 is_over = not data
-            if is_over or monotonic() > next_look:
-                began, problem = monotonic(), excess()
+            if is_over or monotonic() > next_check:
+                began = monotonic()
+                problem = exceeded_limit()
                 # However many files it has, looking at them takes a small share of the time.
-                next_look = monotonic() + max(_LOOK_SECONDS, 5 * (monotonic() - began))
+                next_check = monotonic() + max(_CHECK_SECONDS, 5 * (monotonic() - began))
         if not problem and build.process.wait():
             status = build.process.returncode
             raise BuildError(f"failed with status {status}\n{output.take()}".rstrip())

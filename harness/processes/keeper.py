@@ -1,7 +1,8 @@
-"""Runs a command so that nothing it starts can outlive it, or the process that asked for it.
+"""Runs a command so that nothing it starts can outlive it, or the process that called for it.
 
-A small process, the keeper, stands between the two. It adopts whatever the command leaves behind,
-and it holds a pipe, the lifeline, which closes even if the asker is ended by SIGKILL.
+A small process, the keeper, stands between the caller and the command. It adopts whatever the
+command leaves behind. It also reads a pipe, the lifeline, which closes even if the caller is ended
+by SIGKILL.
 """
 
 import gc
@@ -36,29 +37,30 @@ class GuardedProcess:
         stdout: int = subprocess.PIPE,
         stderr: int | None = None,
     ) -> None:
-        far_end, near_end = os.pipe()
-        self._lifeline = os.fdopen(near_end, "wb")
+        read_end, write_end = os.pipe()
+        self._lifeline = os.fdopen(write_end, "wb")
         try:
             self.process = subprocess.Popen(
-                [*PYTHON_MODULE, __name__, str(far_end), *argv],
+                [*PYTHON_MODULE, __name__, str(read_end), *argv],
                 cwd=cwd,
-                env=os.environ,  # Without what the command line set for itself alone.
+                env=os.environ,  # Without the variables that the CLI set for itself alone.
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                pass_fds=[far_end],
+                pass_fds=[read_end],
                 start_new_session=True,
             )
         finally:
-            os.close(far_end)
+            os.close(read_end)
 
     def cut_off(self) -> None:
         """Begin to end the command and all its descendants."""
-        # Closing is not enough if the asker has forked, since its children hold the pipe too.
+        # Closing is not enough if the caller has forked, since its children hold the pipe too.
         with suppress(OSError, ValueError), self._lifeline:
             self._lifeline.write(b"!")
 
     def end(self) -> None:
+        """End the command and all its descendants, wait for that, and close the pipes."""
         self.cut_off()
         self.process.wait()
         for pipe in (self.process.stdin, self.process.stdout):
@@ -67,11 +69,11 @@ class GuardedProcess:
                     pipe.close()
 
 
-def _as_a_shell_would(status: int) -> int:
+def _shell_status(status: int) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _become(argv: list[str]) -> NoReturn:
+def _run_command(argv: list[str]) -> NoReturn:
     """Turn this process, which is a fork of the keeper, into the command."""
     tree.die_with_parent(signal.SIGTERM)
     if argv[0] == "-m":
@@ -86,11 +88,12 @@ def _become(argv: list[str]) -> NoReturn:
 
 def _keep(lifeline: int, argv: list[str]) -> int:
     tree.adopt_orphans()
-    if not (command := os.fork()):
+    command = os.fork()
+    if command == 0:
         os.close(lifeline)
-        _become(argv)
+        _run_command(argv)
     is_over = threading.Event()
-    # The asker must see these close when the command ends.
+    # The caller must see these close when the command ends.
     os.close(0)
     os.close(1)
 
@@ -107,7 +110,7 @@ def _keep(lifeline: int, argv: list[str]) -> int:
     status = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])
     is_over.set()
     tree.kill_adopted()
-    return _as_a_shell_would(status)
+    return _shell_status(status)
 
 
 if __name__ == "__main__":

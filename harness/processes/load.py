@@ -9,46 +9,55 @@ from harness.processes import tree
 
 _TICK_NANOS = 10**9 // os.sysconf("SC_CLK_TCK")
 _PROBE_NANOS = 50_000_000
-_IGNORED_SIGNALS = 30  # The index of that field in /proc/PID/stat, after the name.
+# Fields of /proc/PID/stat, counted from the one after the name.
+_OWN_TIMES = slice(11, 13)
+_CHILDREN_TIMES = slice(13, 15)
+_IGNORED_SIGNALS = 30
 
 
 class CpuUse(NamedTuple):
-    """What a process tree has had of the cores, up to one moment. Only Linux tells."""
+    """The CPU time that a process tree has had, up to one moment. It is 0 except on Linux."""
 
     at: int
     running: int  # In nanoseconds, with the threads and children that have ended.
-    wanting: dict[str, int]  # By thread: the time that it ran, or was ready to.
-    doubt: int  # How far `running` may be too low, where it is known only in ticks.
+    runnable: dict[str, int]  # By thread: the time that it ran, or was ready to.
+    uncertainty: int  # How far `running` may be too low, where it is known only in ticks.
     is_complete: bool  # If a process ignores SIGCHLD, its children's time is lost.
 
     @classmethod
     def of(cls, pid: int) -> "CpuUse":
-        running, wanting, doubt, is_complete = 0, {}, 0, True
+        """Measure a process and its descendants now."""
+        running = uncertainty = 0
+        runnable = {}
+        is_complete = True
         for member in tree.members(pid):
-            alive = 0
+            by_live_threads = 0
             for thread in tree.threads(member):
                 ran, waited, _ = map(int, (tree.read(f"{thread}/schedstat") or b"0 0 0").split())
-                alive, wanting[thread] = alive + ran, ran + waited
+                by_live_threads += ran
+                runnable[thread] = ran + waited
             fields = tree.read(f"/proc/{member}/stat").rpartition(b")")[2].split()
-            ticks = [int(field) * _TICK_NANOS for field in fields[11:15]]
-            whole = max(alive, sum(ticks[:2])) + sum(ticks[2:])
-            running += whole
-            doubt += 2 * _TICK_NANOS * (whole > alive)
+            own = _TICK_NANOS * sum(map(int, fields[_OWN_TIMES]))
+            by_children = _TICK_NANOS * sum(map(int, fields[_CHILDREN_TIMES]))
+            total = max(by_live_threads, own) + by_children
+            running += total
+            if total > by_live_threads:
+                uncertainty += 2 * _TICK_NANOS
             if fields and int(fields[_IGNORED_SIGNALS]) & (1 << (signal.SIGCHLD - 1)):
                 is_complete = False
-        return cls(monotonic_ns(), running, wanting, doubt, is_complete)
+        return cls(monotonic_ns(), running, runnable, uncertainty, is_complete)
 
     def idle_since(self, before: "CpuUse") -> int:
-        """How long none of the tree ran, at least."""
-        return self.at - before.at - (self.running + self.doubt - before.running)
+        """Return a lower bound on the nanoseconds in which none of the tree ran."""
+        return self.at - before.at - (self.running + self.uncertainty - before.running)
 
     def starved_since(self, before: "CpuUse") -> int:
-        """How long the tree was ready to run while something else had its cores, at least.
+        """Return a lower bound on the nanoseconds that the tree waited for other programs.
 
         Its own threads and children that wait for each other do not count.
         """
-        waits = (wanted - before.wanting.get(name, 0) for name, wanted in self.wanting.items())
-        return max(waits, default=0) - (self.running + self.doubt - before.running)
+        waits = (wanted - before.runnable.get(name, 0) for name, wanted in self.runnable.items())
+        return max(waits, default=0) - (self.running + self.uncertainty - before.running)
 
 
 def is_busy() -> bool:

@@ -22,9 +22,10 @@ class CappedLog:
         self._root = os.fsencode(root)
         self._kept = bytearray()
         self._dropped = 0
-        self.listener: Callable[[bytes], None] | None = None  # Hears all of it, as it comes.
+        self.listener: Callable[[bytes], None] | None = None  # Is given all data, uncapped.
 
     def add(self, data: bytes) -> None:
+        """Append to the log, and drop from its middle whatever is over the limit."""
         if self.listener:
             self.listener(data.replace(self._root, b""))
         self._kept += data
@@ -37,6 +38,7 @@ class CappedLog:
             self._dropped += excess
 
     def tail(self, lines: int = 20, size: int = 2000) -> str:
+        """Return the last lines of the log, within its last `size` bytes."""
         return "\n".join(self._kept[-size:].decode(errors="replace").splitlines()[-lines:])
 
     def take(self) -> str:
@@ -54,6 +56,8 @@ _BLANKS = re.compile(b"(?:[ \t\r\n]+|" + BYTE_ORDER_MARK + b")*+")
 
 
 class Pipes:
+    """Non-blocking I/O with a process. Its stdout goes into `received`, its stderr into `log`."""
+
     def __init__(self, process: Popen[bytes], root: str) -> None:
         assert process.stdin
         assert process.stdout
@@ -74,10 +78,12 @@ class Pipes:
 
     @property
     def stdout_open(self) -> bool:
+        """Whether more may come on stdout."""
         return self.stdout in self._readable
 
     @property
     def any_open(self) -> bool:
+        """Whether more may come on stdout or stderr."""
         return bool(self._readable)
 
     def send(self, data: bytes) -> None:
@@ -97,7 +103,7 @@ class Pipes:
             self._poller.register(self.stdin, select.POLLOUT)
 
     def pump(self, wait_ms: float) -> bool:
-        """Move whatever can move, waiting at most that long. Returns whether anything did."""
+        """Read and write what is ready, waiting at most that long. Return whether anything was."""
         ready = self.poll(wait_ms)
         for descriptor, _ in ready:
             if descriptor not in self._readable:
@@ -115,13 +121,17 @@ class Pipes:
         return bool(ready)
 
     def take_line(self) -> bytes | None:
-        """The next line that is not blank, if all of it has come."""
+        """Remove and return the next line that is not blank, or None until all of it has come.
+
+        Raises BotFault if the line is over the limit.
+        """
         received = self.received
-        if (blanks := _BLANKS.match(received)) and blanks.end():
+        blanks = _BLANKS.match(received)
+        if blanks and blanks.end():
             del received[: received.rfind(b"\n", 0, blanks.end()) + 1]
         end = received.find(b"\n")
         line = received[:end] if end >= 0 else received
-        if len(line) - line.endswith(b"\r") > limits.REPLY_BYTES:
+        if len(line.removesuffix(b"\r")) > limits.REPLY_BYTES:
             raise BotFault(
                 "malformed",
                 "wrote a line longer than the limit of 1 MiB; end each reply with a newline",
@@ -133,13 +143,14 @@ class Pipes:
         return bytes(line)
 
     def close_stdin(self) -> None:
+        """Close stdin, and drop what has not been sent."""
         if self.unsent:
             self._poller.unregister(self.stdin)
             self.unsent = b""
         self._files[0].close()
 
     def close(self) -> None:
-        """Take in the last of the log. The writers are dead, so there is only so much."""
+        """Read the rest of the log, and close the pipes. The process must have ended."""
         self.close_stdin()
         for _ in range(32):
             if not self.pump(0):

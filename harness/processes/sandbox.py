@@ -38,7 +38,7 @@ _MOST_ARGUMENTS = 8500  # bubblewrap refuses 9,000.
 
 @cache
 def find_bubblewrap() -> str:
-    """Find bubblewrap, and return its path once it has been seen to work."""
+    """Return the path of bubblewrap, or raise UsageError if it is missing or cannot run here."""
     refusal = "the sandbox was asked for, but"
     if sys.platform != "linux":
         raise UsageError(f"{refusal} it needs Linux; use a Linux machine, or turn it off")
@@ -56,12 +56,12 @@ def find_bubblewrap() -> str:
 
 
 def count_processes(members: Sequence[int]) -> int:
-    """How many of a sandbox's process tree are the bot's own."""
+    """Return how many of a sandbox's processes are the bot's own."""
     return len(members) - _OWN_PROCESSES
 
 
 def bytes_in_memory_files(members: Sequence[int]) -> int:
-    """What a sandbox's /dev/shm holds, and its /tmp beyond the scratch space."""
+    """Return what a sandbox's /dev/shm holds, and its /tmp beyond the scratch space."""
     # Until the bot has been started, the sandbox's root may still be ours.
     if count_processes(members) < 1:
         return 0
@@ -81,6 +81,10 @@ class View(NamedTuple):
     environment: dict[str, str]
 
     def command(self, argv: Sequence[str], folder: str, env: Mapping[str, str]) -> tuple[str, ...]:
+        """Return the command line that runs `argv` in this view, in that folder.
+
+        Raises UsageError if that takes more arguments than bubblewrap accepts.
+        """
         variables = self.environment | dict(env)
         settings = [word for variable in variables.items() for word in ("--setenv", *variable)]
         if len(self.arguments) + len(settings) > _MOST_ARGUMENTS:
@@ -91,6 +95,7 @@ class View(NamedTuple):
         return (*self.arguments, *settings, *place, "--", *_thread_limit(), *argv)
 
     def can_start(self, program: str, folder: str, env: Mapping[str, str]) -> bool:
+        """Whether a shell in the sandbox finds the program. Raises UsageError if none starts."""
         probe = self.command(["/bin/sh", "-c", 'command -v -- "$0"', program], folder, env)
         try:
             return not subprocess.run(probe, capture_output=True).returncode
@@ -114,6 +119,7 @@ class Sandbox:
         self._always = [*_system_paths(), *_harness_paths()]
 
     def hides(self, path: Path) -> bool:
+        """Whether the path is hidden, or lies within a hidden folder."""
         return any(each in self._hidden for each in (path, *path.parents))
 
     def view(
@@ -126,10 +132,12 @@ class Sandbox:
         writable: bool,
         is_apart: bool,
     ) -> View:
-        """Show these `folders` of the copy below `root`, and the installations of the `tools`.
+        """Return a view of these `folders` of the copy below `root`, and of the `tools`.
 
-        The `engines` are shown with what lies beside them, and `mounts` gives other folders by
-        where they go. The copy is in its usual place, unless it `is_apart` or would cover any.
+        `root` is empty for a tool that runs where it is. The `engines` are shown with what lies
+        beside them, and `mounts` gives other folders by where they go. The copy is at its usual
+        path, unless it `is_apart` or would overlap something that is shown. Only a build's is
+        `writable`.
         """
         installed = [*self._always, *(path for tool in tools for path in self._installation(tool))]
         parts = [part for top in _outermost(installed) for part in self._safe_parts(top)]
@@ -140,25 +148,23 @@ class Sandbox:
         shown = _outermost(parts)
         for part in shown:
             # Any other link stays a link, so that it leads only to what is shown anyway.
-            is_link = part.is_symlink() and part not in (*installed, *engines)
-            arguments += ["--symlink", os.readlink(part), str(part)] if is_link else _binds([part])
+            if part.is_symlink() and part not in (*installed, *engines):
+                arguments += ["--symlink", os.readlink(part), str(part)]
+            else:
+                arguments += _binds([part])
         for place, folder in mounts.items():
             if not any(map(Path(place).is_relative_to, shown)):
                 arguments += ["--ro-bind-try", folder, place]
         tops = _outermost(map(Path, folders))
-        needed = [
-            *shown,
-            *map(Path, (*mounts, "/usr/bin", "/tmp", "/dev", "/proc", "/etc", "/run")),
-        ]
-        covers = any(path.is_relative_to(top) for path in needed for top in tops)
-        covers |= any(top.is_relative_to(path) for path in shown for top in tops)
-        prefix = COPY_IN_SANDBOX if root and (covers or is_apart) else ""
+        is_moved = root and (is_apart or _overlaps(tops, shown, mounts))
+        prefix = COPY_IN_SANDBOX if is_moved else ""
         for top in tops:
             # A stranger's build may have put a link in a folder's place.
             if root and os.path.realpath(f"{root}{top}") == f"{root}{top}":
                 kind = "--bind" if writable else "--ro-bind-try"
                 arguments += [kind, f"{root}{top}", f"{prefix}{top}"]
-        arguments += [word for folder in folders if not root for word in ("--dir", folder)]
+        if not root:
+            arguments += [word for folder in folders for word in ("--dir", folder)]
         arguments += ["--symlink", harness.__path__[0], f"{SDK_IN_SANDBOX}/harness"]
         arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
         return View(arguments, prefix, _environment(installed))
@@ -175,7 +181,7 @@ class Sandbox:
         return self._search(folder, folder.resolve(), thorough)[0]
 
     def _search(self, folder: Path, real: Path, thorough: bool) -> tuple[list[Path], bool]:
-        """A folder's safe parts, and whether they are all of it."""
+        """Return a folder's safe parts, and whether they are the whole folder."""
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
@@ -196,6 +202,13 @@ class Sandbox:
             parts += [path] if is_safe else inner
             is_whole &= is_safe
         return parts, is_whole
+
+
+def _overlaps(copied: Sequence[Path], shown: Sequence[Path], mounts: Iterable[str]) -> bool:
+    """Whether these folders of a copy would cover a path that is needed, or lie within one."""
+    needed = [*shown, *map(Path, (*mounts, "/usr/bin", "/tmp", "/dev", "/proc", "/etc", "/run"))]
+    covers = any(path.is_relative_to(top) for path in needed for top in copied)
+    return covers or any(top.is_relative_to(path) for path in shown for top in copied)
 
 
 def _gives_secrets_away(entry: os.DirEntry[str], is_folder: bool) -> bool:

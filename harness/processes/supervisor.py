@@ -18,7 +18,6 @@ So it must run in a process that starts no others.
 """
 
 import resource
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from time import monotonic, monotonic_ns
 from typing import Self
@@ -28,6 +27,7 @@ from msgspec import Struct
 from harness import machine
 from harness.processes import tree
 from harness.processes.bot_process import BotProcess, Program, ResourceLimits
+from harness.processes.idle import IdleProcesses
 
 _PATROL_NANOS = 20_000_000
 _MOST_IDLE = 256
@@ -46,22 +46,29 @@ class Dismissed(BaseException):
     """The match in progress is no longer wanted."""
 
 
+def _never() -> bool:
+    return False
+
+
 class Supervisor:
-    def __init__(self, resources: ResourceLimits, is_dismissed: Callable[[], bool] = bool) -> None:
+    """Starts, limits and ends one worker's bot processes. Use it in a `with` block.
+
+    `is_dismissed` is asked at each patrol. Once it is true, whatever is waiting for a bot raises
+    Dismissed.
+    """
+
+    def __init__(self, resources: ResourceLimits, is_dismissed: Callable[[], bool]) -> None:
         tree.adopt_orphans()
         self._is_dismissed = is_dismissed
         self._warnings: list[str] = []
         self._out_of_memory_kills = machine.out_of_memory_kills()
-        self._memory_limit, self._reuse = resources.memory, resources.reuse
+        self._memory_limit = resources.memory
+        self._reuse = resources.reuse
         self.next_patrol = 0
         self.stalls = 0  # How often this process has overslept, through no bot's doing.
         self._alive: dict[int, BotProcess] = {}
         self._seated: set[BotProcess] = set()
-        self._idle: dict[BotProcess, int] = {}  # With its memory, the longest unused first.
-        self._idle_by_bot: dict[str, list[BotProcess]] = defaultdict(list)
-        self._idle_awake: set[BotProcess] = set()
-        self._woken: set[BotProcess] = set()  # Idle, and to be left running for now.
-        self._idle_bytes = 0
+        self._idle = IdleProcesses()
         self._never_reuse: set[str] = set()
         self._heavy: set[str] = set()  # The bots whose processes have had to be replaced.
         self._costs = StartCosts()
@@ -73,7 +80,7 @@ class Supervisor:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        self._is_dismissed = bool
+        self._is_dismissed = _never
         processes = list(self._alive.values())
         if error_type is None:
             self._retire(processes)
@@ -82,34 +89,44 @@ class Supervisor:
         self.end_all()
 
     def end_all(self) -> None:
+        """Kill every process at once, with no time to exit."""
         for process in list(self._alive.values()):
             process.end()
 
     def warn(self, message: str) -> None:
+        """Keep a warning for the user, until `take_warnings`."""
         self._warnings.append(message)
 
     def take_warnings(self) -> list[str]:
-        warnings, self._warnings = list(dict.fromkeys(self._warnings)), []
+        """Return the distinct warnings since the last call."""
+        warnings = list(dict.fromkeys(self._warnings))
+        self._warnings.clear()
         return warnings
 
     def take_costs(self) -> StartCosts:
+        """Return the time that went into starting processes since the last call."""
         costs, self._costs = self._costs, StartCosts()
         return costs
 
     def memory_ran_out(self) -> bool:
-        """Whether the kernel has ended a process for want of memory since this began."""
+        """Whether the kernel has killed a process for lack of memory since this worker began."""
         return machine.out_of_memory_kills() > self._out_of_memory_kills
 
     def seat(
         self, program: Program, secret_deal: str | None = None, new: bool = False
     ) -> BotProcess:
-        """Give a process of the bot that has never met this deal, or if `new`, any match at all."""
-        waiting = [] if new else self._idle_by_bot[program.name]
-        process = next((p for p in reversed(waiting) if secret_deal not in p.deals_seen), None)
+        """Return a process of the bot that has never met this deal, or with `new`, any match.
+
+        Raises BotFault if the program cannot be started, and HarnessError if that is the machine's
+        fault.
+        """
+        waiting = [] if new else self._idle.of_bot(program.name)
+        process = next((p for p in waiting if secret_deal not in p.deals_seen), None)
         if process:
-            self._leave_idle(process)
+            self._idle.remove(process)
         else:
-            if heavy := [p for p in waiting if p.resident_bytes > _HEAVY_BYTES]:
+            heavy = [p for p in waiting if p.resident_bytes > _HEAVY_BYTES]
+            if heavy:
                 self._heavy.add(program.name)
                 self._costs.replacing += self._retire(heavy)
             process = BotProcess(program, self)
@@ -122,34 +139,31 @@ class Supervisor:
         return process
 
     def cancel_reuse(self, program: Program) -> None:
+        """End a bot's idle processes, and start a new one for each of its matches from now on."""
         self._never_reuse.add(program.name)
-        self._retire(list(self._idle_by_bot[program.name]))
+        self._retire(self._idle.of_bot(program.name))
 
     def release(self, processes: Iterable[BotProcess]) -> None:
         """Take back a match's processes: keep those that can play again, and end the others."""
-        self._idle_awake |= self._woken
-        self._woken.clear()
+        self._idle.end_exemptions()
         done = []
         for process in processes:
             if process.matches == 1 and process.program.name in self._heavy:
                 self._costs.replacing += process.start_seconds
             if self._worth_keeping(process):
                 self._seated.discard(process)
-                self._idle[process] = process.resident_bytes
-                self._idle_bytes += process.resident_bytes
-                self._idle_by_bot[process.program.name].append(process)
-                self._idle_awake.add(process)
+                self._idle.add(process)
             elif not process.ended:
                 done.append(process)
-        ending, costs = self._retire(done), self._costs.without_reuse
+        ending_seconds = self._retire(done)
+        costs = self._costs.without_reuse
         for process in done:
             if not process.reusable:
-                name = process.program.name
-                costs[name] = costs.get(name, 0.0) + process.start_seconds + ending / len(done)
-        while self._idle and (
-            len(self._idle) > self._most_idle or self._idle_bytes > self._most_idle_bytes
-        ):
-            self._retire([next(iter(self._idle))])
+                seconds = process.start_seconds + ending_seconds / len(done)
+                costs[process.program.name] = costs.get(process.program.name, 0.0) + seconds
+        idle = self._idle
+        while idle and (len(idle) > self._most_idle or idle.resident_bytes > self._most_idle_bytes):
+            self._retire([idle.longest_unused()])
 
     def _worth_keeping(self, process: BotProcess) -> bool:
         return (
@@ -157,22 +171,16 @@ class Supervisor:
             and process.reusable
             and process.program.name not in self._never_reuse
             and len(process.deals_seen) < _MOST_DEALS_REMEMBERED
-            # One that leaks would soon go over the limit, and its match be played twice.
+            # A process that leaks would soon pass the limit, and its match would be played twice.
             and not (self._memory_limit and process.resident_bytes > self._memory_limit // 2)
         )
-
-    def _leave_idle(self, process: BotProcess) -> None:
-        self._idle_bytes -= self._idle.pop(process)
-        self._idle_by_bot[process.program.name].remove(process)
-        self._idle_awake.discard(process)
-        self._woken.discard(process)
 
     def _retire(self, processes: list[BotProcess]) -> float:
         """End the processes, giving each its time to exit. Returns the seconds that this took."""
         started = monotonic()
         for process in processes:
             if process in self._idle:
-                self._leave_idle(process)
+                self._idle.remove(process)
                 self._seated.add(process)
             process.ask_to_exit()
         since = monotonic()
@@ -190,37 +198,32 @@ class Supervisor:
         return monotonic() - started
 
     def patrol(self) -> None:
+        """Pause idle processes, and check seated ones against their limits. May raise Dismissed."""
         if self._is_dismissed():
             raise Dismissed
         started = monotonic_ns()
-        self._pause_idle()
+        self._idle.pause_running()
         for process in self._seated:
             process.enforce_limits(self._memory_limit or 1 << 62)
         # However large the trees, looking at them takes no more than a twentieth of the time.
         now = monotonic_ns()
-        self.next_patrol = now + max(_PATROL_NANOS, min(20 * (now - started), 10 * _PATROL_NANOS))
+        rest = min(20 * (now - started), 10 * _PATROL_NANOS)
+        self.next_patrol = now + max(_PATROL_NANOS, rest)
 
-    def wake_twins(self, process: BotProcess) -> None:
-        """Wake the bot's idle processes, since one may hold a lock that this one waits for."""
-        for other in self._idle:
-            if other.program.argv == process.program.argv:
-                other.resume()
-                self._idle_awake.discard(other)
-                self._woken.add(other)
+    def resume_idle_copies(self, process: BotProcess) -> None:
+        """Resume the bot's idle processes, since one may hold a lock that this one waits for."""
+        self._idle.resume_copies_of(process)
 
     def pause_others(self, process: BotProcess) -> None:
-        self._idle_awake |= self._woken
-        self._woken.clear()
-        self._pause_idle()
+        """Pause every process but this one, so that it has the cores to itself."""
+        self._idle.end_exemptions()
+        self._idle.pause_running()
         for other in self._seated:
             if other is not process and not other.paused:
                 other.pause()
 
-    def _pause_idle(self) -> None:
-        while self._idle_awake:
-            self._idle_awake.pop().pause()
-
     def forget(self, process: BotProcess) -> None:
+        """Drop a process that has ended, and kill any descendants that it left behind."""
         self._seated.discard(process)
         del self._alive[process.pid]
         tree.kill_adopted(keep=self._alive)

@@ -24,6 +24,7 @@ def adopt_orphans() -> None:
 
 
 def die_with_parent(by: signal.Signals) -> None:
+    """Have this process sent that signal when its parent ends. Linux only."""
     if _libc:
         _libc.prctl(_PR_SET_PDEATHSIG, int(by), 0, 0, 0)
 
@@ -42,6 +43,7 @@ def read(path: str) -> bytes:
 
 
 def threads(pid: int) -> list[str]:
+    """List the folders in /proc of a process's threads. There are none if it has gone."""
     try:
         return [f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
     except OSError:
@@ -49,6 +51,7 @@ def threads(pid: int) -> list[str]:
 
 
 def children(pid: int) -> list[int]:
+    """List the ids of a process's children. There are none if it has gone."""
     if _LISTS_CHILDREN:
         return [int(child) for path in threads(pid) for child in read(f"{path}/children").split()]
     import psutil
@@ -60,6 +63,7 @@ def children(pid: int) -> list[int]:
 
 
 def members(pid: int) -> list[int]:
+    """List the ids of a process and of all its descendants, parents first."""
     found = [pid]
     for member in found:
         found.extend(children(member))
@@ -67,13 +71,14 @@ def members(pid: int) -> list[int]:
 
 
 def send(pids: Iterable[int], number: signal.Signals) -> None:
+    """Send a signal to each of these processes that is still there."""
     for pid in pids:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(pid, number)
 
 
 def freeze(pid: int) -> list[int]:
-    """Stop a tree from the top down, so that none of it can fork out of sight."""
+    """Stop a tree from the top down, so that none can fork unseen, and return its ids."""
     found = [pid]
     for member in found:
         send([member], signal.SIGSTOP)
@@ -94,12 +99,13 @@ def pause(pid: int) -> list[int]:
 
 
 def kill(pid: int) -> None:
+    """Kill a process and all its descendants."""
     send(freeze(pid), signal.SIGKILL)
 
 
 def kill_adopted(keep: Collection[int] = ()) -> None:
-    """End and reap every child but those. Only for a process that starts no others."""
-    while strays := [child for child in children(os.getpid()) if child not in keep]:
+    """Kill and reap every child that is not in `keep`, whoever started it."""
+    while strays := set(children(os.getpid())).difference(keep):
         for stray in strays:
             kill(stray)
         for stray in strays:
