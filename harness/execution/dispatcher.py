@@ -1,7 +1,7 @@
 """Keeps a pool busy while handing results back in the order in which they were planned.
 
-A match is queued when its group is read from the plan, flying while a worker has it, and finished
-until every group before its own has been handed back. It is known throughout by its `match_key`,
+A match is queued when its group is read from the plan, and in flight while a worker has it. Then
+it waits until every earlier group has been handed back. It is known throughout by its `match_key`,
 so a plan can be replaced, or a killed run resumed, without playing a finished match again.
 
 Batches are sized from the time that recent matches took. A worker hands back the rest of a batch
@@ -43,13 +43,15 @@ class Group(Protocol):
     """Matches whose results are wanted together, such as the rotations of a deal."""
 
     @property
-    def specs(self) -> Sequence[MatchSpec]: ...
+    def specs(self) -> Sequence[MatchSpec]:
+        """The matches of the group."""
 
 
 GroupT = TypeVar("GroupT", bound=Group)
 
 
 def match_key(spec: MatchSpec) -> str:
+    """Return a text that tells a match from all others of its division."""
     key = f"{spec.seed}/{spec.rotation}/{spec.bots!r}"
     return key if spec.setup == NO_SETUP else f"{key}/{spec.setup.params}/{spec.setup.opening}"
 
@@ -66,8 +68,10 @@ class _ReuseAdvice:
     """Notices when most of a run goes into starting bots, and says so once."""
 
     def __init__(self, reporter: Reporter) -> None:
-        self._reporter, self._is_given = reporter, False
-        self._matches, self._seconds = 0, 0.0
+        self._reporter = reporter
+        self._is_given = False
+        self._matches = 0
+        self._seconds = 0.0
         self._starting: defaultdict[str, float] = defaultdict(float)
 
     def add(self, result: BatchResult) -> None:
@@ -90,6 +94,8 @@ class _ReuseAdvice:
 
 
 class Dispatcher:
+    """Plays groups of matches on a pool. With `once`, as for a person, none is ever repeated."""
+
     def __init__(
         self,
         pool: Pool,
@@ -97,17 +103,16 @@ class Dispatcher:
         reporter: Reporter,
         once: bool = False,
     ) -> None:
-        """With `once`, as for a person, no match is played for a second time."""
         self._pool, self._reporter, self._once = pool, reporter, once
         self._unadvised = dict(roster.bots)
         self._advice = _ReuseAdvice(reporter)
         # By `match_key`: the results that wait for an earlier match.
         self.finished: dict[str, PackedMatch] = {}
-        self._flying: set[str] = set()
-        self._batches_flying = 0
+        self._in_flight: set[str] = set()
+        self._batches_in_flight = 0
         self._queue: deque[MatchSpec] = deque()
         self._wanted: set[str] = set()
-        self._seconds_a_match: float | None = None
+        self._seconds_per_match: float | None = None
         self._deaths: Counter[str] = Counter()
         self._window = 1
         self._playing_seconds = self._replacing_seconds = 0.0  # Since the last window was read.
@@ -116,14 +121,18 @@ class Dispatcher:
         """Yield each group with its results, in order, and None before each short wait.
 
         The caller may break off and call again with another plan. No match is then played twice.
+        Raises HarnessError if a worker reports an error, or keeps dying.
         """
         upcoming = iter(groups)
         pending: deque[tuple[GroupT, list[str]]] = deque()
         self._queue.clear()
         self._wanted.clear()
-        self._seconds_a_match = None
+        self._seconds_per_match = None
         while True:
-            while self._has_room() and (window := list(islice(upcoming, self._next_window()))):
+            while self._has_room():
+                window = list(islice(upcoming, self._next_window()))
+                if not window:
+                    break
                 pending.extend(self._enqueue(window))
             self._submit()
             if not pending:
@@ -132,19 +141,19 @@ class Dispatcher:
                 group, keys = pending.popleft()
                 self._wanted.difference_update(keys)
                 yield group, [self.finished.pop(key) for key in keys]
-            if pending and (self._batches_flying or self._queue):
+            if pending and (self._batches_in_flight or self._queue):
                 yield None
                 for specs, result in self._pool.collect(_TICK_SECONDS):
-                    self._take(specs, result)
+                    self._take_result(specs, result)
 
     def waiting(self) -> dict[str, PackedMatch]:
         """The finished matches of the current plan that have not been handed back yet."""
         return {key: match for key, match in self.finished.items() if key in self._wanted}
 
     def _batch_size(self) -> int:
-        if not self._seconds_a_match:
+        if not self._seconds_per_match:
             return 1
-        return max(1, min(_LARGEST_BATCH, int(self._pool.batch_seconds / self._seconds_a_match)))
+        return max(1, min(_LARGEST_BATCH, int(self._pool.batch_seconds / self._seconds_per_match)))
 
     def _has_room(self) -> bool:
         enough = 2 * max(1, self._pool.capacity) * self._batch_size()
@@ -163,30 +172,31 @@ class Dispatcher:
         for group, keys in keyed:
             self._wanted.update(keys)
             for spec, key in zip(group.specs, keys, strict=True):
-                if key not in self.finished and key not in self._flying:
+                if key not in self.finished and key not in self._in_flight:
                     unplayed.append(spec)
         self._queue.extend(_by_rotation(unplayed) if len(window) > 1 else unplayed)
         return keyed
 
     def _submit(self) -> None:
         queue, pool = self._queue, self._pool
-        while queue and self._batches_flying < (capacity := pool.capacity):
+        capacity = pool.capacity
+        while queue and self._batches_in_flight < capacity:
             # Batches shrink towards the end, so that all workers finish together.
             size = min(self._batch_size(), math.ceil(len(queue) / capacity))
             specs = [queue.popleft() for _ in range(size)]
-            self._flying.update(map(match_key, specs))
-            self._batches_flying += 1
+            self._in_flight.update(map(match_key, specs))
+            self._batches_in_flight += 1
             pool.submit(Batch(specs, 4 * pool.batch_seconds, self._once))
 
     def _advise_on_crashes(self, match: PackedMatch) -> None:
-        """Say, at a bot's first crash, if it lacks a file that lies around it."""
+        """At a bot's first crash, say if it needs a nearby file that is not in its version."""
         for fault in match.result.faults:
             if fault.kind == "crash" and fault.bot in self._unadvised:
                 advice = advise(self._unadvised.pop(fault.bot), fault.stderr)
                 if advice:
                     self._reporter.warn(f"bot {fault.bot}: {advice}")
 
-    def _take(self, specs: list[MatchSpec], result: BatchResult) -> None:
+    def _take_result(self, specs: list[MatchSpec], result: BatchResult) -> None:
         _log.debug(
             "%d of %d matches came back after %.3f s",
             len(result.matches),
@@ -203,8 +213,8 @@ class Dispatcher:
         self._playing_seconds += result.seconds
         self._replacing_seconds += result.starts.replacing
         keys = list(map(match_key, specs))
-        self._batches_flying -= 1
-        self._flying.difference_update(keys)
+        self._batches_in_flight -= 1
+        self._in_flight.difference_update(keys)
         self.finished.update(zip(keys, result.matches, strict=False))
         count = len(result.matches)
         for index in reversed(range(count, len(specs))):
@@ -212,13 +222,17 @@ class Dispatcher:
                 self._queue.appendleft(specs[index])
         if count:
             latest = result.seconds / count
-            self._seconds_a_match = (latest + (self._seconds_a_match or latest)) / 2
+            self._seconds_per_match = (latest + (self._seconds_per_match or latest)) / 2
             return
-        self._seconds_a_match = None
-        self._deaths[keys[0]] += 1
-        if self._deaths[keys[0]] >= MOST_WORKER_DEATHS:
+        self._seconds_per_match = None
+        self._count_death(specs[0])
+
+    def _count_death(self, spec: MatchSpec) -> None:
+        """Note that a worker died over this match. Raises HarnessError if that keeps happening."""
+        self._deaths[match_key(spec)] += 1
+        if self._deaths[match_key(spec)] >= MOST_WORKER_DEATHS:
             raise HarnessError(
                 f"a worker died {MOST_WORKER_DEATHS} times over the match between "
-                f"{', '.join(specs[0].bots)}; something keeps ending it, as the kernel does "
+                f"{', '.join(spec.bots)}; something keeps ending it, as the kernel does "
                 "when memory runs out"
             )

@@ -41,9 +41,11 @@ class Lineup(NamedTuple):
 
     @property
     def manifests(self) -> dict[str, Manifest]:
+        """The manifests of the bots that are not guests, by name."""
         return {name: bot.manifest for name, bot in self.roster.bots.items()}
 
     def version(self, name: str) -> str:
+        """Return the label of a bot's or a guest's version."""
         return self.guests[name].version if name in self.guests else self.roster.bots[name].label
 
     def match_spec(
@@ -61,7 +63,8 @@ class Lineup(NamedTuple):
         """
         frozen = self.roster.bots
         bots = [frozen[name].manifest if name in frozen else None for name in names]
-        params, time = [b.values if b else {} for b in bots], [b.time if b else {} for b in bots]
+        params = [bot.values if bot else {} for bot in bots]
+        time = [bot.time if bot else {} for bot in bots]
         if values:
             params = [values.get(name, own) for name, own in zip(names, params, strict=True)]
         versions = tuple(map(self.version, names))
@@ -76,7 +79,7 @@ class Lineup(NamedTuple):
 
 
 class Executor(NamedTuple):
-    """Where to play: on so many local workers, or on a Dask scheduler's."""
+    """Where to play: on `jobs` local workers, by default one for each core, or on a cluster."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -90,7 +93,11 @@ class Executor(NamedTuple):
         reporter: Reporter,
         guests: Mapping[str, MakePlayer] | None = None,
     ) -> Iterator[Pool]:
-        """Open a pool that can play the roster's bots, and the guests, who live in this process."""
+        """Open a pool that can play the roster's bots, and the guests, who live in this process.
+
+        Raises UsageError if the settings do not go together or a bot cannot be installed, and
+        HarnessError if a cluster cannot be reached.
+        """
         if self.jobs is not None and not 1 <= self.jobs <= JOBS:
             raise UsageError(f"jobs must be from 1 to {JOBS:,}")
         if self.jobs and self.scheduler:
@@ -163,6 +170,7 @@ def _closing(pool: Pool, reporter: Reporter) -> Iterator[None]:
 
 
 def warn_if_guessable(seed: str | None, sandbox: bool, reporter: Reporter) -> None:
+    """Warn if a sandboxed run has a seed that is short enough for a bot to guess."""
     if sandbox and seed is not None and len(seed) < _UNGUESSABLE_SEED_LENGTH:
         reporter.warn(
             "the seed is short enough to guess, and a bot that guesses it knows every hand, "

@@ -1,38 +1,23 @@
 """What a coordinator and a worker say to each other over their pipes.
 
 The coordinator sends a `Setup`, and then a `Batch` or a `Task` at a time, each answered by a
-`BatchResult`. Before that, a task's job may send any number of `Report`s.
-A guest is a player that lives in the coordinator, such as a person or a Python class. While the
-worker plays, it puts a guest's messages to the coordinator as `Question`s.
+`BatchResult`. Before that, the worker may send any number of `Report`s, `Question`s and `Logged`s.
 """
 
-import json
-from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from typing import Any
 
 import msgspec
 from msgspec import Struct, msgpack
 
-from harness.match.players import Answer, ExitInfo, Follower, MakePlayer, Player
-from harness.match.protocol import (
-    Act,
-    AnyAct,
-    AnyEnd,
-    AnyStart,
-    BotFault,
-    End,
-    Reply,
-    Start,
-    encode,
-)
-from harness.match.records import FaultKind, MatchRecord, MatchSpec, PackedMatch
-from harness.match.referee import Referee
+from harness.match.records import MatchSpec, PackedMatch
 from harness.processes.bot_process import Program, ResourceLimits
-from harness.processes.supervisor import Dismissed, StartCosts
+from harness.processes.supervisor import StartCosts
 
 
 class Setup(Struct, frozen=True):
+    """A worker's first frame: the bots that it can start, and its limits."""
+
     programs: list[Program]
     resources: ResourceLimits
     name: str = "local"
@@ -41,17 +26,23 @@ class Setup(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, tag=True):
+    """A job for the worker to do."""
+
     job: bytes  # Pickled.
 
 
 class Report(Struct, frozen=True, tag=True):
+    """A value that a job has reported."""
+
     value: bytes  # Pickled.
 
 
 class Batch(Struct, frozen=True, tag=True):
+    """Matches for the worker to play, in order."""
+
     specs: list[MatchSpec]
     seconds: float  # After this long, the rest is handed back for others to share.
-    once: bool = False  # Whether a guest could not play a match for a second time.
+    once: bool = False  # Whether no match may be repeated, as when a person plays.
 
 
 class BatchResult(Struct, frozen=True, tag=True):
@@ -66,25 +57,24 @@ class BatchResult(Struct, frozen=True, tag=True):
 
 
 class Logged(Struct, frozen=True, tag=True):
+    """A record of the worker's log, for the coordinator to log again."""
+
     logger: str
     level: int
     message: str
 
 
 class Question(Struct, frozen=True, tag=True):
+    """A message for a guest. The worker waits for its answer."""
+
     bot: str
     seat: int
     message: bytes
     record: bytes = b""  # The match so far, for a person.
 
 
-class _GuestAnswer(Struct, frozen=True):
-    reply: bytes = b""
-    line: bytes | None = None
-    fault: tuple[FaultKind, str, str | None, str] | None = None  # Message, line and stderr.
-
-
 def write(pipe: Connection, value: Any) -> None:
+    """Send one frame. Raises BrokenPipeError if the other end has gone."""
     pipe.send_bytes(msgpack.encode(value))
 
 
@@ -94,67 +84,3 @@ def read(pipe: Connection) -> bytes | None:
         return pipe.recv_bytes()
     except (EOFError, OSError):
         return None
-
-
-class GuestProxy:
-    """Stands for a guest in the worker."""
-
-    def __init__(
-        self,
-        bot: str,
-        seat: int,
-        requests: Connection,
-        answers: Connection,
-        referee: Referee | None = None,
-    ) -> None:
-        """With a `referee`, its record goes along with each question."""
-        self._referee = referee
-        self._bot, self._seat, self._requests, self._answers = bot, seat, requests, answers
-        self._stderr = ""
-
-    def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
-        answer = self._pass_on(message)
-        if answer.fault:
-            kind, text, line, self._stderr = answer.fault
-            raise BotFault(kind, text, line.encode() if line else None)
-        return Answer(Reply(*json.loads(answer.reply)), 0, answer.line)
-
-    def finish(self, message: AnyEnd, reuse: bool) -> None:
-        self._pass_on(message)
-
-    def stop(self) -> ExitInfo:
-        return ExitInfo(stderr=self._stderr)
-
-    def _pass_on(self, message: object) -> _GuestAnswer:
-        referee = self._referee if isinstance(message, Act) else None
-        record = encode(referee.record()) if referee else b""
-        write(self._answers, Question(self._bot, self._seat, encode(message), record))
-        if (data := read(self._requests)) is None:
-            raise Dismissed
-        return msgpack.decode(data, type=_GuestAnswer)
-
-
-class GuestHost:
-    """Puts one worker's questions to the guests, in the coordinator."""
-
-    _decode = msgspec.json.Decoder(AnyStart | AnyAct | AnyEnd).decode
-
-    def __init__(self, guests: Mapping[str, MakePlayer]) -> None:
-        self._guests = guests
-        self._seated: dict[int, Player] = {}
-
-    def answer(self, question: Question) -> _GuestAnswer:
-        message = self._decode(question.message)
-        if isinstance(message, Start):
-            self._seated[question.seat] = self._guests[question.bot]()
-        player = self._seated[question.seat]
-        if question.record and isinstance(player, Follower):
-            player.follow(msgspec.json.decode(question.record, type=MatchRecord))
-        if isinstance(message, End):
-            player.finish(message, reuse=False)
-            return _GuestAnswer()
-        try:
-            answer = player.ask(message, limit_micros=0)
-        except BotFault as fault:
-            return _GuestAnswer(fault=(fault.kind, fault.message, fault.line, player.stop().stderr))
-        return _GuestAnswer(json.dumps(msgspec.structs.astuple(answer.reply)).encode(), answer.line)

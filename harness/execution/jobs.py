@@ -20,9 +20,13 @@ class Workplace(NamedTuple):
 
 
 class Job(Protocol):
-    """It is pickled, and so are the values that it reports and any HarnessError that it raises."""
+    """Work that a worker does with the bots.
 
-    def run(self, workplace: Workplace) -> None: ...
+    A job is pickled, and so are the values that it reports and any HarnessError that it raises.
+    """
+
+    def run(self, workplace: Workplace) -> None:
+        """Do the work, in the worker, and pass the results to `workplace.report`."""
 
 
 JobT = TypeVar("JobT", bound=Job)
@@ -33,8 +37,13 @@ class WorkerDied:
 
 
 class JobPool(Protocol):
+    """A pool that can do jobs."""
+
     def run(self, jobs: Iterable[JobT]) -> Iterator[tuple[JobT, object]]:
-        """Have the workers do these jobs, and yield each value that one reports."""
+        """Have the workers do these jobs, and yield each job with each value that it reports.
+
+        A job whose worker dies reports `WorkerDied`. A job's HarnessError is raised here.
+        """
 
 
 def read_report(pickled: bytes) -> object:

@@ -1,4 +1,4 @@
-"""The pools that batches are played on, and the near end of a worker process."""
+"""The pools that batches are played on, and the coordinator's link to a worker process."""
 
 import logging
 import os
@@ -18,13 +18,13 @@ from harness.execution import frames
 from harness.execution.frames import (
     Batch,
     BatchResult,
-    GuestHost,
     Logged,
     Question,
     Report,
     Setup,
     Task,
 )
+from harness.execution.guests import GuestHost
 from harness.execution.jobs import JobT, WorkerDied, read_report
 from harness.execution.starting import start_worker
 from harness.machine import available_cores, claim_cores
@@ -39,6 +39,8 @@ _decode = msgpack.Decoder(BatchResult | Question | Logged | Report).decode
 
 
 class Pool(Protocol):
+    """Where batches of matches are played: in this process, on workers, or on a cluster."""
+
     # How long a batch should take for the cost of sending it not to matter.
     batch_seconds: float
 
@@ -46,10 +48,14 @@ class Pool(Protocol):
     def capacity(self) -> int:
         """How many batches may be in flight."""
 
-    def submit(self, batch: Batch) -> None: ...
+    def submit(self, batch: Batch) -> None:
+        """Send a batch off to be played. Fewer than `capacity` may be in flight."""
 
     def collect(self, seconds: float) -> Sequence[tuple[list[MatchSpec], BatchResult]]:
-        """Get the batches that have come back, waiting at most that long for the first."""
+        """Return the batches that have come back, waiting at most that long for the first.
+
+        Each is its specs and its result, which may hold only the first matches.
+        """
 
     def close(self, gently: bool) -> list[str]:
         """End the workers and their bots, and return the workers' last warnings."""
@@ -69,6 +75,7 @@ class WorkerLink:
         self._worker: GuardedProcess | None = None
 
     def send(self, work: Batch | Task) -> None:
+        """Send work, after starting the worker if need be. Raises HarnessError if that fails."""
         if self._worker is None:
             self._worker = start_worker()
             self._requests = _connection(self._worker.process.stdin)
@@ -79,6 +86,7 @@ class WorkerLink:
 
     @property
     def is_alive(self) -> bool:
+        """Whether a worker has been started, and has not been found dead."""
         return self._worker is not None
 
     def fileno(self) -> int:
@@ -86,7 +94,11 @@ class WorkerLink:
         return self._answers.fileno()
 
     def receive(self) -> BatchResult | Report | None:
-        """Deal with the worker's next frame, and return it if it is for the caller."""
+        """Read the worker's next frame, and return it if it is a result or a report.
+
+        A guest's question is answered, and a log record is logged. If the worker has died, this
+        returns an empty result.
+        """
         data = frames.read(self._answers)
         if data is None:
             assert self._worker
@@ -114,15 +126,16 @@ class WorkerLink:
         """Wait for the worker to end, and return its last warnings."""
         warnings = []
         if worker := self._worker:
-            impatience = threading.Timer(_CLOSING_SECONDS, worker.cut_off)
+            time_limit = threading.Timer(_CLOSING_SECONDS, worker.cut_off)
             if not self._keeps_state:
-                impatience.start()
+                time_limit.start()
             try:
                 while data := frames.read(self._answers):
-                    if isinstance(frame := _decode(data), BatchResult):
+                    frame = _decode(data)
+                    if isinstance(frame, BatchResult):
                         warnings += frame.warnings
             finally:
-                impatience.cancel()
+                time_limit.cancel()
                 worker.end()
         self._claims.close()
         return warnings
@@ -154,17 +167,20 @@ class LocalPool:
         self._busy = selectors.DefaultSelector()
 
     def submit(self, batch: Batch) -> None:
+        """Send a batch to a free worker."""
         worker = self._free.pop()
         worker.send(batch)
         self._busy.register(worker.fileno(), selectors.EVENT_READ, (worker, batch.specs))
 
     def collect(self, seconds: float) -> list[tuple[list[MatchSpec], BatchResult]]:
+        """Return the batches that have come back, waiting at most that long for the first."""
         returned: list[tuple[list[MatchSpec], BatchResult]] = []
         deadline = monotonic() + seconds
-        while not returned and (left := deadline - monotonic()) > 0:
-            for key, _ in self._busy.select(left):
+        while not returned and monotonic() < deadline:
+            for key, _ in self._busy.select(deadline - monotonic()):
                 worker, specs = key.data
-                if isinstance(result := worker.receive(), BatchResult):
+                result = worker.receive()
+                if isinstance(result, BatchResult):
                     self._busy.unregister(key.fd)
                     returned.append((specs, result))
                     self._free.append(worker)
@@ -190,6 +206,7 @@ class LocalPool:
                         yield job, WorkerDied()
 
     def close(self, gently: bool) -> list[str]:
+        """End the workers and their bots, and return the workers' last warnings."""
         for worker in self._workers:
             worker.begin_closing(gently)
         self._busy.close()
@@ -197,7 +214,7 @@ class LocalPool:
 
 
 class InProcessPool:
-    """Plays right here, where every seat is a guest's and so no worker is needed."""
+    """Plays in this process. Every seat is a guest's, so no worker is needed."""
 
     batch_seconds = 0.05
     capacity = 1
@@ -207,10 +224,13 @@ class InProcessPool:
         self._specs: list[MatchSpec] = []
 
     def submit(self, batch: Batch) -> None:
+        """Keep a batch for `collect` to play."""
         self._specs = batch.specs
 
     def collect(self, seconds: float) -> list[tuple[list[MatchSpec], BatchResult]]:
-        started, matches = monotonic(), []
+        """Play the batch that was submitted, however long it takes, and return it."""
+        started = monotonic()
+        matches = []
         for spec in self._specs:
             players: list[Player] = [self._guests[bot]() for bot in spec.bots]
             matches.append(pack(play(Referee(spec), players.__getitem__)))
@@ -218,4 +238,5 @@ class InProcessPool:
         return [(played, BatchResult(matches, monotonic() - started))] if played else []
 
     def close(self, gently: bool) -> list[str]:
+        """Return no warnings, since there is nothing to end."""
         return []

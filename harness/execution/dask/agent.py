@@ -70,12 +70,14 @@ def _store(worker: Any) -> FileStore:
 
 
 def lacking(digests: list[str], dask_worker: Any) -> list[str]:
-    """The contents that have yet to come here."""
+    """Return the digests whose contents this worker does not have yet."""
     store = _store(dask_worker)
     return [digest for digest in digests if not store.path(digest).exists()]
 
 
 async def receive(contents: dict[str, bytes], dask_worker: Any) -> None:
+    """Store files' contents, which are given by digest, in this worker's cache."""
+
     def write() -> None:
         _cache(dask_worker).mkdir(0o700, exist_ok=True)
         store = _store(dask_worker)
@@ -96,9 +98,8 @@ def _for_this_machine(bot: Snapshot, private_files: dict[bytes, bytes], folder: 
     for name, content in private_files.items():
         with replacing(folder / os.fsdecode(name)) as draft:
             draft.write_bytes(content)
-    command, build = (
-        tuple(map(moved, each)) for each in (bot.manifest.command, bot.manifest.build)
-    )
+    command = tuple(map(moved, bot.manifest.command))
+    build = tuple(map(moved, bot.manifest.build))
     env_files = {name: str(folder / name) for name in bot.local.env_files if "/" not in name}
     state = str(folder / bot.manifest.state)
     return replace(
@@ -108,20 +109,22 @@ def _for_this_machine(bot: Snapshot, private_files: dict[bytes, bytes], folder: 
     )
 
 
-class _Remarks(Reporter):
+class _KeptRemarks(Reporter):
     """Keeps what is said about the bots' copies, for the coordinator."""
 
     def __init__(self, worker: str) -> None:
-        self._worker, self.said = worker, list[str]()
+        self._worker = worker
+        self.said: list[str] = []
 
     def tell(self, message: str) -> None:
         self.said.append(f"worker {self._worker}: {message}")
 
 
 async def prepare(order: bytes, dask_worker: Any) -> str | None:
-    """Build the bots, and take the run's batches from now on. Returns why not, if it cannot."""
-    decoded, store = msgpack.decode(order, type=Order), _store(dask_worker)
-    remarks = _Remarks(str(dask_worker.name))
+    """Install the bots of an encoded `Order`, and accept its run's batches. Returns any error."""
+    decoded = msgpack.decode(order, type=Order)
+    store = _store(dask_worker)
+    remarks = _KeptRemarks(str(dask_worker.name))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=dask_worker.local_directory)))
         bots = {}
@@ -135,12 +138,13 @@ async def prepare(order: bytes, dask_worker: Any) -> str | None:
             return str(error)
         remarks.said.clear()
         setup = Setup(programs, decoded.resources, name=str(dask_worker.name))
-        _crews[decoded.run, dask_worker.id] = _Crew(setup, stack.pop_all(), remarks.said)
+        _runs[decoded.run, dask_worker.id] = _RunWorkers(setup, stack.pop_all(), remarks.said)
     await dask_worker.set_resources(**{decoded.run: dask_worker.state.nthreads})
     return None
 
 
 def play(run: str, work: bytes) -> bytes:
+    """Play an encoded `Batch` or do a `Task` for that run, and return the encoded result."""
     worker = get_worker()
     key = worker.get_current_task()
 
@@ -149,7 +153,7 @@ def play(run: str, work: bytes) -> bytes:
         return has_scheduler and worker.state.tasks[key].state != "cancelled"
 
     try:
-        played = _crews[run, worker.id].play(msgpack.decode(work, type=Batch | Task), is_wanted)
+        played = _runs[run, worker.id].play(msgpack.decode(work, type=Batch | Task), is_wanted)
     except HarnessError as error:
         played = BatchResult(error=str(error))
     if played.error:
@@ -157,7 +161,7 @@ def play(run: str, work: bytes) -> bytes:
     return msgpack.encode(played)
 
 
-class _Crew:
+class _RunWorkers:
     """One run's worker processes here: one for each thread that is playing."""
 
     def __init__(self, setup: Setup, copies: ExitStack, last_warnings: list[str]) -> None:
@@ -166,7 +170,8 @@ class _Crew:
         self._lock = threading.Lock()
 
     def play(self, work: Batch | Task, is_wanted: Callable[[], bool]) -> BatchResult:
-        link, reports = self._take(), []
+        link = self._take()
+        reports = []
         try:
             link.send(work)
             waiting = select.poll()
@@ -213,10 +218,10 @@ class _Crew:
 
 async def release(run: str, dask_worker: Any) -> list[str]:
     """End the run's bots here. Returns the last warnings about them."""
-    crew = _crews.pop((run, dask_worker.id), None)
-    if crew:
-        await asyncio.to_thread(crew.dismiss_all)
-    return crew.last_warnings if crew else []
+    workers = _runs.pop((run, dask_worker.id), None)
+    if workers:
+        await asyncio.to_thread(workers.dismiss_all)
+    return workers.last_warnings if workers else []
 
 
 def _close(link: WorkerLink) -> list[str]:
@@ -224,4 +229,4 @@ def _close(link: WorkerLink) -> list[str]:
     return link.finish_closing()
 
 
-_crews: dict[tuple[str, str], _Crew] = {}
+_runs: dict[tuple[str, str], _RunWorkers] = {}

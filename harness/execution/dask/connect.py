@@ -15,7 +15,11 @@ _CONNECT_SECONDS = 4
 
 
 def checked_address(address: str, insecure: bool) -> str:
-    """Check a scheduler's address. Without TLS, whoever can reach it can run any code there."""
+    """Return a scheduler's full address, or raise UsageError if it is malformed or unsafe.
+
+    Without TLS, whoever can reach a scheduler can run any code there. So one on another machine
+    needs TLS, unless `insecure` is set.
+    """
     full = address if "://" in address else f"tcp://{address}"
     try:
         parts = urlsplit(full)
@@ -42,6 +46,10 @@ def _is_loopback(host: str) -> bool:
 def open_cluster(
     address: str, insecure: bool, roster: Roster, resources: ResourceLimits, reporter: Reporter
 ) -> Pool:
+    """Connect to a scheduler, and return a pool once a worker has the roster's bots ready.
+
+    Raises HarnessError if the scheduler cannot be reached, and UsageError if no worker can play.
+    """
     address = checked_address(address, insecure)
     try:
         import distributed
@@ -57,13 +65,13 @@ def open_cluster(
         logging.getLogger(name).setLevel(logging.CRITICAL)
     security = distributed.Security()
 
-    async def knock() -> None:
+    async def try_connection() -> None:
         settings = security.get_connection_args("client")
         (await distributed.comm.core.connect(address, _CONNECT_SECONDS, **settings)).abort()
 
     try:
         # A Client that fails its handshake hangs when it is collected, so try a bare one first.
-        asyncio.run(knock())
+        asyncio.run(try_connection())
         client = distributed.Client(
             address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False
         )

@@ -32,6 +32,11 @@ _TICK_SECONDS = 0.25
 
 
 class ClusterPool:
+    """Plays on the workers of a Dask client, which it takes over and closes.
+
+    Its methods raise HarnessError if the scheduler has gone.
+    """
+
     batch_seconds = 0.5
 
     def __init__(
@@ -40,7 +45,7 @@ class ClusterPool:
         self._client, self._reporter = client, reporter
         self._run = f"harness-{secrets.token_hex(6)}"
         # The specs or the job of each future, with the workers that could take it when it was sent.
-        self._flying: dict[Future[bytes], tuple[Any, dict[str, int]]] = {}
+        self._in_flight: dict[Future[bytes], tuple[Any, dict[str, int]]] = {}
         self._done: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
         self._had_workers = True
         try:
@@ -87,17 +92,19 @@ class ClusterPool:
 
     @property
     def capacity(self) -> int:
+        """How many batches may be in flight. It changes as workers join and leave."""
         # One batch waits behind each that is being played, to hide the round trip.
         return 2 * sum(self._check.ready.values())
 
     def submit(self, batch: Batch) -> None:
+        """Send a batch to the scheduler."""
         self._send(batch, batch.specs)
 
     def run(self, jobs: Iterable[JobT]) -> Iterator[tuple[JobT, object]]:
         """Have the workers do these jobs, and yield the values that each reports once it ends."""
         waiting = deque(jobs)
-        while waiting or self._flying:
-            while waiting and len(self._flying) < self.capacity:
+        while waiting or self._in_flight:
+            while waiting and len(self._in_flight) < self.capacity:
                 job = waiting.popleft()
                 self._send(Task(pickle.dumps(job)), job)
             for job, result in self.collect(_TICK_SECONDS):
@@ -111,10 +118,11 @@ class ClusterPool:
         future = self._client.submit(
             agent.play, self._run, msgpack.encode(work), resources={self._run: 1}, pure=False
         )
-        self._flying[future] = subject, self._check.ready
+        self._in_flight[future] = subject, self._check.ready
         future.add_done_callback(self._done.put)
 
     def collect(self, seconds: float) -> list[tuple[Any, BatchResult]]:
+        """Return the batches or jobs that have come back, waiting that long for the first."""
         futures = []
         with suppress(queue.Empty):
             futures.append(self._done.get(timeout=seconds))
@@ -124,15 +132,15 @@ class ClusterPool:
         if not futures:
             self._cancel_stranded()
         return [
-            (self._flying.pop(future)[0], self._result(future))
+            (self._in_flight.pop(future)[0], self._result(future))
             for future in futures
-            if future in self._flying
+            if future in self._in_flight
         ]
 
     def _cancel_stranded(self) -> None:
         """Dask does not look at a waiting task again when a worker gains its resource."""
         ready = self._check.ready
-        for future, (_, candidates) in self._flying.items():
+        for future, (_, candidates) in self._in_flight.items():
             if ready.keys().isdisjoint(candidates):
                 future.cancel()
 
@@ -148,12 +156,13 @@ class ClusterPool:
             raise HarnessError(f"a batch failed on the cluster: {error!r}") from None
 
     def close(self, gently: bool) -> list[str]:
+        """Close the client, and if `gently`, first end the bots and return their warnings."""
         self._check.stop()
         warnings = {}
         # Workers end their bots by themselves if this does not reach them.
         with suppress(Exception):
             if gently and self._check.ready:
-                self._client.cancel(list(self._flying))
+                self._client.cancel(list(self._in_flight))
                 ready = list(self._check.ready)
                 warnings = self._client.run(agent.release, self._run, workers=ready)
         with suppress(Exception):

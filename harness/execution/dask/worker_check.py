@@ -32,13 +32,16 @@ class WorkerCheck:
 
     @property
     def is_preparing(self) -> bool:
+        """Whether some worker is still being prepared."""
         return bool(self._preparing)
 
     def start(self) -> None:
+        """Begin to prepare the present workers, and to watch for new ones."""
         self._look()
         threading.Thread(target=self._keep_looking, daemon=True).start()
 
     def stop(self) -> None:
+        """Stop watching for new workers."""
         self._stopped.set()
 
     def _keep_looking(self) -> None:
@@ -52,9 +55,12 @@ class WorkerCheck:
         was_ready = self.ready
         workers = self._client.scheduler_info(n_workers=-1)["workers"]
         # A worker that is restarted may keep its address, but not its resources.
-        gone = {
-            a for a in was_ready if self._order.run not in workers.get(a, {}).get("resources", ())
+        still_ready = {
+            address
+            for address, info in workers.items()
+            if self._order.run in info.get("resources", ())
         }
+        gone = was_ready.keys() - still_ready
         with self._lock:
             self._seen = self._seen.intersection(workers) - gone
             self.ready = {address: n for address, n in self.ready.items() if address not in gone}
@@ -87,6 +93,7 @@ class WorkerCheck:
 
 
 def check_identity(ask: Callable[[], str]) -> None:
+    """Raise HarnessError unless the `agent.identity` that `ask` fetches is this harness's."""
     try:
         theirs = ask()
     except (ImportError, AttributeError):
