@@ -21,6 +21,7 @@ def _bundled() -> list[str]:
 
 
 def game_names() -> list[str]:
+    """List the games' names: the bundled ones, and then those of other packages."""
     # Importing this costs more than a house bot's whole start, so bundled games do without.
     from importlib.metadata import entry_points
 
@@ -29,6 +30,10 @@ def game_names() -> list[str]:
 
 @cache
 def find_game(name: str) -> Game:
+    """Return the game of that name, in any letter case.
+
+    Raises UsageError if there is none, and HarnessError if another package's game fails to load.
+    """
     key = name_key(name)
     if key in _bundled():
         return cast(Game, import_module(f"harness.games.{key}.game").GAME)
@@ -71,7 +76,7 @@ def is_games_failure(error: BaseException) -> bool:
 
 
 def describe_failure(error: BaseException) -> str:
-    """The exception and the calls that led to it, for a game's author."""
+    """Return an exception with the last calls that led to it, as text for a game's author."""
     import traceback
 
     calls = traceback.format_tb(error.__traceback__, limit=-4)

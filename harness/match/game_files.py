@@ -27,7 +27,7 @@ class Book(NamedTuple):
     digest: str
 
     def draw(self, seed: str, number: int) -> Opening:
-        """Give the opening of a run's nth deal. Each is used once before any is used again."""
+        """Return the opening of a run's nth deal. Each is used once before any is used again."""
         lap, place = divmod(number, len(self.openings))
         return self.openings[_order(seed, lap, len(self.openings))[place]]
 
@@ -38,7 +38,10 @@ def _order(seed: str, lap: int, count: int) -> list[int]:
 
 
 def read_book(path: Path, conditions: Conditions, most_moves: int | None = None) -> Book:
-    """Read a file of openings, each cut to `most_moves` if that is given."""
+    """Read a file of openings, each cut to `most_moves` if that is given.
+
+    Raises UsageError, with the line and column, if one is illegal, or if the file holds none.
+    """
     game = find_game(conditions.game)
     with _reading(path) as text:
         found = game.read_openings(text, conditions.players, conditions.options, most_moves)
@@ -49,7 +52,7 @@ def read_book(path: Path, conditions: Conditions, most_moves: int | None = None)
 
 
 def game_of_file(path: Path) -> Game | None:
-    """Find the game whose files end as this one does."""
+    """Return the game whose own files have this file's suffix, or None."""
     if path.suffix.lower() in ("", ".yaml", ".yml", ".json", ".db"):
         return None  # Looking through other packages' games is slow.
     games = map(find_game, game_names())
@@ -57,7 +60,10 @@ def game_of_file(path: Path) -> Game | None:
 
 
 def import_match(path: Path, game: Game) -> MatchRecord:
-    """Read a match from another program's file, and referee it as far as it goes."""
+    """Read a match from another program's file, and referee it as far as it goes.
+
+    Raises UsageError, with the line and column, if the file cannot be read.
+    """
     with _reading(path) as text:
         names, options, actions, forfeits = game.read_match(text)
     conditions = Conditions(
@@ -69,9 +75,8 @@ def import_match(path: Path, game: Game) -> MatchRecord:
     for decision in range(1, len(actions) + 2):
         for seat, (kind, at) in forfeits.items():
             if min(max(at, 1), len(actions) + 1) == decision:
-                referee.forfeit(
-                    seat, BotFault(cast(FaultKind, kind), f"so says {path.name}"), ExitInfo()
-                )
+                fault = BotFault(cast(FaultKind, kind), f"so says {path.name}")
+                referee.forfeit(seat, fault, ExitInfo())
         if decision <= len(actions):
             referee.apply(referee.state.to_act()[0], actions[decision - 1])
     return referee.record()
@@ -92,5 +97,6 @@ def _reading(path: Path) -> Iterator[str]:
     try:
         yield text
     except FileError as error:
-        line, column = text.count("\n", 0, error.offset) + 1, text.rfind("\n", 0, error.offset)
-        raise UsageError(f"{path}:{line}:{error.offset - column}: {error}") from None
+        line = text.count("\n", 0, error.offset) + 1
+        column = error.offset - text.rfind("\n", 0, error.offset)
+        raise UsageError(f"{path}:{line}:{column}: {error}") from None

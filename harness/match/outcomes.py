@@ -38,6 +38,7 @@ class Outcomes:
 
     @property
     def matches(self) -> int:
+        """The number of matches."""
         return len(self.deals)
 
     def deals_played(self) -> Ints:
@@ -61,18 +62,19 @@ class Outcomes:
             return
         group = self._groups()
         part = np.searchsorted(np.sort(group), group) // _PART_BOTS
-        for each in np.flatnonzero(np.bincount(part)):
-            bots = np.flatnonzero(part == each)
-            own = np.flatnonzero(part[self.seats[:, 0]] == each) if self.matches else bots[:0]
-            seats = np.searchsorted(bots, self.seats[own])
-            yield bots, Outcomes(len(bots), seats, self.ranks[own], self.deals[own])
+        for number in np.flatnonzero(np.bincount(part)):
+            bots = np.flatnonzero(part == number)
+            rows = np.flatnonzero(part[self.seats[:, 0]] == number) if self.matches else bots[:0]
+            seats = np.searchsorted(bots, self.seats[rows])
+            yield bots, Outcomes(len(bots), seats, self.ranks[rows], self.deals[rows])
 
     def _groups(self) -> Ints:
         """For each bot, the lowest-numbered one that a chain of deals joins it to."""
         group = np.arange(self.bots)
         deals, deal = np.unique(self.deals, return_inverse=True)
         while self.matches:
-            seated, lowest = group[self.seats], np.full(len(deals), self.bots)
+            seated = group[self.seats]
+            lowest = np.full(len(deals), self.bots)
             np.minimum.at(lowest, deal, seated.min(axis=1))
             if (seated == lowest[deal, None]).all():
                 break

@@ -38,12 +38,14 @@ class ExitInfo(NamedTuple):
 
 
 class StaleProcess(Exception):
-    """A player went wrong after an earlier match. That is no fault: the seat needs another."""
+    """A reused process failed to start a new match. That is no fault: the seat needs another."""
 
 
 class Player(Protocol):
+    """Whatever answers for a seat."""
+
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
-        """Get the answer to a message, or raise BotFault."""
+        """Return the answer to a message within the time limit, or raise BotFault."""
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
         """Deliver the match's last message. Nothing that goes wrong here is a fault."""
@@ -56,7 +58,8 @@ class Player(Protocol):
 class Follower(Protocol):
     """A player that is also shown the record before each question, so that it can be saved."""
 
-    def follow(self, record: MatchRecord) -> None: ...
+    def follow(self, record: MatchRecord) -> None:
+        """Take the record of the match so far."""
 
 
 MakePlayer = Callable[[], Player]
@@ -70,16 +73,19 @@ class InProcessPlayer:
         self._traceback = ""
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        """Return the bot's answer, however long it takes, or raise BotFault."""
         line = self._respond(message)
         return Answer(read_reply(line, message.id, isinstance(message, Act)), 0, line)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
+        """Give the bot the `end` message, and ignore any exception."""
         try:
             self._respond(message)
         except BotFault:
             return
 
     def stop(self) -> ExitInfo:
+        """Return the traceback of the bot's exception, as its log."""
         return ExitInfo(stderr=self._traceback)
 
     def _respond(self, message: Any) -> bytes:

@@ -26,6 +26,8 @@ ActionT = TypeVar("ActionT")
 
 
 class Start(Struct, Generic[FactsT], tag="start"):
+    """A match's first message to a seat."""
+
     id: int
     protocol: int
     game: str
@@ -40,6 +42,8 @@ class Start(Struct, Generic[FactsT], tag="start"):
 
 
 class Act(Struct, Generic[TurnT, EventT, ViewT, ActionT], tag="act"):
+    """The message that asks a seat for a decision."""
+
     id: int
     move_ms: int
     bank_ms: int
@@ -50,6 +54,8 @@ class Act(Struct, Generic[TurnT, EventT, ViewT, ActionT], tag="act"):
 
 
 class End(Struct, Generic[EventT], tag="end", kw_only=True):
+    """A match's last message to a seat, which gets no reply."""
+
     events: list[EventT] | UnsetType = UNSET
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
@@ -61,11 +67,14 @@ AnyEnd = End[Any]
 
 
 class ForfeitEvent(TypedDict):
+    """Tells all seats that a stand-in plays this one from now on."""
+
     type: Literal["forfeit"]
     seat: int
 
 
 def forfeit_event(seat: int) -> ForfeitEvent:
+    """Return the event of that seat's forfeit."""
     return {"type": "forfeit", "seat": seat}
 
 
@@ -73,6 +82,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def encode(message: Any) -> bytes:
+    """Return a message as one line of JSON, with its newline."""
     return _encode(message) + b"\n"
 
 
@@ -97,7 +107,10 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 class BotFault(Exception):
-    """The bot's error, as opposed to the harness's."""
+    """An error of a bot's, which forfeits its match, as opposed to one of the harness's.
+
+    `line` is what the bot wrote, and `stalled` says that the machine kept it waiting for a core.
+    """
 
     def __init__(
         self, kind: FaultKind, message: str, line: bytes | None = None, stalled: bool = False
@@ -108,10 +121,13 @@ class BotFault(Exception):
 
     @classmethod
     def illegal(cls, action: Any, reason: Exception, line: bytes | None) -> "BotFault":
+        """Return the fault for an action that the rules refused for that reason."""
         return cls("illegal", f"{quote(action)}: {reason}", line)
 
 
 class WellFormedReply(TypedDict, Generic[ActionT]):
+    """A reply as protocol.md defines it, for the JSON Schema."""
+
     id: int
     action: NotRequired[ActionT]
     note: NotRequired[str]
@@ -129,9 +145,11 @@ class Reply(Struct, gc=False):
     omit: Any = None
 
     def omitted(self) -> list[str]:
+        """List the parts of messages that the bot asked not to be sent."""
         return [part for part in OMITTABLE if isinstance(self.omit, list) and part in self.omit]
 
     def note_text(self) -> str:
+        """Return the note as text, cut to the limit."""
         text = self.note if isinstance(self.note, str) else quote(self.note)
         return text.encode(errors="replace")[: limits.NOTE_BYTES].decode(errors="ignore")
 
@@ -182,4 +200,5 @@ def _malformed(line: bytes, problem: str) -> NoReturn:
 
 
 def excerpt(line: bytes, limit: int = 80) -> str:
+    """Return the start of a bot's line as text, in at most `limit` characters."""
     return shorten(line[: 4 * limit + 4].decode(errors="backslashreplace").strip(), limit)

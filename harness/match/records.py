@@ -13,10 +13,12 @@ from msgspec import Struct, json, structs
 
 FaultKind = Literal["timeout", "crash", "malformed", "illegal", "memory"]
 Params = dict[str, int | float]
-TimeOdds = dict[str, int]  # Fields of `Clocks` that one bot has otherwise than the rest.
+TimeOdds = dict[str, int]  # The fields of `Clocks` in which one bot differs from the rest.
 
 
 class Clocks(Struct, frozen=True):
+    """The time for each decision, the bank for overruns in a match, and the time to start."""
+
     move_ms: int = 1000
     bank_ms: int = 5000
     startup_ms: int = 10_000
@@ -34,6 +36,8 @@ class Conditions(Struct, frozen=True, omit_defaults=True):
 
 
 class TrueSkillSettings(Struct, frozen=True):
+    """The arguments of the `trueskill` package's environment."""
+
     mu: float = 25.0
     sigma: float = 25 / 3
     beta: float = 25 / 6
@@ -52,6 +56,7 @@ class MatchSetup(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of_seats(cls, params: Sequence[Params], time: Sequence[TimeOdds], **rest: Any) -> Self:
+        """Make a setup from each seat's parameters and time odds, leaving out empty lists."""
         return cls(tuple(params) if any(params) else (), tuple(time) if any(time) else (), **rest)
 
 
@@ -69,18 +74,25 @@ class MatchSpec(Struct, frozen=True):
     setup: MatchSetup = NO_SETUP
 
     def params_of(self, seat: int) -> Params:
+        """Return the parameter values of a seat's bot."""
         return self.setup.params[seat] if self.setup.params else {}
 
     def odds_of(self, seat: int) -> TimeOdds:
+        """Return a seat's time odds, which are empty if it has the usual clocks."""
         return self.setup.time[seat] if self.setup.time else {}
 
     def clocks_of(self, seat: int) -> Clocks:
+        """Return a seat's clocks, with its time odds applied."""
         odds, clocks = self.odds_of(seat), self.conditions.clocks
         return structs.replace(clocks, **odds) if odds else clocks
 
 
 def describe_odds(odds: TimeOdds) -> str:
-    """Put time odds into words, such as "move 2s, bank 500ms"."""
+    """Put time odds into words.
+
+    >>> describe_odds({"move_ms": 2000, "bank_ms": 500})
+    'move 2s, bank 500ms'
+    """
     return ", ".join(
         f"{clock.removesuffix('_ms')} " + (f"{ms}ms" if ms % 1000 else f"{ms // 1000}s")
         for clock, ms in odds.items()
@@ -93,6 +105,8 @@ def with_odds(name: str, odds: TimeOdds) -> str:
 
 
 class Fault(Struct, frozen=True):
+    """Why a seat forfeited a match."""
+
     seat: int
     bot: str
     kind: FaultKind
@@ -106,6 +120,8 @@ class Fault(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True):
+    """The scores and ranks by seat, the faults, and the name of the worker that refereed."""
+
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
     faults: tuple[Fault, ...] = ()
@@ -126,6 +142,8 @@ class MoveLog(Struct, frozen=True):
 
 
 class MatchRecord(Struct, frozen=True):
+    """A whole match, as it is stored and saved."""
+
     spec: MatchSpec
     result: Result
     play: MoveLog
@@ -148,21 +166,30 @@ _decode_play = json.Decoder(MoveLog).decode
 
 
 class PackedMatch(Struct, frozen=True, array_like=True):
+    """A played match with its moves compressed, as workers send it and the store keeps it."""
+
     result: Result
     signature: int  # Equal where the same bots played the very same match.
     play: bytes
     played_at: int | None = None  # In seconds since 1970.
 
     def record(self, spec: MatchSpec) -> MatchRecord:
+        """Unpack the match, which was played to that spec."""
         moves = unpack_moves(self.play)
         return MatchRecord(spec, self.result, moves, played_at=as_timestamp(self.played_at))
 
 
 def as_timestamp(seconds: int | None) -> str | None:
+    """Return seconds since 1970 as a time in UTC, and None for None.
+
+    >>> as_timestamp(86400)
+    '1970-01-02T00:00:00Z'
+    """
     return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def pack(record: MatchRecord) -> PackedMatch:
+    """Compress a match that has just ended, and note the time."""
     spec, play = record.spec, record.play
     course = _encode((spec.bots, spec.versions, record.result.scores, play.actions))
     course += _encode(spec.setup.opening) if spec.setup.opening else b""
@@ -174,4 +201,5 @@ def pack(record: MatchRecord) -> PackedMatch:
 
 
 def unpack_moves(packed: bytes) -> MoveLog:
+    """Decompress a `PackedMatch.play`. Raises zlib.error or msgspec.DecodeError if damaged."""
     return _decode_play(zlib.decompress(packed))

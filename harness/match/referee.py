@@ -17,6 +17,7 @@ from harness.seeds import Stream, derive
 
 
 def initial_state(spec: MatchSpec) -> State:
+    """Deal a match's first position, after any opening. An illegal one raises IllegalAction."""
     conditions = spec.conditions
     game = find_game(conditions.game)
     options = game.with_defaults(conditions.options)
@@ -27,7 +28,11 @@ def initial_state(spec: MatchSpec) -> State:
 
 
 def rank_seats(scores: Sequence[int], forfeited: Sequence[int] = ()) -> tuple[int, ...]:
-    """Rank the seats by score. Ties share the better rank, and all who forfeit tie for last."""
+    """Rank the seats by score. Ties share the better rank, and all who forfeit tie for last.
+
+    >>> rank_seats([70, 90, 70, 99], forfeited=[3])
+    (2, 1, 2, 4)
+    """
     finished = [score for seat, score in enumerate(scores) if seat not in forfeited]
     return tuple(
         1 + (len(finished) if seat in forfeited else sum(other > score for other in finished))
@@ -61,9 +66,13 @@ class Referee:
         self.moves = MoveLog([], [], [], {}, [[] for _ in spec.bots], [])
 
     def start_message(self, seat: int) -> AnyStart:
+        """Make a seat's `start` message, whose seed tells nothing of the deal."""
         spec, conditions = self.spec, self.spec.conditions
-        clocks, shared = spec.clocks_of(seat), spec.setup.bot_seed
-        seed = derive(shared, seat) if shared else derive(spec.seed, "bot", spec.rotation, seat)
+        clocks = spec.clocks_of(seat)
+        if spec.setup.bot_seed:
+            seed = derive(spec.setup.bot_seed, seat)
+        else:
+            seed = derive(spec.seed, "bot", spec.rotation, seat)
         return Start(
             id=1,
             protocol=protocol.VERSION,
@@ -117,7 +126,8 @@ class Referee:
         moves.actions.append(self.state.apply(seat, action))
         moves.seats.append(seat)
         moves.micros.append(micros)
-        if (overrun := micros - own.move_ms * 1000) > 0:
+        overrun = micros - own.move_ms * 1000
+        if overrun > 0:
             own.bank_micros -= overrun
 
     def stand_in(self, seat: int) -> Action:
@@ -125,6 +135,7 @@ class Referee:
         return self.state.stand_in(seat, self._stand_in_stream)
 
     def forfeit(self, seat: int, fault: BotFault, exit_info: ExitInfo) -> None:
+        """Record a seat's fault, and tell all seats. A stand-in plays it from now on."""
         decision = len(self.moves.seats) + 1 if seat in self.playing else 0
         self.playing.discard(seat)
         self.faults.append(
@@ -142,20 +153,23 @@ class Referee:
         self.state.announce(protocol.forfeit_event(seat))
 
     def end_message(self, seat: int, result: Result) -> AnyEnd:
+        """Make a seat's `end` message, with the events that it has not been sent."""
         return End(events=self.news(seat), scores=result.scores, ranks=result.ranks)
 
     def record(self) -> MatchRecord:
+        """Return the match so far, which is `unfinished` unless the game is over."""
         scores = tuple(self.state.scores())
         ranks = rank_seats(scores, [fault.seat for fault in self.faults])
         result = Result(scores, ranks, tuple(self.faults))
         return MatchRecord(self.spec, result, self.moves, unfinished=bool(self.state.to_act()))
 
     def news(self, seat: int) -> list[Event] | UnsetType:
-        """Hand out the events that the seat has seen since it last got any."""
+        """Return the events that the seat has not been sent yet, or UNSET if it omits them."""
         own = self._seats[seat]
         if not own.wants_events:
             return UNSET
-        since, own.events_sent = own.events_sent, len(self.state.log)
+        since = own.events_sent
+        own.events_sent = len(self.state.log)
         return self.state.events(seat, since)
 
 
@@ -194,7 +208,8 @@ def _greet(
     referee: Referee, seat: int, connect: Callable[[int], Player]
 ) -> tuple[Player, bool] | None:
     """Start a seat. Returns its player and whether that offers reuse, or None if it forfeits."""
-    player, limit_micros = None, referee.spec.clocks_of(seat).startup_ms * 1000
+    player = None
+    limit_micros = referee.spec.clocks_of(seat).startup_ms * 1000
     try:
         player = connect(seat)
         reply = player.ask(referee.start_message(seat), limit_micros).reply

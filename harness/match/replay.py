@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 def steps(record: MatchRecord) -> Iterator[Step]:
-    """Go through a match's positions, for those who look at it."""
+    """Yield a match's set-up and each decision. Raises ReplayError if one is illegal."""
     _check_record(record)
     state, play = initial_state(record.spec), record.play
     forfeited: set[int] = set()
@@ -63,6 +63,7 @@ def final_state(record: MatchRecord) -> State:
 
 
 def presenter_of(conditions: Conditions, names: Sequence[str]) -> Presenter:
+    """Return the game's presenter for a match under these conditions, with names by seat."""
     game = find_game(conditions.game)
     options = game.with_defaults(conditions.options)
     presenter = game.presenter(game.facts(conditions.players, options), names)
@@ -143,8 +144,7 @@ def verify(record: MatchRecord) -> None:
 
 
 def _check_record(record: MatchRecord) -> None:
-    spec, play, result = record.spec, record.play, record.result
-    conditions = spec.conditions
+    spec, conditions = record.spec, record.spec.conditions
     game = find_game(conditions.game)
     if conditions.rules_version != game.rules_version:
         raise ReplayError(
@@ -154,17 +154,24 @@ def _check_record(record: MatchRecord) -> None:
     for name, value in conditions.options.items():
         game.parse_option(name, str(value))
     game.check_players(conditions.players, game.with_defaults(conditions.options))
-    by_seat = (spec.bots, spec.versions, result.scores, result.ranks, play.omitted)
-    if (
-        {len(items) for items in by_seat} != {conditions.players}
-        or not {len(spec.setup.params), len(spec.setup.time)} <= {0, conditions.players}
-        or any(odds.keys() - {*Clocks.__struct_fields__} for odds in spec.setup.time)
-        or not len(play.seats) == len(play.actions) == len(play.micros)
-        or not {*play.seats, *(fault.seat for fault in result.faults)} <= {*range(len(spec.bots))}
-    ):
+    if not _lists_fit_together(record):
         raise ReplayError("the record's lists do not fit together")
     try:
         if spec.setup.opening:
             initial_state(spec)
     except IllegalAction as reason:
         raise ReplayError(f"the record's opening is illegal: {reason}") from None
+
+
+def _lists_fit_together(record: MatchRecord) -> bool:
+    spec, play, result = record.spec, record.play, record.result
+    players = spec.conditions.players
+    by_seat = (spec.bots, spec.versions, result.scores, result.ranks, play.omitted)
+    seats_named = [*play.seats, *(fault.seat for fault in result.faults)]
+    return (
+        all(len(items) == players for items in by_seat)
+        and all(len(items) in (0, players) for items in (spec.setup.params, spec.setup.time))
+        and all(clock in Clocks.__struct_fields__ for odds in spec.setup.time for clock in odds)
+        and len(play.seats) == len(play.actions) == len(play.micros)
+        and all(0 <= seat < players for seat in seats_named)
+    )

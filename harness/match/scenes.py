@@ -6,6 +6,7 @@ pass from one who had to, so each move that it hears of is a scene, and those ar
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from harness.games import Action, Event
@@ -41,19 +42,27 @@ class Scene(NamedTuple):
 
     def sentences(self, presenter: Presenter) -> list[tuple[Event | None, str]]:
         """Narrate each event. A move that none tells of, like a sealed bid, gets a sentence too."""
-        events, answer = [event for _, event in self.events], self.answer
-        first = next((n for n, e in enumerate(events) if e.get("type") != "forfeit"), len(events))
-        said: list[tuple[Event | None, str]] = [(e, presenter.narrate(e)) for e in events[:first]]
-        if answer and self.seat not in map(presenter.mover, events[first : first + 1]):
-            said.append((None, presenter.secret(answer.seat, answer.action)))
-        return said + [(event, presenter.narrate(event)) for event in events[first:]]
+        events = [event for _, event in self.events]
+        told: list[tuple[Event | None, str]] = [(e, presenter.narrate(e)) for e in events]
+        # Any forfeits come before the move, so the event after them would be the one to tell of it.
+        at = len(list(takewhile(_is_forfeit, events)))
+        is_told = at < len(events) and presenter.mover(events[at]) == self.seat
+        if self.answer and not is_told:
+            told.insert(at, (None, presenter.secret(self.answer.seat, self.answer.action)))
+        return told
+
+
+def _is_forfeit(event: Event) -> bool:
+    return event.get("type") == "forfeit"
 
 
 def scenes(record: MatchRecord, presenter: Presenter, seat: int | None) -> Iterator[Scene]:
-    """Go through a match with all its secrets, or as one seat saw it."""
+    """Yield the scenes of a match as one seat saw it, or for None, with all its secrets."""
     if seat is None:
         return _whole(record)
-    return (heard_scenes if has_secrets(record) else seen_scenes)(record, presenter, seat)
+    if has_secrets(record):
+        return heard_scenes(record, presenter, seat)
+    return seen_scenes(record, presenter, seat)
 
 
 def has_true_numbers(record: MatchRecord, seat: int | None) -> bool:
@@ -68,7 +77,7 @@ def has_secrets(record: MatchRecord) -> bool:
         if any(only is not None for only, _ in step.events):
             return True
         if step.decision:
-            told = (event for _, event in step.events if event.get("type") != "forfeit")
+            told = (event for _, event in step.events if not _is_forfeit(event))
             if presenter.mover(next(told, {"type": "forfeit"})) != step.seat:
                 return True
         elif any(
@@ -79,9 +88,10 @@ def has_secrets(record: MatchRecord) -> bool:
 
 
 def seen_scenes(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
-    """Give a scene for each decision, with only what one seat saw of it.
+    """Yield a scene for each decision, with only what one seat saw of it.
 
-    Their number tells more than the seat knew, so they are for where nothing must be kept secret.
+    The number of scenes tells more than the seat knew, so use this only where nothing must be kept
+    secret.
     """
     last = None if record.unfinished else len(record.play.seats)
     for number, scene in enumerate(_whole(record)):
@@ -146,21 +156,28 @@ def _heard_by(record: MatchRecord, seat: int) -> _Heard:
 
 def heard_scenes(record: MatchRecord, presenter: Presenter, seat: int) -> Iterator[Scene]:
     """Give a scene for each move that a seat heard of, from its messages alone."""
-    heard, start = _heard_by(record, seat), initial_state(record.spec)
+    heard = _heard_by(record, seat)
+    start = initial_state(record.spec)
     followed = list(presenter.follow(seat, heard.events))
     own_faults = [fault for fault in record.result.faults if fault.seat == seat]
-    view, told, opening = as_plain(start.view(seat)), 0, len(start.events(seat))
+    view = as_plain(start.view(seat))
+    opening = len(start.events(seat))  # The events of the set-up.
+    told = 0  # The events that the scenes so far have covered.
     for action in record.spec.setup.history:
         start.apply(start.to_act()[0], action)
     inherited = range(opening, len(start.events(seat)))
     for mover, answer, count in _moves(heard, presenter, opening):
         is_inherited = told in inherited and not answer
-        events, told = heard.events[told : told + count], told + count
+        events = heard.events[told : told + count]
+        told += count
         # A game that cannot follow its events shows the view that the seat was last sent.
-        view = followed[told] if followed else heard.questions.get(told, [(view,)])[0][0]
-        if told == len(heard.events) and not followed:
-            view = heard.next_view or view
-        has_forfeited = any(e.get("type") == "forfeit" and e["seat"] == seat for e in events)
+        if followed:
+            view = followed[told]
+        elif told == len(heard.events) and heard.next_view:
+            view = heard.next_view
+        elif told in heard.questions:
+            view, _ = heard.questions[told][0]
+        has_forfeited = any(_is_forfeit(event) and event["seat"] == seat for event in events)
         is_over = told == len(heard.events) and not record.unfinished
         scores = heard.scores if is_over else presenter.scores(seat, view)
         seen: list[tuple[int | None, Event]] = [(None, event) for event in events]
@@ -178,7 +195,7 @@ def _moves(
     # An empty event at the end closes the last scene.
     for index, event in list(enumerate([*heard.events, {}]))[opening:]:
         answers += [answer for _, answer in heard.questions.get(index, ())]
-        if event.get("type") == "forfeit":
+        if _is_forfeit(event):
             forfeits += 1
             continue
         mover = presenter.mover(event) if event else None
@@ -186,10 +203,11 @@ def _moves(
         for secret in answers:
             found.append((secret.seat, secret, forfeits))
             forfeits = 0
-        count = forfeits + (index < len(heard.events))
+        count = forfeits + 1 if index < len(heard.events) else forfeits
         if mover is not None or (answers and count):
             found.append((mover, own, count))
         else:
-            found[-1] = (*found[-1][:2], found[-1][2] + count)
+            last_mover, last_answer, last_count = found[-1]
+            found[-1] = (last_mover, last_answer, last_count + count)
         answers, forfeits = [], 0
     return found

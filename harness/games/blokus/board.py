@@ -14,6 +14,8 @@ from harness.text import quote
 
 
 class Move(NamedTuple):
+    """A placement of a piece, with its cells as bit numbers and as a mask."""
+
     text: str
     piece: str
     bits: tuple[int, ...]
@@ -105,7 +107,7 @@ class Board:
         return names
 
     def move(self, text: object) -> Move:
-        """The placement that the text describes, legal or not."""
+        """Return the placement that the text describes, legal or not, or raise IllegalAction."""
         if not isinstance(text, str):
             raise IllegalAction(f'a move is a string of cells such as "a19,a20", not {quote(text)}')
         return self._moves[text]
@@ -187,4 +189,5 @@ def _mask(bits: Iterable[int]) -> int:
 
 @cache
 def board_of(size: int) -> Board:
+    """Return the one `Board` of that size."""
     return Board(size)

@@ -87,6 +87,7 @@ class BlokusState(State):
     __hash__ = object.__hash__
 
     def copy(self) -> Self:
+        """Return an independent copy, with an empty log."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         twin.log = []
@@ -120,15 +121,19 @@ class BlokusState(State):
         return self.board.all_fits(self.remaining[color], free, self._corners[color] & free)
 
     def to_act(self) -> Sequence[int]:
+        """Return the seat that places the next piece, or no seat at the end."""
         return self._to_act
 
     def turn(self, seat: int) -> Turn:
+        """Return the color to move."""
         return {"color": self.color}
 
     def legal(self, seat: int) -> list[Action]:
+        """List the moves of the color to move, smallest piece first."""
         return self.moves(self.color)
 
     def apply(self, seat: int, action: Action) -> str:
+        """Place a piece and return its canonical text, or raise IllegalAction."""
         if seat not in self._to_act:
             raise IllegalAction("it is not your turn")
         return self._place(seat, self.board.move(action), "move")
@@ -145,6 +150,7 @@ class BlokusState(State):
         self._place(self._to_act[0], self.board.move(action), "opening")
 
     def view(self, seat: int) -> View:
+        """Return the whole position, which is the same for every seat."""
         picture = bytearray(self._picture)
         for color, move in self._undrawn:
             for bit in move.bits:
@@ -158,6 +164,7 @@ class BlokusState(State):
         }
 
     def scores(self) -> list[int]:
+        """Return each seat's points. A color that the seats share counts for nobody."""
         scores = [0] * self.players
         for seats, points in zip(self.color_seats, self.points, strict=True):
             if len(seats) == 1:
