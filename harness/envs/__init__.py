@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        if not (module := {"env": "aec", "solo_env": "solo"}.get(name)):
+        module = {"env": "aec", "solo_env": "solo"}.get(name)
+        if not module:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         try:
             return getattr(import_module(f"{__name__}.{module}"), name)

@@ -52,17 +52,21 @@ class TurnEnv(AECEnv[str, Seen, SupportsIndex | None]):
         self._referee: Referee | None = None
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return the space of an agent's `observation` and `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's discrete action space."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a new match: that of the seed, or else the next of its series."""
         if seed is not None:
             self._random = np_random(seed)[0]
         self.agents = agents = self.possible_agents[:]
-        text, versions = match_seed(seed, self._random), ("in-process",) * len(agents)
-        self._referee = Referee(MatchSpec(self._episodes.conditions, (*agents,), versions, text))
+        versions = ("in-process",) * len(agents)
+        deal = match_seed(seed, self._random)
+        self._referee = Referee(MatchSpec(self._episodes.conditions, tuple(agents), versions, deal))
         for seat in range(len(agents)):
             self._referee.admit(seat, self.encoder.omit)
         self._encoders = list(map(self._episodes.encoder, range(len(agents))))
@@ -92,9 +96,11 @@ class TurnEnv(AECEnv[str, Seen, SupportsIndex | None]):
 
     def observe(self, agent: str) -> Seen:
         """Give what the agent sees. Its mask is empty unless it is the one to act."""
-        if not (referee := self._referee):
+        referee = self._referee
+        if not referee:
             raise not_in_play()
-        if (seat := self._seats[agent]) not in self._seen:
+        seat = self._seats[agent]
+        if seat not in self._seen:
             view, events = referee.state.view(seat), referee.news(seat)
             onlooker = {"turn": None, "events": events, "view": view, "legal": []}
             self._seen[seat] = self._encoders[seat].encode(onlooker)
@@ -115,7 +121,8 @@ class TurnEnv(AECEnv[str, Seen, SupportsIndex | None]):
     def _advance(self, referee: Referee) -> None:
         """Ask the next seat, or else give out the rewards."""
         self._seen: dict[int, tuple[Observation, Mask]] = {}
-        if (seat := referee.to_act()) is not None:
+        seat = referee.to_act()
+        if seat is not None:
             self.agent_selection = self.possible_agents[seat]
             self._seen[seat] = self._encoders[seat].encode(referee.act_message(seat))
         else:
@@ -139,6 +146,10 @@ def env(
     encoding: int = 1,
     render_mode: str | None = None,
 ) -> TurnEnv:
-    """Make a PettingZoo environment in which the caller plays every seat."""
+    """Make a PettingZoo environment in which the caller plays every seat.
+
+    `players` and `options` default to the game's usual ones. `reward` is "place" or "score", and
+    `encoding` is the version of the game's encoder. Raises UsageError if any of them is unknown.
+    """
     conditions = MatchSettings({"options": options}).conditions(game, players, {})
     return TurnEnv(Episodes(conditions, reward, encoding, render_mode), render_mode)

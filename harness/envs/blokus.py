@@ -11,7 +11,7 @@ step several times as slow. A test holds both to what the rules say.
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 from typing import Any
 
 import numpy as np
@@ -22,22 +22,30 @@ from harness.errors import UsageError
 from harness.games import Action, Event, IllegalAction, Options
 from harness.games.blokus.board import board_of
 from harness.games.blokus.messages import Turn
-from harness.games.blokus.pieces import PIECES, orientations
+from harness.games.blokus.pieces import PIECES, Shape, orientations
 from harness.games.blokus.state import BlokusState
 
-# An action is an orientation, and the row and column of its box's first cell.
-_ORIENTATIONS = [(piece, each) for piece, shape in PIECES.items() for each in orientations(shape)]
+# An action is an orientation, and the row and column of the first cell of the box around it.
+_ORIENTATIONS = [
+    (piece, turned) for piece, shape in PIECES.items() for turned in orientations(shape)
+]
 _PLANE_OF_SHAPE = {shape: plane for plane, (_, shape) in enumerate(_ORIENTATIONS)}
 _PIECE_NUMBERS = {piece: number for number, piece in enumerate(PIECES)}
 _FIRST_PLANES = [0, *accumulate(len(orientations(shape)) for shape in PIECES.values())]  # By piece.
 _BOX = 5  # No piece is longer, or has more squares.
-# [5, orientations]: where in a box the squares are. A smaller piece repeats some.
-_SQUARES = np.array(
-    [[r * _BOX + c for c, r in (s * _BOX)[:_BOX]] for _, s in _ORIENTATIONS]
-).T.copy()
 
 
-def _bits(flags: NDArray[np.bool_]) -> int:
+def _squares_in_box(shape: Shape) -> list[int]:
+    """Number a shape's squares within its box. A smaller piece repeats some, to make five."""
+    return [row * _BOX + column for column, row in islice(cycle(shape), _BOX)]
+
+
+# [square, plane, orientation]: the rows that `_Position.mask` takes from its two shifted planes.
+_SQUARES = np.array([_squares_in_box(shape) for _, shape in _ORIENTATIONS]).T
+_ROWS = np.ascontiguousarray(np.stack([_SQUARES, _SQUARES + _BOX * _BOX], axis=1))
+
+
+def _bitboard(flags: NDArray[np.bool_]) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
@@ -47,25 +55,38 @@ class _Frame:
     def __init__(self, size: int, start_cells: Sequence[str], first: int) -> None:
         colors, cells = len(start_cells), size * size
         self.size, self.cells = size, cells
-        self.order = [(color - first) % colors for color in range(colors)]
-        on_board = np.rot90(np.arange(cells).reshape(size, size), -first * 4 // colors).ravel()
+        self.places = [(color - first) % colors for color in range(colors)]  # In order of play.
+        quarter_turns = -first * 4 // colors
+        on_board = np.rot90(np.arange(cells).reshape(size, size), quarter_turns).ravel()
         names = np.array([*board_of(size).cell_names.values()])[on_board]
         self.names: list[str] = names.tolist()
-        self.bits = {name: 1 << cell for cell, name in enumerate(self.names)}
+        self.cell_numbers = {name: cell for cell, name in enumerate(self.names)}
+        self.move_squares: dict[str, int] = {}  # Filled by `squares_of`.
         # By orientation: its squares from the first cell of its box, in the order of a move's text.
         self.offsets = [
             sorted((row * size + column for column, row in shape), key=on_board.__getitem__)
             for _, shape in _ORIENTATIONS
         ]
         plane, row, column = np.indices((colors, size, size)).reshape(3, -1)
-        self.all_cells, self.plane_starts = _bits(plane >= 0), _bits(row + column == 0)
-        self.not_left, self.not_right = _bits(column > 0), _bits(column < size - 1)
-        self.not_top, self.not_bottom = _bits(row > 0), _bits(row < size - 1)
-        self.starts = _bits(names == np.roll(start_cells, -first)[:, None])
+        self.all_cells = _bitboard(plane >= 0)
+        self.first_plane = _bitboard(plane == 0)
+        self.plane_starts = _bitboard(row + column == 0)
+        self.not_left = _bitboard(column > 0)
+        self.not_right = _bitboard(column < size - 1)
+        self.not_top = _bitboard(row > 0)
+        self.not_bottom = _bitboard(row < size - 1)
+        self.starts = _bitboard(names == np.roll(start_cells, -first)[:, None])
         far_squares = np.array([np.max(shape, axis=0) for _, shape in _ORIENTATIONS])
         widths, heights = far_squares.T[..., None]
+        # [orientation, cell]: whether the piece lies wholly on the board.
         self.inside = (row[:cells] + heights < size) & (column[:cells] + widths < size)
         self.packed_inside = np.packbits(self.inside, axis=1)
+
+    def squares_of(self, move: str) -> int:
+        """Work out the bitboard of a move's text, and keep it in `move_squares`."""
+        squares = sum([1 << self.cell_numbers[name] for name in move.split(",")])
+        self.move_squares[move] = squares
+        return squares
 
     def above_or_below(self, board: int) -> int:
         return (board & self.not_bottom) << self.size | (board & self.not_top) >> self.size
@@ -78,55 +99,69 @@ class _Position:
     """A match so far, in one frame."""
 
     def __init__(self, frame: _Frame, is_mine: Sequence[bool]) -> None:
-        self.frame, colors = frame, len(is_mine)
-        self._covered = self._occupied = 0
+        colors = len(is_mine)
+        self.frame = frame
+        self._planes_length = colors * frame.cells
+        self._covered = 0  # By color.
+        self._occupied = 0  # By any color.
+        # The parts of an observation that follow the planes: `remaining`, `out` and `mine`.
         self._out_at = colors * len(PIECES)
-        mine = sum(is_mine[color] << place for color, place in enumerate(frame.order))
-        self._rest = (1 << self._out_at) - 1 | mine << self._out_at + colors  # After the planes.
-        self._in_hand = frame.packed_inside.copy()  # The placements of its unused pieces.
+        remaining = (1 << self._out_at) - 1
+        mine = sum(is_mine[color] << place for color, place in enumerate(frame.places))
+        self._tail = remaining | (mine << (self._out_at + colors))
+        self._in_hand = frame.packed_inside.copy()  # The placements of the mover's unused pieces.
 
     def observe(self, events: Sequence[Event]) -> None:
         frame = self.frame
         for event in events:
             if "move" in event:
-                squares = sum(map(frame.bits.__getitem__, event["move"].split(",")))
+                squares = frame.move_squares.get(event["move"]) or frame.squares_of(event["move"])
                 if squares & self._occupied:
                     raise UsageError("an encoder takes each decision of its seat once, in order")
-                place, piece = frame.order[event["color"]], _PIECE_NUMBERS[event["piece"]]
+                place, piece = frame.places[event["color"]], _PIECE_NUMBERS[event["piece"]]
                 self._occupied |= squares
-                self._covered |= squares << place * frame.cells
-                self._rest ^= 1 << place * len(PIECES) + piece
-                if not place:
-                    self._in_hand[_FIRST_PLANES[piece] : _FIRST_PLANES[piece + 1]] = 0
+                self._covered |= squares << (place * frame.cells)
+                self._tail ^= 1 << (place * len(PIECES) + piece)
+                if place == 0:
+                    self._in_hand[_FIRST_PLANES[piece] : _FIRST_PLANES[piece + 1]].fill(0)
             elif event["type"] == "out":
-                self._rest |= 1 << self._out_at + frame.order[event["color"]]
+                self._tail |= 1 << (self._out_at + frame.places[event["color"]])
 
     def flags(self, count: int) -> NDArray[np.uint8]:
-        """Give the observation, as a byte for each value."""
-        frame, covered = self.frame, self._covered
+        """Return a byte for each of the observation's `count` values, and then for `mask`'s use.
+
+        What follows the observation is two planes of the mover's: its free cells, and those of
+        them that are not corners. Zeros come last, so that a plane can be shifted by a whole box.
+        """
+        frame, covered, step = self.frame, self._covered, self._planes_length
         beside = (covered & frame.not_right) << 1 | (covered & frame.not_left) >> 1
         taken = self._occupied * frame.plane_starts | beside | frame.above_or_below(covered)
         free = frame.all_cells ^ taken
         corners = (frame.above_or_below(beside) | frame.starts) & free
-        step = len(frame.order) * frame.cells
-        whole = ((self._rest << step | free) << step | corners) << step | covered
-        packed = np.frombuffer(whole.to_bytes(count // 8 + 1, "little"), np.uint8)
-        return np.unpackbits(packed, count=count, bitorder="little")
+        observation = ((self._tail << step | free) << step | corners) << step | covered
+        own_free = free & frame.first_plane
+        for_mask = (own_free & ~corners) << frame.cells | own_free
+        whole = (for_mask << count | observation).to_bytes((count + 3 * frame.cells) // 8, "little")
+        return np.unpackbits(np.frombuffer(whole, np.uint8), bitorder="little")
 
-    def mask(self, flags: NDArray[np.uint8]) -> Mask:
-        """Find the placements that lie on free cells, and cover a corner."""
+    def mask(self, flags: NDArray[np.uint8], start: int) -> Mask:
+        """Find the placements that lie on free cells, but not only on those that are not corners.
+
+        The two planes of those cells are in `flags` from `start` on.
+        """
         size, cells = self.frame.size, self.frame.cells
-        step = len(self.frame.order) * cells
-        # The mover's corners and free cells, each as seen from every square of a box.
-        shifted = np.ndarray((2, _BOX, _BOX, cells), np.uint8, flags.data, step, (step, size, 1, 1))
-        packed = np.packbits(shifted, axis=3).reshape(2, _BOX * _BOX, -1).take(_SQUARES, axis=1)
-        legal = np.bitwise_or.reduce(packed[0])
-        legal &= np.bitwise_and.reduce(packed[1])
+        # Each plane as seen from every square of a box, packed to eight cells a byte.
+        shape, strides = (2, _BOX, _BOX, cells), (cells, size, 1, 1)
+        shifted = np.packbits(np.ndarray(shape, np.uint8, flags.data, start, strides), axis=3)
+        fits = np.bitwise_and.reduce(shifted.reshape(2 * _BOX * _BOX, -1).take(_ROWS, axis=0))
+        legal = fits[0] ^ fits[1]
         legal &= self._in_hand
         return np.unpackbits(legal, axis=1, count=cells).view(np.bool_).ravel()
 
 
 class BlokusEncoder(Encoder):
+    """Version 1 of the encoding of Blokus, which docs/environments.md describes."""
+
     omit = ("view", "legal")
 
     def __init__(self, players: int, options: Options, seat: int) -> None:
@@ -149,9 +184,10 @@ class BlokusEncoder(Encoder):
         }
 
     def index(self, action: Action) -> int:
-        size, bits = self._frame.size, self._frame.bits
+        """Return the index of a move. Raises IllegalAction if the text is no piece."""
+        size, cell_numbers = self._frame.size, self._frame.cell_numbers
         names = self._board.move(action).text.split(",")
-        squares = sorted(divmod(bits[name].bit_length() - 1, size) for name in names)
+        squares = sorted(divmod(cell_numbers[name], size) for name in names)
         top, left = map(min, zip(*squares, strict=True))
         plane = _PLANE_OF_SHAPE[tuple((column - left, row - top) for row, column in squares)]
         return int((plane * size + top) * size + left)
@@ -169,6 +205,7 @@ class BlokusEncoder(Encoder):
         for position in self._positions.values():
             position.observe(decision.events)
         position = self._positions[turn["color"] if turn else self._seat]
-        self._frame, flags = position.frame, position.flags(self.size)
-        mask = position.mask(flags) if turn else np.zeros(self.actions, np.bool_)
-        return flags.astype(np.float32), mask
+        self._frame = position.frame
+        flags = position.flags(self.size)
+        mask = position.mask(flags, self.size) if turn else np.zeros(self.actions, np.bool_)
+        return flags[: self.size].astype(np.float32), mask

@@ -47,9 +47,13 @@ class Encoder(ABC):
         return self._encode(decision)
 
     def action(self, index: SupportsIndex) -> Action:
-        """Give the action that an index stands for at the last decision, legal or not."""
+        """Return the action that an index stands for at the last decision, legal or not.
+
+        Raises IllegalAction if it is not an index of the action space.
+        """
         try:
-            if 0 <= (number := operator.index(index)) < self.actions:
+            number = operator.index(index)
+            if 0 <= number < self.actions:
                 return self._action(number)
         except TypeError:
             pass

@@ -30,11 +30,14 @@ class Episodes:
             raise UsageError(f"there is no reward {reward}; {suggest(str(reward), _REWARDS)}")
         if render_mode not in (None, *RENDER_MODES):
             raise UsageError(f"there is no render mode {render_mode}; {suggest('', RENDER_MODES)}")
-        self.conditions, self._reward, self._prints = conditions, reward, render_mode == "human"
+        self.conditions = conditions
+        self._reward = reward
+        self._prints = render_mode == "human"
         game, players, options = conditions.game, conditions.players, conditions.options
         self._kind = type(make_encoder(game, players, options, encoding=encoding))
 
     def encoder(self, seat: int) -> Encoder:
+        """Make a new encoder for a seat, or raise UsageError if there is no such seat."""
         players = self.conditions.players
         if seat not in range(players):
             raise UsageError(f"a seat is a whole number from 0 to {players - 1}, not {seat!r}")
@@ -60,6 +63,7 @@ class Episodes:
 
 
 def observation_space(encoder: Encoder) -> spaces.Space[Any]:
+    """Return the space of an encoder's observations."""
     return spaces.Box(0, encoder.highest, (encoder.size,), np.float32)
 
 
@@ -69,4 +73,5 @@ def match_seed(given: int | None, random: np.random.Generator) -> str:
 
 
 def not_in_play() -> UsageError:
+    """Return the error for a call that needs a match in progress."""
     return UsageError("no match is being played; call reset() first")

@@ -34,6 +34,8 @@ _MONEY, _CARDS_IN_HAND = 100, 10  # The units of an observation.
 
 
 class ModernArtEncoder(Encoder):
+    """Version 1 of the encoding of Modern Art, which docs/environments.md describes."""
+
     actions = _FIRST_STEP + len(STEPS)
     highest = 100.0  # All the money that there can be in a match is less than this many units.
 
@@ -55,11 +57,13 @@ class ModernArtEncoder(Encoder):
         }
 
     def index(self, action: Action) -> int:
+        """Return an action's index. An amount gets that of the nearest legal step."""
         if action["type"] in _PLAIN:
             return _PLAIN.index(action["type"])
         if action["type"] == "offer":
             return len(_PLAIN) + CARD_ORDER[read_card(action)]
-        if (amount := read_amount(action)) < self._least:
+        amount = read_amount(action)
+        if amount < self._least:
             return _PLAIN.index("pass")  # A sealed bid of 0.
         return min(self._steps(), key=lambda index: abs(self._action(index)["amount"] - amount))
 
@@ -73,7 +77,8 @@ class ModernArtEncoder(Encoder):
         self._forfeited.update(event["seat"] for event in events if event["type"] == "forfeit")
         seats = [*range(self._seat, self._players), *range(self._seat)]
         past = {artist: sum(view["tiles"][artist]) for artist in ARTISTS}
-        values = {a: tile and tile + past[a] for a, tile in award_tiles(view["played"]).items()}
+        tiles = award_tiles(view["played"])
+        values = {artist: tile + past[artist] if tile else 0 for artist, tile in tiles.items()}
         lot = view["lot"]
         on_sale = lot["cards"] if lot else []
         parts: dict[str, Sequence[float]] = {

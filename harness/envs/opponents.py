@@ -42,22 +42,26 @@ class LearnerSeat:
 
     def wait(self) -> AnyAct | Match:
         """Get the seat's next decision, or the match once it is over."""
-        if isinstance(news := self.to_learner.get(), BaseException):
+        news = self.to_learner.get()
+        if isinstance(news, BaseException):
             raise news
         return news
 
     def ask(self, message: AnyStart | AnyAct, limit_micros: int) -> Answer:
+        """Pass a decision to the learner, and wait for its reply. Raises its BotFault, if any."""
         if not isinstance(message, Act):
             return Answer(Reply(message.id, omit=[*self._omit]))
         self.to_learner.put(message)
-        if isinstance(reply := self.to_referee.get(), BaseException):
+        reply = self.to_referee.get()
+        if isinstance(reply, BaseException):
             raise reply
         return Answer(reply)
 
     def finish(self, message: AnyEnd, reuse: bool) -> None:
-        pass
+        """Do nothing, since the learner is given the whole match instead."""
 
     def stop(self) -> ExitInfo:
+        """Return no exit status, since the learner has no process."""
         return ExitInfo()
 
 
@@ -81,6 +85,7 @@ class Opponents:
 
     @property
     def are_running(self) -> bool:
+        """Whether a match has been begun since the last `close`."""
         return self._thread is not None
 
     def change(self, bots: Sequence[AnyBot]) -> None:
@@ -104,8 +109,10 @@ class Opponents:
             # If the last match is not over, a stand-in finishes it, and the bots stay alive.
             self._latest.to_referee.put(BotFault("crash", "the environment was reset"))
         else:
-            self._seats, self._closing = SimpleQueue[LearnerSeat | None](), False
-            self._thread, self._pid = threading.Thread(target=self._serve, daemon=True), os.getpid()
+            self._seats = SimpleQueue[LearnerSeat | None]()
+            self._closing = False
+            self._pid = os.getpid()
+            self._thread = threading.Thread(target=self._serve, daemon=True)
             self._thread.start()
         self._latest = seat
         self._seats.put(seat)

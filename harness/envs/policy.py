@@ -25,9 +25,14 @@ def make_encoder(
     seat: int = 0,
     encoding: int = 1,
 ) -> Encoder:
-    """Make an encoder for one seat in one match. `encoding` is the version of the encoding."""
+    """Make an encoder for one seat in one match. `encoding` is the version of the encoding.
+
+    `players` and `options` default to the game's usual ones. Raises UsageError if the game has no
+    such encoding, table or seat.
+    """
     rules = find_game(game)
-    if not (versions := ENCODERS.get(rules.name)):
+    versions = ENCODERS.get(rules.name)
+    if not versions:
         raise UsageError(f"{rules.title} has no encoder; {suggest('', ENCODERS)}")
     if encoding not in versions:
         known = suggest("", map(str, versions))
@@ -52,6 +57,7 @@ class PolicyBot(Bot):
         raise NotImplementedError(f"{type(self).__name__} needs a `choose` method")
 
     def act(self, decision: Decision[Any, Any]) -> Action:
+        """Encode the decision, and return the action that `choose` picks."""
         return self.encoder.action(self.choose(*self.encoder.encode(decision)))
 
     def _take_seat(self, start: Mapping[str, Any]) -> None:

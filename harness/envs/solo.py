@@ -93,13 +93,16 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         encoder = self._episodes.encoder(number)
         if "opponents" in options:
             self.set_opponents(options["opponents"])
-        self.encoder, number = encoder, int(number)
-        self._seat, self._next_seat = None, number + 1
+        self.encoder = encoder
+        number = int(number)
+        self._seat = None
+        self._next_seat = number + 1
         omit = [part for part in self.encoder.omit if part != "view"]  # `render` needs the view.
         # A long random opening may leave the seat nothing to decide.
         for given in [seed, *[None] * _MOST_DEALS_WITHOUT_A_TURN]:
             seat = self._opponents.begin(match_seed(given, self.np_random), number, omit)
-            if not isinstance(asked := seat.wait(), Match):
+            asked = seat.wait()
+            if not isinstance(asked, Match):
                 self._info: Info = {"seat": number, "seed": seat.spec.seed}
                 self._names = seat_names(seat.spec.bots)
                 self._seat, self._events_seen = seat, 0
@@ -116,10 +119,12 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
             seat.to_referee.put(Reply(self._asked.id, self.encoder.action(action)))
         except IllegalAction as reason:
             seat.to_referee.put(BotFault("illegal", str(reason)))
-        if isinstance(news := seat.wait(), Match):
+        news = seat.wait()
+        if isinstance(news, Match):
             reward = self._finish(news, seat.number)
         else:
-            reward, self._seat = 0.0, seat
+            reward = 0.0
+            self._seat = seat
             self._take(news)
         observation, info = self._seen()
         return observation, reward, not self._seat, False, info
@@ -180,7 +185,8 @@ def solo_env(
 ) -> SoloEnv:
     """Make a Gymnasium environment with one learning seat, and a seat for each opponent.
 
-    An opponent is a BOT string or an SDK class. The settings are those of `harness.play_match`.
+    An opponent is a BOT string or an SDK class. The settings are those of `harness.play_match`,
+    and `reward`, `encoding` and `render_mode` are as for `env`. Raises UsageError if one is wrong.
     """
     if "seed" in settings:
         raise UsageError("an environment takes its seed in reset(seed=...)")
