@@ -1,1 +1,1 @@
-"""One loop that plans, dispatches, stores and resumes, and its planners."""
+"""The loop that plays, stores and resumes matches, and the planners that choose them."""

@@ -1,6 +1,7 @@
 """What the planners of a comparison, a tuning and a history share: their deals and their division.
 
-Each block is one seed. It has a table for each bot that is being measured, with the same opponents.
+Each block is played on one seed. It has a table for each *subject*, which is a bot that is being
+measured, and the opponents at those tables are the same.
 """
 
 from abc import abstractmethod
@@ -15,9 +16,9 @@ from harness.match.game_files import Book
 from harness.match.records import Conditions, Fault, MatchSpec, PackedMatch, Params
 from harness.processes.bot_process import ResourceLimits
 from harness.reporter import Reporter
+from harness.runs.annulment import adopt_limits, resumable_division, unfair_matches
 from harness.runs.loop import Run
 from harness.runs.planner import Deal, Plan, Planner
-from harness.runs.schedule import adopt_limits, under_limits, unfair_matches
 from harness.runs.seating import rotated
 from harness.seeds import Stream, derive
 from harness.storage.rows import Block, Entrant, StoredDivision, StoredExperiment
@@ -29,23 +30,24 @@ Seated = list[tuple[int, PackedMatch]]  # A subject's matches on one seed, each 
 
 
 def with_seats(rotations: Sequence[PackedMatch]) -> Seated:
-    """Pair each match of a table with the seat that its subject had."""
+    """Pair each rotation of a deal with the seat that its subject had in it."""
     return [(-turn % len(rotations), match) for turn, match in enumerate(rotations)]
 
 
 def describe_fault(fault: Fault) -> str:
+    """Give a fault's kind and message, and the last line that the bot wrote to stderr."""
     return ": ".join([fault.kind, fault.message, *fault.stderr.splitlines()[-1:]])
 
 
 class Subject(NamedTuple):
-    """A bot that is being measured, perhaps with other values than its own."""
+    """A bot that is being measured, with the parameter values to play with, or None for its own."""
 
     name: str
     values: Params | None = None
 
 
 class Dealer(NamedTuple):
-    """Makes an experiment's matches."""
+    """Makes an experiment's matches. Its deals are numbered from 0, and each has its own seed."""
 
     lineup: Lineup
     opponents: Sequence[str]
@@ -54,16 +56,20 @@ class Dealer(NamedTuple):
     seed: str
 
     def table(self, number: int, subject: str) -> tuple[str, ...]:
-        """Seat a subject first at the table of the nth seed."""
+        """Return the bots at a subject's table in the deal with this number, the subject first."""
         players = self.conditions.players
         # A test needs deals that are drawn alike and independently, opponents included.
         stream = Stream(derive(self.seed, "compare", number), "opponents")
-        others = stream.shuffled((stream.shuffled(self.opponents) * players)[: players - 1])
-        return (subject, *others)
+        others = (stream.shuffled(self.opponents) * players)[: players - 1]
+        return (subject, *stream.shuffled(others))
 
     def specs(self, number: int, subject: Subject, seeds_by_seat: bool) -> list[MatchSpec]:
-        """Make the rotations of a table. With `seeds_by_seat`, a seat's bot has one seed in all."""
-        seed, table = derive(self.seed, "compare", number), self.table(number, subject.name)
+        """Make a subject's matches in the deal with this number, one for each rotation.
+
+        With `seeds_by_seat`, whichever bot has a seat gets the same seed there in every rotation.
+        """
+        seed = derive(self.seed, "compare", number)
+        table = self.table(number, subject.name)
         return [
             self.lineup.match_spec(
                 self.conditions,
@@ -79,7 +85,7 @@ class Dealer(NamedTuple):
 
 
 class Experiment(Planner, Generic[ResultT]):
-    """A subclass chooses the subjects of each seed, and makes sense of their results."""
+    """A planner that measures bots. A subclass chooses each block's subjects, and scores them."""
 
     kind: Literal["comparison", "tuning", "history"]
     learns = True
@@ -88,26 +94,31 @@ class Experiment(Planner, Generic[ResultT]):
     seeds_by_seat = True
 
     def __init__(self, dealer: Dealer, subjects: Sequence[str], budget: int) -> None:
-        self.dealer, self.budget = dealer, budget
-        self.matches = 0
+        self.dealer = dealer
+        self.budget = budget
+        self.matches = 0  # Those of the blocks that have been taken in whole.
         self.broken: str | None = None  # Why there can be no verdict, if a bot keeps failing.
-        self.stored_as: str | None = None  # The name of its division, if a database keeps that.
+        self.stored_as: str | None = None  # Its division's name, unless the database is scratch.
         self.saved: ResultT | None = None  # The result of the matches that are stored.
         self._bots = [*subjects, *dealer.opponents]
-        self._seated: list[Seated] = []  # The tables of a block whose last has yet to come.
+        self._unfinished_block: list[Seated] = []  # The tables so far of the block in play.
         self._faults: dict[str, Counter[str]] = {}
 
     @abstractmethod
     def play(self, run: Run, seed_is_drawn: bool) -> None:
-        """Play to the end. If the user gave no seed, a stored experiment's takes its place."""
+        """Play to the end, resuming a stored experiment if there is one with the same settings.
+
+        `seed_is_drawn` says that the user gave no seed, so that a stored experiment is resumed
+        whatever its seed. A bot that keeps faulting raises nothing, but sets `failure`.
+        """
 
     @abstractmethod
     def result(self) -> ResultT:
-        """Say what is known so far. It may be called at any time, even after an interruption."""
+        """Return the result so far. It may be called at any time, even after an interruption."""
 
     @abstractmethod
     def subjects(self, block: int) -> list[Subject]:
-        """List who is measured on the seed of that number. Nobody, if that cannot be said yet."""
+        """List a block's subjects. The list is empty if the block cannot be planned now."""
 
     @abstractmethod
     def deals_from(self, block: int) -> int:
@@ -115,14 +126,15 @@ class Experiment(Planner, Generic[ResultT]):
 
     @abstractmethod
     def add(self, tables: list[Seated]) -> None:
-        """Take in one seed's results, by subject."""
+        """Take in one block's results, which are in the order of its subjects."""
 
     def result_so_far(self) -> ResultT:
-        """Give the result after an interruption: that of the stored matches, if any are stored."""
+        """Return the result after an interruption: the last one saved, or else the present one."""
         return self.saved or self.result()
 
     @property
     def failure(self) -> str | None:
+        """Why there can be no verdict, or None if no bot has kept faulting."""
         return self.broken
 
     @property
@@ -131,59 +143,73 @@ class Experiment(Planner, Generic[ResultT]):
         return {bot: dict(kinds) for bot, kinds in self._faults.items()}
 
     def deal_number(self, block: int) -> int:
-        """Say which of the dealer's seeds a block is played on."""
+        """Return the number of the dealer's deal that a block plays."""
         return block
 
     def plan(self, block: int, matches: Counter[int]) -> Plan | None:
+        """Plan one table for each of the block's subjects."""
         number = self.deal_number(block)
         tables = [self.dealer.table(number, subject.name) for subject in self.subjects(block)]
-        seatings = [tuple(self._numbers[name] for name in table) for table in tables]
+        seatings = [tuple(self._entrant_numbers[name] for name in table) for table in tables]
         return Plan(seatings, self.deals_from(block)) if tables else None
 
     def deals(self, block: Block, positions: Iterable[int]) -> Iterator[Deal]:
-        subjects, number = self.subjects(block.number), self.deal_number(block.number)
+        """Have the dealer make each subject's matches."""
+        subjects = self.subjects(block.number)
+        number = self.deal_number(block.number)
         for position in positions:
             specs = self.dealer.specs(number, subjects[position], self.seeds_by_seat)
             yield Deal(block, position, specs)
 
     def learn(self, deal: Deal, matches: Sequence[PackedMatch]) -> None:
-        for fault in (fault for match in matches for fault in match.result.faults):
-            self._faults.setdefault(fault.bot, Counter())[fault.kind] += 1
-        self._seated.append(with_seats(matches))
-        if len(self._seated) == deal.block.length:
-            tables, self._seated = self._seated, []
+        """Count the deal's faults, and call `add` once its whole block is in."""
+        for match in matches:
+            for fault in match.result.faults:
+                self._faults.setdefault(fault.bot, Counter())[fault.kind] += 1
+        self._unfinished_block.append(with_seats(matches))
+        if len(self._unfinished_block) == deal.block.length:
+            tables = self._unfinished_block
+            self._unfinished_block = []
             self.matches += sum(map(len, tables))
             self.add(tables)
 
     def last_fault(self, entrant: Entrant) -> str:
+        """Describe the latest stored fault of an entrant, which must have one."""
         faulted = self._writer.matches(self.division, faulted=True, latest_first=True)
-        own = (fault for match in faulted for fault in match.faults if fault.bot == entrant.bot)
-        return describe_fault(next(own))
+        faults = (fault for match in faulted for fault in match.faults if fault.bot == entrant.bot)
+        return describe_fault(next(faults))
 
     def note_bench(self, entrant: Entrant, reporter: Reporter | None = None) -> None:
+        """End the experiment with a `failure`, unless it has one already."""
         self.broken = self.broken or (
             f"{entrant.bot} faulted in {counted(entrant.faults_in_a_row, 'match')} in a row, so "
             f"there is no verdict. Mend it first. Its last fault was {self.last_fault(entrant)}"
         )
 
-    def give_up_on_the_never_sound(self) -> None:
+    def give_up_if_always_faulting(self) -> None:
+        """Treat each bot that has faulted in every one of its matches as benched."""
         for entrant in self.division.entrants:
             if entrant.faults_in_a_row == entrant.matches > 0:
                 self.note_bench(entrant)
 
     def save(self, writer: Writer, is_between_plans: bool) -> None:
+        """Save the result so far, unless the database is scratch."""
         assert self.division.experiment
         if writer.is_scratch:
             return
         self.saved = self.result()
-        result, failed = msgspec.to_builtins(self.saved), bool(self.failure)
-        experiment = msgspec.structs.replace(self.division.experiment, result=result, failed=failed)
+        experiment = msgspec.structs.replace(
+            self.division.experiment,
+            result=msgspec.to_builtins(self.saved),
+            failed=bool(self.failure),
+        )
         writer.save_experiment(self.division, experiment)
 
-    def enrol(self, run: Run, seed_is_drawn: bool, *settings: object) -> None:
-        self.enrol_in(run.writer, run.resources, run.reporter, seed_is_drawn, *settings)
+    def enroll(self, run: Run, seed_is_drawn: bool, *settings: object) -> None:
+        """Call `enroll_in` with a run's writer, limits and reporter."""
+        self.enroll_in(run.writer, run.resources, run.reporter, seed_is_drawn, *settings)
 
-    def enrol_in(
+    def enroll_in(
         self,
         writer: Writer,
         resources: ResourceLimits,
@@ -191,28 +217,18 @@ class Experiment(Planner, Generic[ResultT]):
         seed_is_drawn: bool,
         *settings: object,
     ) -> None:
-        """Find the stored experiment to go on with, or begin one.
+        """Resume the stored experiment that has the same bots and settings, or else begin one.
 
-        The `settings` are all else that the choice of deals depends on.
+        `settings` are whatever else the choice of deals depends on. `seed_is_drawn` is as in
+        `play`.
         """
-        self._writer, dealer, bots = writer, self.dealer, self.dealer.lineup.roster.bots
-        versions = [(name, name in bots and bots[name].fingerprint.parts()) for name in self._bots]
-        facts = (self.kind, versions, dealer.conditions, settings)
-        key = derive(msgspec.json.encode(facts, order="sorted").decode())
-        earlier = [
-            division
-            for division in reversed(writer.divisions)
-            if (found := division.experiment) and found.key == key and not found.failed
-            if seed_is_drawn or found.seed == dealer.seed
-            # A search takes another path from the first result that changes.
-            if self.kind != "tuning" or not unfair_matches(writer, division, resources)
-        ]
-        # Nothing tells whether a Python class has been edited since.
-        resumed = None if dealer.lineup.guests else under_limits(earlier, resources)
-        self.division = division = resumed or self._begin(key)
+        self._writer = writer
+        key = self._resume_key(settings)
+        division = self._find_stored(key, resources, seed_is_drawn) or self._begin(key)
         assert division.experiment
-        self.dealer = dealer._replace(seed=division.experiment.seed)
-        self._numbers = {entrant.bot: entrant.number for entrant in division.entrants}
+        self.division = division
+        self.dealer = self.dealer._replace(seed=division.experiment.seed)
+        self._entrant_numbers = {entrant.bot: entrant.number for entrant in division.entrants}
         self.stored_as = None if writer.is_scratch else division.name
         if adopt_limits(writer, division, resources):
             writer.rate_again(division)
@@ -220,9 +236,37 @@ class Experiment(Planner, Generic[ResultT]):
         if stored := writer.count_matches(division):
             reporter.tell(f"Resuming {division.name} after {counted(stored, 'match')}")
 
+    def _resume_key(self, settings: tuple[object, ...]) -> str:
+        """Digest everything but the seed that must be the same for an experiment to be resumed."""
+        bots = self.dealer.lineup.roster.bots
+        # A bot that is not in the roster has no fingerprint, and False goes in its place.
+        versions = [(name, name in bots and bots[name].fingerprint.parts()) for name in self._bots]
+        facts = (self.kind, versions, self.dealer.conditions, settings)
+        return derive(msgspec.json.encode(facts, order="sorted").decode())
+
+    def _find_stored(
+        self, key: str, resources: ResourceLimits, seed_is_drawn: bool
+    ) -> StoredDivision | None:
+        """Find the division of a stored experiment that can be resumed."""
+        if self.dealer.lineup.guests:
+            return None  # Nothing tells whether a Python class has been edited since.
+        candidates = []
+        for division in reversed(self._writer.divisions):
+            stored = division.experiment
+            if stored is None or stored.key != key or stored.failed:
+                continue
+            if not seed_is_drawn and stored.seed != self.dealer.seed:
+                continue
+            # A tuning cannot replay a deal, since another result would change the rest of its path.
+            if self.kind == "tuning" and unfair_matches(self._writer, division, resources):
+                continue
+            candidates.append(division)
+        return resumable_division(candidates, resources)
+
     def _begin(self, key: str) -> StoredDivision:
         writer, kind = self._writer, self.kind
-        name = f"{kind}-{1 + sum(each.format == kind for each in writer.divisions)}"
+        earlier = sum(stored.format == kind for stored in writer.divisions)
+        name = f"{kind}-{earlier + 1}"
         division = writer.add_division(name, self.dealer.conditions, kind)
         division.experiment = StoredExperiment(key, self.dealer.seed)
         for bot in dict.fromkeys(self._bots):
@@ -230,10 +274,12 @@ class Experiment(Planner, Generic[ResultT]):
         return division
 
     def add_entrant(self, division: StoredDivision, name: str) -> Entrant:
+        """Add a bot of the lineup to the division, and save it with its version."""
         lineup = self.dealer.lineup
         entrant = Entrant(len(division.entrants), name, lineup.version(name))
         if bot := lineup.roster.bots.get(name):
-            entrant.params, entrant.time = bot.manifest.values, bot.manifest.time
+            entrant.params = bot.manifest.values
+            entrant.time = bot.manifest.time
             self._writer.save_version(name, bot)
         division.entrants.append(entrant)
         self._writer.save_entrant(division, entrant)

@@ -1,8 +1,11 @@
-"""Rates a bot's revisions: each plays the same deals against the same anchor, in one division."""
+"""Rates a bot's revisions in one division. Each plays the same deals against the same opponents.
+
+The opponents are the *anchor*, which stands at 0 Elo. By default it is one of the revisions.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +42,7 @@ class Commit(Struct):
 
     @property
     def title(self) -> str:
+        """The short hash and the start of the subject."""
         return f"{self.commit[:7]} {shorten(self.subject, 60)}"
 
 
@@ -57,26 +61,28 @@ class History(Struct):
 
     def sentences(self) -> list[str]:
         """Put the result into words, the commits that hurt first."""
-        hurt = [each for each in self.revisions if each.verdict == "worse"]
-        hurt.sort(key=lambda each: each.change or 0)
-        rated = [each for each in self.revisions if each.elo is not None]
-        said = [f"Worse at {each.title}: {each.change:+z.0f} Elo." for each in hurt]
-        said = said or [f"No commit clearly made {self.bot} weaker."]
-        if broken := [each.commit[:7] for each in self.revisions if each.problem]:
-            said.append(f"It cannot play at {listed(broken, most=6)}.")
+        hurt = [commit for commit in self.revisions if commit.verdict == "worse"]
+        hurt.sort(key=lambda commit: commit.change or 0)
+        rated = [commit for commit in self.revisions if commit.elo is not None]
+        broken = [commit.commit[:7] for commit in self.revisions if commit.problem]
+        lines = [f"Worse at {commit.title}: {commit.change:+z.0f} Elo." for commit in hurt]
+        if not hurt:
+            lines.append(f"No commit clearly made {self.bot} weaker.")
+        if broken:
+            lines.append(f"It cannot play at {listed(broken, most=6)}.")
         if rated:
             anchor = listed([*dict.fromkeys(self.against)], most=6)
-            said.append(
+            lines.append(
                 f"{rated[-1].commit[:7]} stands at {rated[-1].elo:+z.0f} Elo from {anchor}."
             )
-        if sum(abs(each.elo or 0) > elo(_SWEEP) for each in rated) > 1:
-            said.append(
+        if sum(abs(commit.elo or 0) > elo(_SWEEP) for commit in rated) > 1:
+            lines.append(
                 "Some revisions win or lose nearly every match, which hides the gaps between "
                 "them; give an opponent nearer to their strength with --against."
             )
         if self.skipped:
-            said.append(f"{counted(len(self.skipped), 'commit')} left the version as it was.")
-        return said
+            lines.append(f"{counted(len(self.skipped), 'commit')} left the version as it was.")
+        return lines
 
 
 def name_revisions(
@@ -85,10 +91,16 @@ def name_revisions(
     others: dict[str, Snapshot],
     store: Store,
 ) -> None:
-    """Name each version after its first commit, or as a stored history has it already."""
+    """Set each commit's `name` to `STEM@HASH`, after the first commit that had its version.
+
+    A version that a stored history has played keeps its name from there. The names of the `others`,
+    which are the opponents, are never used.
+    """
     taken: dict[str, Fingerprint] = {name: bot.fingerprint for name, bot in others.items()}
     for division in store.divisions:
-        for entrant in division.entrants if division.format == HistoryRun.kind else ():
+        if division.format != HistoryRun.kind:
+            continue
+        for entrant in division.entrants:
             if stored := store.version(entrant.bot, entrant.version):
                 taken.setdefault(entrant.bot, stored.fingerprint)
     for commit, bot in revisions:
@@ -96,13 +108,18 @@ def name_revisions(
         commit.name = next((name for name in known if taken[name] == bot.fingerprint), None)
         if not commit.name:
             # What git ignores is taken as it is now, so one commit may have had another version.
-            names = (f"{stem}@{commit.commit[:7]}{f'-{n}' * (n > 1)}" for n in count(1))
+            plain = f"{stem}@{commit.commit[:7]}"
+            names = chain([plain], (f"{plain}-{number}" for number in count(2)))
             commit.name = next(name for name in names if name not in taken)
             taken[commit.name] = bot.fingerprint
 
 
 class HistoryRun(Experiment[History]):
-    """Plays one revision at a time. Its budget is in deals, for each revision."""
+    """A history in progress, which plays one revision at a time.
+
+    Call `begin`, then `turn_to` and `play` for each revision that `needs_matches`, and then
+    `finish`. Its budget is in deals for each revision.
+    """
 
     kind = "history"
     learns = False
@@ -110,7 +127,8 @@ class HistoryRun(Experiment[History]):
 
     def __init__(self, history: History, dealer: Dealer, margin: float, deals: int) -> None:
         super().__init__(dealer, (), deals)
-        self.history, self._margin = history, margin
+        self.history = history
+        self._margin = margin
         self.problems: dict[str, str] = {}  # By bot: why it cannot be rated.
         self._scores: dict[str, list[float]] = defaultdict(list)  # By bot, and then by deal.
         self._entrants: dict[str, Entrant] = {}
@@ -124,10 +142,12 @@ class HistoryRun(Experiment[History]):
         reporter: Reporter,
         seed_is_drawn: bool,
     ) -> None:
-        """Settle the opponents, and read what a stored history against them has played."""
-        self.dealer, self._bots = self.dealer._replace(opponents=anchors), list(anchors)
-        # Under other limits it begins anew, so that no deal of an absent revision is repeated.
-        self.enrol_in(writer, resources, reporter, seed_is_drawn, self.history.bot, resources)
+        """Make `anchors` the opponents, and read what a stored history against them has played."""
+        self.dealer = self.dealer._replace(opponents=anchors)
+        self._bots = list(anchors)
+        # The limits are part of its key. A change would otherwise annul and replay the deals of
+        # revisions that this run does not have.
+        self.enroll_in(writer, resources, reporter, seed_is_drawn, self.history.bot, resources)
         for stored, results in writer.results(self.division):
             self._scores[stored[0].bots[0]].append(summary(with_seats(results)).place_score)
         self._entrants = {entrant.bot: entrant for entrant in self.division.entrants}
@@ -136,23 +156,26 @@ class HistoryRun(Experiment[History]):
                 self.note_bench(entrant)
 
     def needs_matches(self, name: str) -> bool:
+        """Whether a revision lacks deals. The anchor, and one with a problem, need none."""
         is_short = len(self._scores[name]) < self.budget
         return is_short and not (self._is_the_anchor(name) or name in self.problems)
 
     def turn_to(self, name: str) -> None:
+        """Choose the revision that `play` plays next."""
         self._subject = name
 
     def play(self, run: Run, seed_is_drawn: bool) -> None:
-        """Play the deals that the revision in turn still lacks."""
+        """Play the deals that the chosen revision still lacks."""
         name = self._subject
         if name not in self._entrants:
             self._entrants[name] = self.add_entrant(self.division, name)
-            self._numbers[name] = self._entrants[name].number
+            self._entrant_numbers[name] = self._entrants[name].number
         self._first_block = run.writer.next_block_number(self.division) - len(self._scores[name])
         run.play(self)
 
     def finish(self) -> None:
-        self.give_up_on_the_never_sound()
+        """Mark the division as finished, and commit its result."""
+        self.give_up_if_always_faulting()
         matches = self._writer.count_matches(self.division)
         self._writer.save_progress(self.division, Progress(matches, "exactly", finished=True))
         self.save(self._writer, is_between_plans=True)
@@ -160,28 +183,36 @@ class HistoryRun(Experiment[History]):
 
     @property
     def is_over(self) -> bool:
+        """Whether the chosen revision is done, or an opponent has failed."""
         return bool(self.failure) or not self.needs_matches(self._subject)
 
     @property
     def is_waiting(self) -> bool:
-        return True  # For the other revisions, until `finish`.
+        """Always true: until `finish`, other revisions may be still to come."""
+        return True
 
     def deal_number(self, block: int) -> int:
+        """Count from the chosen revision's first block, so that all play the same deals."""
         return block - self._first_block
 
     def subjects(self, block: int) -> list[Subject]:
+        """List the chosen revision, until it has had its deals."""
         return [Subject(self._subject)] if self.deals_from(block) > 0 else []
 
     def deals_from(self, block: int) -> int:
+        """Count the deals that the chosen revision has left."""
         return self.budget - self.deal_number(block)
 
     def add(self, tables: list[Seated]) -> None:
+        """Record the chosen revision's mean place score in the deal."""
         self._scores[self._subject].append(summary(tables[0]).place_score)
 
     def status(self, to_go: int) -> tuple[str, int | None]:
+        """Label the progress with the chosen revision's name."""
         return self._subject, to_go
 
     def note_bench(self, entrant: Entrant, reporter: Reporter | None = None) -> None:
+        """Record a revision's problem. Only a benched opponent ends the whole history."""
         if entrant.bot in self.dealer.opponents:
             super().note_bench(entrant)
         else:
@@ -202,18 +233,23 @@ class HistoryRun(Experiment[History]):
         return self._scores[name][: self.budget]
 
     def result(self) -> History:
+        """Rate each revision, and judge its change from the rated revision before it."""
         # NumPy is slow to load, and `check-bot` and `debug` do without it.
         from harness.analysis.inference.sequential import FixedTest
 
         revisions = [self._rated(commit) for commit in self.history.revisions]
-        rated = [each for each in revisions if each.elo is not None]
+        rated = [commit for commit in revisions if commit.elo is not None]
         for before, after in pairwise(rated):
             # The chance of a false alarm is shared among all the steps.
             test = FixedTest(self._margin, _ALPHA / (len(rated) - 1), bound=0.5)
-            for old, new in zip(*map(self._scores_of, (before.name, after.name)), strict=False):
+            old_scores, new_scores = self._scores_of(before.name), self._scores_of(after.name)
+            for old, new in zip(old_scores, new_scores, strict=False):
                 test.add(new - old)
             after.change = (after.elo or 0) - (before.elo or 0)
-            after.verdict = "equal" if after.name == before.name else test.verdict or "undecided"
+            if after.name == before.name:
+                after.verdict = "equal"
+            else:
+                after.verdict = test.verdict or "undecided"
         return replace(
             self.history,
             revisions=revisions,
@@ -223,21 +259,22 @@ class HistoryRun(Experiment[History]):
         )
 
     def _rated(self, commit: Commit) -> Commit:
+        """Return a copy of a commit, with its Elo, matches, faults and problem filled in."""
         from harness.analysis.inference.sequential import FixedTest
 
-        name, scores = commit.name or "", self._scores_of(commit.name)
+        name = commit.name or ""
+        scores = self._scores_of(commit.name)
         faults = self._entrants[name].faults if name in self._entrants else {}
         rated = replace(commit, problem=self.problems.get(name, commit.problem), faults=faults)
         if scores and self._is_the_anchor(name):
-            rated.elo, rated.elo_interval = 0.0, (0.0, 0.0)
+            rated.elo = 0.0
+            rated.elo_interval = (0.0, 0.0)
         elif scores:
             test = FixedTest(self._margin, _ALPHA, bound=0.5)
             for score in scores:
                 test.add(score - 0.5)
             low, high = test.interval
-            rated.elo, rated.elo_interval = (
-                elo(0.5 + test.effect),
-                (elo(0.5 + low), elo(0.5 + high)),
-            )
+            rated.elo = elo(0.5 + test.effect)
+            rated.elo_interval = (elo(0.5 + low), elo(0.5 + high))
             rated.matches = len(scores) * self.dealer.conditions.players
         return rated

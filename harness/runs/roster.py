@@ -23,8 +23,8 @@ from harness.versions.snapshot import Fingerprint, Roster, Snapshot
 from harness.versions.sources import Folder, Source
 
 
-class _Earlier(NamedTuple):
-    """The source of `NAME@VERSION`: the stored version if there is one, and else the revision."""
+class _EarlierVersion(NamedTuple):
+    """The source of `NAME@VERSION`: the stored version if there is one, or else a git revision."""
 
     bot: BotSpec
     database: Path | None
@@ -47,20 +47,27 @@ class _Earlier(NamedTuple):
         return Revision(self.bot.git_place, self.bot.version, self.bot.describe)
 
     def _stored(self, database: Path, claims: Claims) -> Snapshot:
-        bot, home = self.bot, None
+        bot = self.bot
+        home = None  # The bot's present folder, if it still has one.
         with suppress(UsageError):
             home = bot._replace(later_settings=()).describe().path
         stored = Stored(database, bot.stored_as, bot.version, home).snapshot(claims)
         manifest = stored.manifest
         for settings in bot.later_settings:
-            if keys := ", ".join(sorted(settings.keys() - {"command", "games", "values"})):
+            refused = sorted(settings.keys() - {"command", "games", "values"})
+            if refused:
+                keys = ", ".join(refused)
                 raise UsageError(f"a stored version plays as it was; leave out {keys}")
             manifest = edited(manifest, settings, bot.name)
         return stored.with_manifest(manifest)
 
 
 def source_of(bot: BotSpec, database: Path | None) -> Source:
-    return _Earlier(bot, database) if bot.version else bot.describe()
+    """Return where a bot's files come from. `database` is searched for a `NAME@VERSION`.
+
+    Raises UsageError if a bot with no version cannot be described, as when its bot.yaml is wrong.
+    """
+    return _EarlierVersion(bot, database) if bot.version else bot.describe()
 
 
 def freeze(
@@ -70,14 +77,16 @@ def freeze(
     sandbox: bool,
     reporter: Reporter,
 ) -> Roster:
-    """Freeze these bots, or raise UsageError with the problem of each that cannot be.
+    """Take a snapshot of each of the `sources`, by name, and return them as a roster.
 
-    None of them gets the files of the `others`, or the `private` ones, such as the config.
+    No snapshot includes the files of the `others`, which are bots that do not play, or the
+    `private` paths, such as the config. Raises UsageError, with a line for each bot that cannot be
+    frozen.
     """
-    folders = [each for each in (*sources.values(), *others) if isinstance(each, Folder)]
-    own = (*private, cache_folder())
+    folders = [source for source in (*sources.values(), *others) if isinstance(source, Folder)]
+    hidden = (*private, cache_folder())
     claims = Claims(
-        frozenset(form for path in own for form in (path.absolute(), path.resolve())),
+        frozenset(form for path in hidden for form in (path.absolute(), path.resolve())),
         frozenset(path for folder in folders for path in folder.claimed()),
         sandbox,
     )
@@ -96,7 +105,10 @@ def freeze(
 
 
 def freeze_config(config: Config, reporter: Reporter) -> Roster:
-    """Freeze those of a config's own bots that are in any division."""
+    """Freeze those of `config.bots` that are in a division or a threshold.
+
+    Raises UsageError, as `freeze` does.
+    """
     sources = {name: source_of(bot, config.database) for name, bot in config.bots.items()}
     entered = {name for division in config.divisions for name in division.bots}
     entered |= {threshold.beats for threshold in config.contest.thresholds}
@@ -106,7 +118,7 @@ def freeze_config(config: Config, reporter: Reporter) -> Roster:
 
 
 def describe_version(name: str, bot: Snapshot, before: Fingerprint | None) -> str:
-    """Name a new version's files, or what has changed since the one `before`, in one line."""
+    """Describe a version in one line: what changed since `before`, or with None, its files."""
     if before is None:
         return f"{name} is version {bot.label}, of {listed([*bot.fingerprint.files], most=12)}"
     changes = listed(bot.changes_since(before), most=12) or "its label"
@@ -114,12 +126,13 @@ def describe_version(name: str, bot: Snapshot, before: Fingerprint | None) -> st
 
 
 def tell_new_versions(bots: Mapping[str, Snapshot], reporter: Reporter) -> None:
-    """Describe each version that is not the one that this machine last saw of its bot."""
+    """Describe each bot whose version differs from the last that this machine saw of it."""
     for name, bot in bots.items():
         if not bot.fingerprint.files:
             continue
         path = cache_folder() / "digests" / derive("last version", bot.folder, name)
-        before, now = None, replace(bot.fingerprint, params="", time="")
+        now = replace(bot.fingerprint, params="", time="")
+        before = None
         with suppress(OSError, ValueError):
             before = json.decode(path.read_bytes(), type=Fingerprint)
         if before != now:

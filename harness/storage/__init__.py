@@ -1,1 +1,1 @@
-"""What has been played, in SQLite and in files."""
+"""Stores results in SQLite, and the files of bots' versions in a folder beside the database."""

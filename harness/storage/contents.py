@@ -10,24 +10,30 @@ from harness.versions.snapshot import Roster, Snapshot
 
 
 class FileStore:
-    """A folder that holds each content once, under its digest."""
+    """A folder that holds one copy of each file's content, named by its digest."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._hasher = folder, Hasher(folder, is_linked=True)
+        self.folder = folder
+        self._hasher = Hasher(folder, is_linked=True)
 
     def create(self) -> None:
+        """Make the folder if it is missing, readable by its owner alone."""
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         (self.folder / STORE_MARK).touch()
 
     def path(self, digest: str) -> Path:
+        """Return where the content with this digest belongs. It may not be there."""
         return self.folder / digest[:2] / digest[2:]
 
     def has(self, digest: str) -> bool:
-        """Whether the content is there, and undamaged."""
+        """Whether the content with this digest is stored, and undamaged."""
         return self.path(digest).is_file() and self._hasher.digest(self.path(digest)) == digest
 
     def add(self, roster: Roster) -> Roster:
-        """Store what is missing of these bots' files. The bots returned read them from here."""
+        """Store the bots' files that are missing, and return a roster that reads them from here.
+
+        Raises UsageError if a file has changed or gone since the roster was frozen.
+        """
         for bot in roster.bots.values():
             for digest, source in bot.local.contents.items():
                 if not self.has(digest):
@@ -40,5 +46,6 @@ class FileStore:
         return roster._replace(bots=bots)
 
     def reading_from_here(self, bot: Snapshot) -> Snapshot:
+        """Return a copy of a snapshot that takes its files' contents from this folder."""
         contents = {file.digest: str(self.path(file.digest)) for file in bot.files.values()}
         return replace(bot, local=replace(bot.local, contents=contents))

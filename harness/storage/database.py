@@ -28,14 +28,24 @@ _NEEDS_A_LOCAL_DISK = (
 )
 _SHARING_ERRORS = ("SQLITE_IOERR_SHM", "SQLITE_IOERR_MMAP", "SQLITE_PROTOCOL", "SQLITE_NOLFS")
 
+# By database: its state when it was last copied, and the folder that holds the migrated copy.
+_copies: dict[Path, tuple[object, tempfile.TemporaryDirectory[str]]] = {}
+_copying = threading.Lock()
+
 
 class Damage(Exception):
-    """The rows do not fit together. Raised inside `opened`, it is explained like other damage."""
+    """A row cannot be read, or the rows do not fit together.
+
+    `opened` turns it into a HarnessError that names the file.
+    """
 
 
 @contextmanager
 def decoding(what: str) -> Iterator[None]:
-    """SQLite has no checksums, so any value may have been changed on disk."""
+    """Turn any error in reading `what`, such as "a match", into Damage.
+
+    SQLite has no checksums, so any value may have been changed on disk.
+    """
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
@@ -46,64 +56,84 @@ def decoding(what: str) -> Iterator[None]:
 def opened(path: Path, writing: bool) -> Iterator[sqlite3.Connection]:
     """Connect to the database. A new one can be read by its owner alone, since it holds the seed.
 
-    A reader never changes the file: it reads an older schema from a migrated copy.
+    A writer migrates an older schema, and commits if the block ends without an error. A reader
+    never changes the file: it reads an older schema from a migrated copy.
+
+    Raises UsageError if the path is a folder. Raises HarnessError if the file is damaged, is
+    another program's or a newer harness's, or if SQLite fails, even inside the block.
     """
     if path.is_dir():
         raise UsageError(f"the database {path} is a folder; name a file")
     try:
-        with closing(_to_write(path)) if writing else _to_read(path) as connection:
-            version = _version(connection, path)
-            if writing:
-                _check_whole(connection, version)
-                if not version:  # In the file itself, and not only in its log.
-                    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                if connection.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
-                    raise HarnessError(f"cannot use {path}. {_NEEDS_A_LOCAL_DISK}")
-                # A crash of the whole machine may cost the last commits, which are played again.
-                connection.execute("PRAGMA synchronous = NORMAL")
-                _migrate(connection, version)
-                yield connection
-                connection.commit()
-            else:
-                is_old = version < schema.VERSION
-                with closing(_migrated(connection, path) if is_old else connection) as reader:
-                    reader.execute("PRAGMA query_only = ON")
-                    reader.execute("BEGIN")
-                    yield reader
+        with _writing(path) if writing else _reading(path) as connection:
+            yield connection
     except (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeDecodeError, Damage) as error:
         raise HarnessError(_explain(error, path, writing)) from None
 
 
 @contextmanager
+def _writing(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(_connect_to_write(path)) as connection:
+        version = _schema_version(connection, path)
+        _check_for_damage(connection, version)
+        if not version:  # Set before WAL mode, so that it is in the file itself and not its log.
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        if connection.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
+            raise HarnessError(f"cannot use {path}. {_NEEDS_A_LOCAL_DISK}")
+        # A crash of the whole machine may cost the last commits, which are played again.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        _migrate(connection, version)
+        yield connection
+        connection.commit()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+    with _connect_to_read(path) as connection:
+        is_old = _schema_version(connection, path) < schema.VERSION
+        reader = _connect_to_migrated_copy(connection, path) if is_old else connection
+        with closing(reader):
+            reader.execute("PRAGMA query_only = ON")
+            reader.execute("BEGIN")  # So that every query sees the same moment.
+            yield reader
+
+
+@contextmanager
 def empty_database() -> Iterator[sqlite3.Connection]:
+    """Connect to a temporary database that has the tables and no rows."""
     with closing(sqlite3.connect("", isolation_level=None)) as connection:
         _migrate(connection, 0)
         yield connection
 
 
-def _connect(path: Path, query: str = "") -> sqlite3.Connection:
+def connect(path: Path, query: str = "") -> sqlite3.Connection:
+    """Connect to a file, with no checks. `query` holds SQLite's URI parameters."""
     uri = f"{path.absolute().as_uri()}?{query}"
     return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)
 
 
-def _to_write(path: Path) -> sqlite3.Connection:
+def _connect_to_write(path: Path) -> sqlite3.Connection:
     if not path.exists():
         path.touch(0o600)
     _, log, index, *_ = database_files(path)
-    if strays := [file for file in (log, index) if file.exists() and not os.access(file, os.W_OK)]:
-        names = " and ".join(file.name for file in strays)
+    unwritable = [file for file in (log, index) if file.exists() and not os.access(file, os.W_OK)]
+    if unwritable:
+        names = " and ".join(file.name for file in unwritable)
         if log.exists() and log.stat().st_size:
             raise HarnessError(f"cannot write to {names}, beside {path}; make them writable")
         raise HarnessError(
             f"cannot write to {names}, which a reader left beside {path}. "
             "They hold no results: delete them, and run the same command again."
         )
-    return _connect(path)
+    return connect(path)
 
 
 @contextmanager
-def _to_read(path: Path) -> Iterator[sqlite3.Connection]:
-    """A guest must not make SQLite's -wal and -shm files, which the owner could not write to."""
+def _connect_to_read(path: Path) -> Iterator[sqlite3.Connection]:
+    """Connect in a way that leaves nothing behind for the database's owner to trip on.
+
+    If another user made SQLite's -wal and -shm files, the owner could not write to them.
+    """
     _, log, index, *_ = database_files(path.resolve())
     is_owner = path.stat().st_uid == os.geteuid()
     with ExitStack() as stack:
@@ -114,13 +144,16 @@ def _to_read(path: Path) -> Iterator[sqlite3.Connection]:
         elif index.exists():
             query = "mode=ro&readonly_shm=1"
         else:
+            # Reading the log would make the missing index, so read a copy.
             folder = stack.enter_context(tempfile.TemporaryDirectory())
             shutil.copyfile(log, f"{folder}/copy-wal")
-            path, query = Path(shutil.copyfile(path, f"{folder}/copy")), "mode=rw"
-        yield stack.enter_context(closing(_connect(path, query)))
+            path = Path(shutil.copyfile(path, f"{folder}/copy"))
+            query = "mode=rw"
+        yield stack.enter_context(closing(connect(path, query)))
 
 
-def _version(connection: sqlite3.Connection, path: Path) -> int:
+def _schema_version(connection: sqlite3.Connection, path: Path) -> int:
+    """Read the schema's version, which is 0 for a new file. Refuse a file that is not usable."""
     mark, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version"
@@ -138,12 +171,14 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
     return int(version)
 
 
-def _check_whole(connection: sqlite3.Connection, version: int) -> None:
+def _check_for_damage(connection: sqlite3.Connection, version: int) -> None:
     """Look for damage before anything is written, so that a damaged file stays as it is."""
     (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise Damage(verdict.splitlines()[-1])
-    for problem, query in schema.CHECKS.items() if version else ():
+    if not version:  # A new file has no tables to check.
+        return
+    for problem, query in schema.CHECKS.items():
         if connection.execute(query).fetchone():
             raise Damage(problem)
 
@@ -162,24 +197,21 @@ def _migrate(connection: sqlite3.Connection, version: int) -> None:
     connection.execute(f"PRAGMA user_version = {schema.VERSION}")
 
 
-def _migrated(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
-    """Connect to an up-to-date copy of an older database. It is made again if that changes."""
+def _connect_to_migrated_copy(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """Connect to a migrated copy of an older database. The copy lasts until the file changes."""
     statuses = [file.stat() for file in database_files(path)[:2] if file.exists()]
-    state = [(s.st_ino, s.st_size, s.st_ctime_ns) for s in statuses if s.st_size]
+    state = [(s.st_ino, s.st_size, s.st_ctime_ns) for s in statuses if s.st_size], schema.VERSION
     with _copying:
-        if _copies.get(path, [None])[0] != (state, schema.VERSION):
+        copied_state, folder = _copies.get(path, (None, None))
+        if folder is None or copied_state != state:
             folder = tempfile.TemporaryDirectory(prefix="harness-")
-            with closing(_connect(Path(folder.name, "copy"))) as copy:
+            with closing(connect(Path(folder.name, "copy"))) as copy:
                 connection.backup(copy)
                 copy.execute("PRAGMA journal_mode = MEMORY")
                 _migrate(copy, copy.execute("PRAGMA user_version").fetchone()[0])
                 copy.commit()
-            _copies[path] = (state, schema.VERSION), folder
-        return _connect(Path(_copies[path][1].name, "copy"))
-
-
-_copies: dict[Path, tuple[object, tempfile.TemporaryDirectory[str]]] = {}
-_copying = threading.Lock()
+            _copies[path] = state, folder
+        return connect(Path(folder.name, "copy"))
 
 
 def _explain(error: Exception, path: Path, writing: bool) -> str:
@@ -200,71 +232,16 @@ def _explain(error: Exception, path: Path, writing: bool) -> str:
     return f"{path} is damaged, or is no database ({error}). {_START_OVER}"
 
 
-class DatabaseGone(HarnessError):
-    """The open database is no longer at its path, so nothing more can be stored."""
-
-
-class FileWatch:
-    """Notices that an open database was moved, replaced or deleted, which SQLite does not."""
-
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._path, self._connection = path, connection
-        self._mode = path.stat().st_mode & 0o777
-        self._identities = {file: _identity(file) for file in database_files(path)[:3]}
-
-    def check(self) -> None:
-        """Make sure that the file is still there after a commit. If not, save a copy and raise."""
-        gone = [file for file, was in self._identities.items() if _identity(file) != was]
-        if not gone:
-            return
-        copy = self._rescue()
-        # The log goes into the file itself, wherever that now is, and not into its successor.
-        with suppress(sqlite3.Error, OSError):
-            if not self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                for file in self._identities.keys() - {self._path, *gone}:
-                    file.unlink()
-        raise DatabaseGone(
-            f"{gone[0]} was moved, replaced or deleted during the run. Every match so far is "
-            f"saved in {copy}. To go on, move that file to {self._path}, or give it as --database."
-        )
-
-    def _rescue(self) -> Path:
-        for folder in (self._path.parent, Path(), Path(tempfile.gettempdir())):
-            with suppress(OSError, sqlite3.Error):
-                copy = _unused_name(folder.absolute() / self._path.name, "rescued-")
-                copy.touch(self._mode | 0o600, exist_ok=False)
-                with closing(_connect(copy)) as target:
-                    self._connection.backup(target)
-                return copy
-        raise DatabaseGone(f"{self._path} went away during the run, and no copy could be saved")
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
-
-
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """Lock the database against a second run. The system drops the lock however this one ends."""
+    """Lock the database against a second run. The system drops the lock however this run ends.
+
+    Raises HarnessError if another run holds the lock, or if the lock cannot be made.
+    """
     lock_path = Path(f"{path}-lock")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        while True:
-            with lock_path.open("a") as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    # If it can be shared, it was only `present_run` taking a look.
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                    continue
-                # The last holder may have removed the file just after we opened it.
-                if os.fstat(lock.fileno()).st_nlink:
-                    held = os.dup(lock.fileno())
-                    break
+        lock = _take_lock(lock_path)
     except BlockingIOError:
         raise HarnessError(
             f"another run is already using {path}; wait for it, or choose another --database"
@@ -274,19 +251,34 @@ def sole_writer(path: Path) -> Iterator[None]:
             raise HarnessError(f"cannot lock {path}. {_NEEDS_A_LOCAL_DISK}") from None
         raise HarnessError(f"cannot write beside {path}: {error.strerror}") from None
     try:
-        with suppress(OSError):  # A full disk is told of when results cannot be written.
-            os.ftruncate(held, 0)
-            os.write(held, f"{os.getpid()}-{time.time_ns()}".encode())
+        with suppress(OSError):  # A full disk is reported later, when results cannot be written.
+            os.ftruncate(lock, 0)
+            os.write(lock, f"{os.getpid()}-{time.time_ns()}".encode())  # The run's id.
         yield
     finally:
         with suppress(OSError):
-            if os.path.samestat(lock_path.stat(), os.fstat(held)):
+            if os.path.samestat(lock_path.stat(), os.fstat(lock)):
                 lock_path.unlink()
-        os.close(held)
+        os.close(lock)
+
+
+def _take_lock(lock_path: Path) -> int:
+    """Return a descriptor that holds the lock. Raises BlockingIOError if another run holds it."""
+    while True:
+        with lock_path.open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                # If the lock can be shared, its holder was only `present_run` taking a look.
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                continue
+            # The last holder may have removed the file just after we opened it.
+            if os.fstat(lock.fileno()).st_nlink:
+                return os.dup(lock.fileno())
 
 
 def present_run(path: Path) -> str | None:
-    """Give the mark of the run that is using the database at this moment, or None if none is."""
+    """Return the id of the run that holds the database's lock now, or None if no run does."""
     with suppress(OSError), open(f"{path}-lock", errors="replace") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -296,13 +288,13 @@ def present_run(path: Path) -> str | None:
 
 
 def set_aside(path: Path) -> Path | None:
-    """Rename the database, and give its new path."""
+    """Rename the database with a timestamp, and return its new path. None if there is no file."""
     if not path.is_file():
         return None
     # Fold the write-ahead log in first, so that one rename moves everything.
-    with suppress(sqlite3.Error), closing(_connect(path)) as connection:
+    with suppress(sqlite3.Error), closing(connect(path)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    aside = _unused_name(path)
+    aside = unused_name(path)
     for old, new in zip(database_files(path), database_files(aside), strict=True):
         if not old.name.endswith("-lock"):
             # A reader, such as `harness serve`, removes the log when it closes: at any moment.
@@ -314,7 +306,9 @@ def set_aside(path: Path) -> Path | None:
     return aside
 
 
-def _unused_name(path: Path, prefix: str = "") -> Path:
+def unused_name(path: Path, prefix: str = "") -> Path:
+    """Return a free path beside `path`, with the prefix and a timestamp before its suffix."""
     stamp = prefix + time.strftime("%Y%m%d-%H%M%S")
-    names = (f"{path.stem}.{stamp}{f'-{n}' if n else ''}{path.suffix}" for n in range(1000))
-    return next(other for other in map(path.with_name, names) if not other.exists())
+    endings = ["", *(f"-{number}" for number in range(1, 1000))]
+    paths = (path.with_name(f"{path.stem}.{stamp}{ending}{path.suffix}") for ending in endings)
+    return next(candidate for candidate in paths if not candidate.exists())

@@ -1,4 +1,4 @@
-"""The steps of a migration that SQL alone cannot take. A released one is never changed."""
+"""The migration steps that SQL alone cannot do. A released step must keep its behavior."""
 
 import json
 import os
@@ -9,9 +9,11 @@ import msgspec
 
 from harness.match.records import Fault, TrueSkillSettings
 from harness.seeds import derive
-from harness.storage.ratings import Tally, is_on_the_curve
-from harness.storage.rows import Entrant, Stage
+from harness.storage.ratings import Tally, is_history_point
+from harness.storage.rows import Entrant
+from harness.storage.stage import Stage
 
+# Before schema 4, a fingerprint listed the settings among the files, under these keys.
 _SETTINGS = {
     "its command": "command",
     "its parameters": "params",
@@ -21,10 +23,11 @@ _SETTINGS = {
 
 
 def versions_as_snapshots(connection: sqlite3.Connection) -> None:
-    """Schema 4: part a version's settings from its files, and its manifest from its snapshot."""
+    """Schema 4: rewrite each stored version as a `Fingerprint` and a `Snapshot`."""
     rows = connection.execute("SELECT rowid, label, fingerprint, snapshot, stored_at FROM versions")
     for rowid, label, digests, frozen, stored_at in rows.fetchall():
-        files, bot = json.loads(digests), json.loads(frozen or "{}")
+        files = json.loads(digests)
+        bot = json.loads(frozen or "{}")
         fingerprint = {field: files.pop(key) for key, field in _SETTINGS.items() if key in files}
         fingerprint |= {"files": _by_path(files, bot), "saw_ignored": True}
         snapshot = json.dumps(_snapshot(bot, label, fingerprint)) if bot else None
@@ -40,7 +43,7 @@ def versions_as_snapshots(connection: sqlite3.Connection) -> None:
 
 
 def _by_path(digests: dict[str, str], bot: dict[str, Any]) -> dict[str, str]:
-    """What `files` listed outside the bot's folder went by its name, and now goes by its path."""
+    """Key the digests of files outside the bot's folder by path. They were keyed by name."""
     if not bot.get("files"):
         return digests
     files = bot["snapshot"]["files"]
@@ -50,6 +53,7 @@ def _by_path(digests: dict[str, str], bot: dict[str, Any]) -> dict[str, str]:
 
 
 def _snapshot(bot: dict[str, Any], label: str, fingerprint: dict[str, Any]) -> dict[str, Any]:
+    """Convert a frozen bot of schema 3 to the JSON of a `Snapshot`."""
     kept = ("kind", "env", "files", "ignore", "version", "params", "time")
     manifest = {key: bot[key] for key in kept if key in bot}
     for key in ("command", "build"):
@@ -62,7 +66,7 @@ def _snapshot(bot: dict[str, Any], label: str, fingerprint: dict[str, Any]) -> d
         "fingerprint": fingerprint,
         "label": label,
         "files": bot["snapshot"]["files"],
-        # It found these folders in place, and may write to them.
+        # An old version was given these folders, and may write to them.
         "folders": ["log", "logs", "tmp", "cache"],
         "whole": ["."] if bot["owns_folder"] else [],
         "is_confined": bot["self_described"],
@@ -71,14 +75,15 @@ def _snapshot(bot: dict[str, Any], label: str, fingerprint: dict[str, Any]) -> d
 
 
 def rate_among_current_versions(connection: sqlite3.Connection) -> None:
-    """Schema 4: take the matches against versions that have left out of the stored ratings."""
-    query, decode = connection.execute, msgspec.json.decode
+    """Schema 4: rate each division again, from only the matches among its current versions."""
+    query = connection.execute
+    decode = msgspec.json.decode
     for division, settings, stage in query("SELECT id, trueskill, stage FROM divisions").fetchall():
         rows = query("SELECT tally FROM entrants WHERE division = ?", [division])
         entrants = [decode(tally, type=Entrant) for (tally,) in rows]
-        if not any(each.matches and not each.current for each in entrants):
+        if not any(entrant.matches and not entrant.current for entrant in entrants):
             continue
-        field = {each.number: each for each in entrants if each.current}
+        field = {entrant.number: entrant for entrant in entrants if entrant.current}
         tally = Tally(decode(settings, type=TrueSkillSettings | None))
         voids = decode(stage or "{}", type=Stage).voids
         for entrant in field.values():
@@ -86,15 +91,15 @@ def rate_among_current_versions(connection: sqlite3.Connection) -> None:
         query("DELETE FROM rating_history WHERE division = ?", [division])
         columns = "id, block, entrants, scores, ranks, faults"
         matches = query(f"SELECT {columns} FROM matches WHERE division = ? ORDER BY id", [division])
-        for number, block, *lists, faults in matches:
-            seats, scores, ranks = (decode(each, type=tuple[int, ...]) for each in lists)
-            if voids(number, block, seats) or not field.keys() >= set(seats):
+        for match_id, block, *lists, faults in matches:
+            seats, scores, ranks = (decode(text, type=tuple[int, ...]) for text in lists)
+            if voids(match_id, block, seats) or not field.keys() >= set(seats):
                 continue
             forfeits = decode(faults or "[]", type=list[Fault])
             rated = tally.add([field[seat] for seat in seats], scores, ranks, forfeits)
-            for each in filter(is_on_the_curve, rated):
-                point = (division, each.number, each.matches, each.mu, each.sigma)
+            for entrant in filter(is_history_point, rated):
+                point = (division, entrant.number, entrant.matches, entrant.mu, entrant.sigma)
                 query("INSERT INTO rating_history VALUES (?, ?, ?, ?, ?)", point)
-        for each in field.values():
-            row = (msgspec.json.encode(each).decode(), division, each.number)
+        for entrant in field.values():
+            row = (msgspec.json.encode(entrant).decode(), division, entrant.number)
             query("UPDATE entrants SET tally = ? WHERE division = ? AND number = ?", row)

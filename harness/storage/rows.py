@@ -1,8 +1,9 @@
-"""The values that the store keeps, beside match records. A new field needs a default."""
+"""The values that the store keeps, other than match records.
+
+A new field needs a default, so that older databases can still be read.
+"""
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ from harness.match.records import (
     TimeOdds,
     TrueSkillSettings,
 )
+from harness.storage.stage import Stage
 from harness.versions.snapshot import Fingerprint
 
 Seating = tuple[int, ...]  # Entrants' numbers, by seat in the first rotation.
@@ -24,12 +26,12 @@ OVERALL = "overall"  # The name that the overall standings go by, among the divi
 
 
 class Entrant(Struct):
-    """One version of one bot in one division, with its running totals.
+    """One version of one bot in one division, with its rating and running totals.
 
-    Those of a version that has left the division stay as they were then.
+    The totals of a version that has left the division stay as they were when it left.
     """
 
-    number: int
+    number: int  # Its index in the division's `entrants`.
     bot: str
     version: str
     mu: float = 0.0
@@ -46,17 +48,18 @@ class Entrant(Struct):
     time: TimeOdds = {}
     yardstick: bool = False  # Whether it takes no rank.
     challenger: bool = False  # In a gauntlet.
-    # In a contest, this orders it, and no deal depends on its name. So neither gives an alias away.
+    # In a contest, a random key that takes the place of its name in sorting. Deals' seeds then
+    # leave names out too, so that neither the order nor the deals reveal who has which alias.
     lot: str = ""
 
     @property
     def order(self) -> tuple[str, str]:
-        """What entrants are sorted by wherever nothing else tells them apart."""
+        """The sort key that breaks ties between entrants."""
         return self.lot, self.bot
 
     @property
     def label(self) -> str:
-        """The entrant's name as it is shown. Only a bot's current version goes by its bare name."""
+        """The name to show: `BOT` for the current version, and `BOT@VERSION` for another."""
         return self.bot if self.current else f"{self.bot}@{self.version}"
 
 
@@ -64,24 +67,28 @@ class Block(Struct, frozen=True):
     """Tables that are planned together. Each is played as one deal, through every rotation."""
 
     number: int
-    contest_key: str  # Tells one Swiss or knockout from the next.
+    contest_key: str  # The same in all rounds of one Swiss or knockout.
     groups: list[Seating]  # In those formats, who is drawn together in this round.
     seatings: list[Seating]
     length: int  # In deals. A long round goes through its tables again and again.
 
 
 class GroupLine(Struct, frozen=True):
+    """How one bot did in its group, in one round of a Swiss or knockout."""
+
     bot: str
     mean_place: float | None  # None for a bye, or before any match.
     advances: bool = False
 
 
 class Placing(Struct, frozen=True, omit_defaults=True):
+    """One bot's row in the standings of a Swiss or knockout."""
+
     rank: int | None  # On a leaderboard, None for a yardstick.
     bot: str
-    points: float | None = None
-    opponents_points: float | None = None
-    round_reached: int | None = None
+    points: float | None = None  # In a Swiss.
+    opponents_points: float | None = None  # In a Swiss, where it breaks ties.
+    round_reached: int | None = None  # In a knockout.
 
 
 class FormatStandings(Struct, frozen=True):
@@ -90,79 +97,32 @@ class FormatStandings(Struct, frozen=True):
     format: str
     finished: bool
     standings: list[Placing]
-    rounds: list[list[list[GroupLine]]]
+    rounds: list[list[list[GroupLine]]]  # By round, and then by group.
 
     def knocked_out(self) -> set[str]:
-        """Name the bots that have lost in a knockout."""
-        lines = (line for groups in self.rounds for group in groups for line in group)
-        return {line.bot for line in lines if not line.advances and self.format == "knockout"}
+        """Name the bots that have lost in a knockout. For a Swiss, the set is empty."""
+        if self.format != "knockout":
+            return set()
+        groups = [group for groups in self.rounds for group in groups]
+        return {line.bot for group in groups for line in group if not line.advances}
 
 
 class Progress(Struct, frozen=True):
-    """What the latest run expected of a division, when it last planned."""
+    """How far a division had got when the latest run last planned it."""
 
     total: int  # In matches, those already stored included.
     precision: str  # Of the total: "exactly", "about" or "at most".
     finished: bool
     draw: Block | None = None  # The round under way, which may have no stored deal yet.
-    stopped: str = ""  # What ended a run in the middle of it: "an interruption" or "an error".
+    stopped: str = ""  # Why a run ended before the division did: "an interruption" or "an error".
 
 
 class Activity(Struct, frozen=True):
-    """What the last run that played was doing. It holds now only if that run is still there."""
+    """What the latest run was doing. It is out of date unless that run still holds the lock."""
 
-    run: str = ""  # The mark that it left in the database's lock.
-    divisions: tuple[int, ...] = ()  # The ids of all that it is to play.
-    playing: int | None = None
-
-
-class Period(Struct, frozen=True, omit_defaults=True):
-    """A run of a division's blocks that were planned for one field."""
-
-    first_block: int = 0
-    without: tuple[int, ...] = ()  # The entrants that were disqualified.
-    qualified: tuple[int, ...] | None = None  # Those who played, if they had to qualify.
-
-    def counts_in(self, present: "Period") -> bool:
-        """Whether its blocks count: not if they were another field's, or made up for a bot."""
-        return self.qualified == present.qualified and {*self.without} <= {*present.without}
-
-
-class Stage(Struct, frozen=True, omit_defaults=True):
-    """Where a division stands in its tournament, and which of its matches are void.
-
-    Nothing is ever deleted. A match is void if a disqualified bot had a seat in it, if its block's
-    period does not count now, or if it was annulled. So undoing a change brings back just what
-    there was.
-    """
-
-    after: tuple[str, ...] = ()  # The divisions that its bots qualify from.
-    is_waiting: bool = False  # Whether those have yet to finish.
-    periods: tuple[Period, ...] = (Period(),)  # The last is the present one.
-    annulled: frozenset[int] = frozenset()  # The ids of matches whose deals are played again.
-    dropped: frozenset[int] = frozenset()  # The rounds that were drawn from those.
-    appealed: frozenset[int] = (
-        frozenset()
-    )  # The deals that `rematch` annulled, by their first match.
-    closing: str = ""  # In a closing run, the digest of its field.
-    # Of a Swiss or knockout that was held again: the first and last blocks of the other times.
-    other_contests: tuple[tuple[int, int], ...] = ()
-
-    def void_blocks(self) -> list[range]:
-        found: list[range] = []
-        for period, following in pairwise(self.periods):
-            if not period.counts_in(self.periods[-1]):
-                joins = found and found[-1].stop == period.first_block
-                found.append(
-                    range(found.pop().start if joins else period.first_block, following.first_block)
-                )
-        return found + [range(number, number + 1) for number in sorted(self.dropped)]
-
-    def voids(self, match: int, block: int, entrants: Iterable[int]) -> bool:
-        """Whether the match with that id is void."""
-        if match in self.annulled or any(block in blocks for blocks in self.void_blocks()):
-            return True
-        return not set(self.periods[-1].without).isdisjoint(entrants)
+    run: str = ""  # The run's id, as `present_run` reads it from the database's lock.
+    divisions: tuple[int, ...] = ()  # The ids of all the divisions that it is to play.
+    playing: int | None = None  # The id of the division in play, if there is one.
 
 
 class Limits(Struct, frozen=True):
@@ -173,10 +133,14 @@ class Limits(Struct, frozen=True):
 
     @property
     def most_memory(self) -> float:
+        """The memory limit as a number, which is infinite if there was no limit."""
         return self.memory or math.inf
 
     def are_within(self, other: "Limits") -> bool:
-        """Whether results from these hold under the other's too, but for memory forfeits."""
+        """Whether `other` has the same cores and at least as much memory.
+
+        Results from these limits then hold under `other` too, except for memory forfeits.
+        """
         return self.cores == other.cores and self.most_memory <= other.most_memory
 
 
@@ -203,7 +167,7 @@ class Submission(Struct, omit_defaults=True):
     playing: str | None = None  # The version that plays, which may be an earlier one.
     problem: Problem | None = None
     remarks: list[str] = []
-    same_as: str | None = None  # The first other one that has the very same program.
+    same_as: str | None = None  # The first other submission that has an identical program.
     people: int = 1
     handed_in: list[str] = []  # Its files, as the download names them.
     is_late: bool = False
@@ -212,11 +176,12 @@ class Submission(Struct, omit_defaults=True):
 
     @property
     def is_absent(self) -> bool:
+        """Whether nothing was handed in."""
         return self.problem == NOTHING_HANDED_IN
 
     @property
     def fate(self) -> str:
-        """What its problem has led to."""
+        """What its problem has led to, as words that follow its name, such as "is excluded"."""
         if not self.playing:
             return "is excluded"
         if self.playing == self.version:
@@ -234,11 +199,12 @@ class Threshold(Struct, frozen=True):
 
     @property
     def title(self) -> str:
+        """The threshold in words, such as "60% against greedy in league"."""
         return f"{self.share * 100:g}% against {self.beats} in {self.division}"
 
     @property
     def gauntlet(self) -> str:
-        """The name of the division that is added, if its own has too few of those matches."""
+        """The name of the gauntlet that is added if `division` has too few such matches."""
         return f"{self.division} against {self.beats}"
 
 
@@ -254,26 +220,26 @@ class StoredContest(Struct, frozen=True, omit_defaults=True):
     known_as: dict[str, list[str]] = {}  # By bot, withdrawn ones too: its people's ids and names.
     unmatched: list[str] = []  # The hand-ins that are nobody's on the class list.
     thresholds: list[Threshold] = []
-    gauntlets: list[str] = []  # The divisions that were added for those.
+    gauntlets: list[str] = []  # The divisions that were added for the thresholds.
     rematch: dict[int, str] = {}  # By match: the reason.
     closing: str = ""  # If the last run was the closing one, the digest of its field.
 
     @property
     def is_provisional(self) -> bool:
-        """Whether it has entrants whose grades are still to come from a closing run."""
+        """Whether there are submissions, and the latest run was not a closing run."""
         return bool(self.submissions) and not self.closing
 
     def identical(self) -> list[list[str]]:
         """Group the submissions that have the same program."""
         groups: dict[str, list[str]] = {}
-        for each in self.submissions:
-            if each.same_as:
-                groups.setdefault(each.same_as, [each.same_as]).append(each.bot)
+        for submission in self.submissions:
+            if submission.same_as:
+                groups.setdefault(submission.same_as, [submission.same_as]).append(submission.bot)
         return list(groups.values())
 
 
 class StoredExperiment(Struct, frozen=True):
-    """What is kept of a comparison or a tuning, beside its matches."""
+    """What is kept of a comparison, a tuning or a history, other than its matches."""
 
     key: str  # A digest of its bots and settings, by which it is resumed.
     seed: str
@@ -282,15 +248,15 @@ class StoredExperiment(Struct, frozen=True):
 
 
 class StoredDivision(Struct):
-    """A division under one set of conditions. Changing those begins another."""
+    """A division under one set of conditions. Changing the conditions begins another."""
 
     id: int
     name: str
     conditions: Conditions
     format: str
     trueskill: TrueSkillSettings | None
-    contest: FormatStandings | None
-    current: bool
+    contest: FormatStandings | None  # Only a Swiss or a knockout has these.
+    current: bool  # Whether it is the latest division of its name to be saved.
     entrants: list[Entrant]
     progress: Progress | None = None  # None until a run has planned it.
     experiment: StoredExperiment | None = None
@@ -304,7 +270,7 @@ class StoredDivision(Struct):
 
 
 class StoredVersion(NamedTuple):
-    """A version of a bot that has been entered."""
+    """A version of a bot, as the database lists it."""
 
     bot: str
     label: str
@@ -320,7 +286,7 @@ class StoredMatch(NamedTuple):
     block: int
     rotation: int
     seed: str
-    entrants: list[Entrant]  # By seat, like the rest.
+    entrants: list[Entrant]  # By seat, like the scores and ranks.
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
     faults: tuple[Fault, ...]
@@ -341,22 +307,27 @@ class StoredMatch(NamedTuple):
 
     @property
     def bots(self) -> tuple[str, ...]:
+        """The bots' names, by seat."""
         return tuple(entrant.bot for entrant in self.entrants)
 
     @property
     def versions(self) -> tuple[str, ...]:
+        """The labels of the bots' versions, by seat."""
         return tuple(entrant.version for entrant in self.entrants)
 
     @property
     def spec(self) -> MatchSpec:
+        """The spec that the match was played from."""
         conditions = self.division.conditions
         return MatchSpec(conditions, self.bots, self.versions, self.seed, self.rotation, self.setup)
 
     @property
     def result(self) -> Result:
+        """The match's scores, ranks and faults, and the worker that played it."""
         return Result(self.scores, self.ranks, self.faults, self.worker)
 
     def was_won_by(self, bot: str) -> bool:
-        """Whether the bot won it, alone or jointly."""
+        """Whether the bot won the match, alone or jointly. A seat that forfeited has not won."""
         firsts = {seat for seat, rank in enumerate(self.ranks) if rank == 1}
-        return any(self.bots[seat] == bot for seat in firsts - {f.seat for f in self.faults})
+        forfeited = {fault.seat for fault in self.faults}
+        return any(self.bots[seat] == bot for seat in firsts - forfeited)

@@ -93,12 +93,13 @@ MIGRATIONS = [
     """,
 ]
 VERSION = len(MIGRATIONS)
-# By version: what is left to do after the script that leads to it.
+# By schema version: the Python steps to run after the script that leads to that version.
 FURTHER_STEPS: dict[int, list[Callable[[Connection], None]]] = {
     4: [migrations.versions_as_snapshots, migrations.rate_among_current_versions],
 }
 
-# Queries that find a row only in a damaged database of any version, by what is then wrong.
+# Each query finds a row only if the database has the damage that its key describes.
+# They must work on every version of the schema.
 CHECKS = {
     "a match is missing": "SELECT 1 WHERE (SELECT count(*) != max(id) FROM matches)",
     "a match's moves are missing": "SELECT id FROM matches EXCEPT SELECT match FROM plays",

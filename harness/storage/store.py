@@ -1,16 +1,16 @@
-"""Reads results.
+"""Reads results from the database.
 
-Only whole deals are stored, and in schedule order, so the store always holds a beginning
-of the schedule: seats are balanced at any moment, and no stored hand is one still to be played.
+Only whole deals are stored, and in schedule order, so the store always holds the start of the
+schedule. Seats are then balanced at any moment, and no stored hand is still to be played.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import dropwhile, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import convert, json
 
@@ -27,6 +27,7 @@ from harness.match.records import (
     unpack_moves,
 )
 from harness.storage.database import Damage, decoding, empty_database, opened
+from harness.storage.filters import Among, in_valid_blocks, is_counted, is_valid, sql_list
 from harness.storage.rows import (
     Activity,
     Block,
@@ -35,87 +36,91 @@ from harness.storage.rows import (
     Limits,
     Progress,
     Seating,
-    Stage,
     StoredContest,
     StoredDivision,
     StoredExperiment,
     StoredMatch,
     StoredVersion,
 )
+from harness.storage.stage import Stage
 from harness.versions.snapshot import Fingerprint, Snapshot
 
 if TYPE_CHECKING:
     from harness.match.outcomes import Outcomes
 
-Among = Sequence[Entrant] | None  # None stands for the division's present field.
-_SEATED = "SELECT 1 FROM json_each(matches.entrants) WHERE value"
-_numbers = json.Decoder(tuple[int, ...]).decode
-_seatings = json.Decoder(list[Seating]).decode
-_faults = json.Decoder(tuple[Fault, ...]).decode
-_setup = json.Decoder(MatchSetup).decode
-_entrant = json.Decoder(Entrant).decode
-_progress = json.Decoder(Progress | None).decode
-_experiment = json.Decoder(StoredExperiment | None).decode
+_NO_BRACKETS = str.maketrans("", "", "[]")
+_decode_numbers = json.Decoder(tuple[int, ...]).decode
+_decode_seatings = json.Decoder(list[Seating]).decode
+_decode_faults = json.Decoder(tuple[Fault, ...]).decode
+_decode_setup = json.Decoder(MatchSetup).decode
+_decode_entrant = json.Decoder(Entrant).decode
+_decode_progress = json.Decoder(Progress | None).decode
+_decode_experiment = json.Decoder(StoredExperiment | None).decode
+
+
+class Career(NamedTuple):
+    """What one version has played in all divisions, void matches included."""
+
+    matches: int
+    has_clean_match: bool  # Whether it got through any match without a fault.
 
 
 @contextmanager
 def read_store(path: Path | None) -> Iterator["Store"]:
-    """Open the store as it is at one moment. It is empty if there is no path, or no file yet."""
-    with opened(path, writing=False) if path and path.exists() else empty_database() as connection:
+    """Open the store as it is at one moment. It is empty if there is no path, or no file yet.
+
+    Raises HarnessError if the database cannot be used, or if a read in the block finds damage.
+    """
+    database = opened(path, writing=False) if path and path.exists() else empty_database()
+    with database as connection:
         yield Store(connection)
 
 
 def _require(condition: object) -> None:
+    """Raise ValueError, which `decoding` reports as damage, unless the condition holds."""
     if not condition:
         raise ValueError
 
 
-def _in_blocks_that_count(division: StoredDivision, column: str = "block") -> str:
-    """An SQL test for a division's rows, less those of its void blocks."""
-    void = division.stage.void_blocks()
-    tests = (f" AND {column} NOT BETWEEN {each[0]:d} AND {each[-1]:d}" for each in void if each)
-    return f"division = {division.id:d}{''.join(tests)}"
-
-
-def _is_valid(division: StoredDivision) -> str:
-    """An SQL test for a division's matches that are not void."""
-    stage, test = division.stage, _in_blocks_that_count(division)
-    if stage.annulled:
-        test += f" AND id NOT IN ({_listed(stage.annulled)})"
-    if without := stage.periods[-1].without:
-        test += f" AND NOT EXISTS ({_SEATED} IN ({_listed(without)}))"
-    return test
-
-
-def _counts(division: StoredDivision, among: Among = None) -> str:
-    """An SQL test for a division's matches that are not void, and are among those entrants.
-
-    Unless earlier versions are among them, only the Swiss or knockout that stands is counted.
-    """
-    among = division.field if among is None else among
-    test = _is_valid(division)
-    if all(entrant.current for entrant in among):
-        for first, last in division.stage.other_contests:
-            test += f" AND block NOT BETWEEN {first:d} AND {last:d}"
-    if len(among) == len(division.entrants):
-        return test
-    numbers = _listed(entrant.number for entrant in among)
-    # The test of the first seat alone is much quicker, and settles most matches.
-    first_seat = f"CAST(substr(entrants, 2) AS INTEGER) IN ({numbers})"
-    return f"{first_seat} AND {test} AND NOT EXISTS ({_SEATED} NOT IN ({numbers}))"
-
-
-def _listed(numbers: Iterable[int]) -> str:
-    return ", ".join(f"{number:d}" for number in numbers)
+def _decode_match(row: tuple[Any, ...], divisions: dict[int, StoredDivision]) -> StoredMatch:
+    """Decode and check a row that `Store.matches` selected. The divisions are by id."""
+    match_id, division_id, block, rotation, seed, seats, scores, ranks, faults = row[:9]
+    worker, setup, position, played_at = row[9:]
+    division = divisions[division_id]
+    match = StoredMatch(
+        match_id,
+        division,
+        block,
+        rotation,
+        seed,
+        [division.entrants[number] for number in _decode_numbers(seats)],
+        _decode_numbers(scores),
+        _decode_numbers(ranks),
+        _decode_faults(faults) if faults else (),
+        worker,
+        _decode_setup(setup) if setup else NO_SETUP,
+        position,
+        as_timestamp(played_at),
+    )
+    players = division.conditions.players
+    _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
+    _require(type(seed) is type(worker) is str and 0 <= rotation < players)
+    _require(not faults or all(0 <= fault.seat < players for fault in match.faults))
+    return match
 
 
 class Store:
-    """What is asked of one division is about its counted matches: those among its field, and not
-    void."""
+    """The results in one open database.
+
+    Unless a method says otherwise, it reads only a division's *counted* matches: those that are not
+    void, and are among its current versions. An `among` argument names other entrants in place of
+    the current ones. A row that makes no sense raises Damage.
+    """
 
     @decoding("a division")
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.connection, self._query = connection, connection.execute
+        self.connection = connection
+        self._query = connection.execute
         rows = self._query("SELECT * FROM divisions ORDER BY id")
         rows.row_factory = sqlite3.Row
         self.divisions: list[StoredDivision] = [
@@ -128,8 +133,8 @@ class Store:
                 contest=json.decode(row["contest"], type=FormatStandings | None),
                 current=bool(row["current"]),
                 entrants=self._entrants(row["id"]),
-                progress=_progress(row["progress"] or "null"),
-                experiment=_experiment(row["experiment"] or "null"),
+                progress=_decode_progress(row["progress"] or "null"),
+                experiment=_decode_experiment(row["experiment"] or "null"),
                 stage=json.decode(row["stage"] or "{}", type=Stage),
                 limits=json.decode(row["limits"] or "null", type=Limits | None),
             )
@@ -140,43 +145,55 @@ class Store:
         rows = self._query(
             "SELECT tally FROM entrants WHERE division = ? ORDER BY number", [division]
         )
-        entrants = [_entrant(tally) for (tally,) in rows]
+        entrants = [_decode_entrant(tally) for (tally,) in rows]
         _require(all(entrant.number == index for index, entrant in enumerate(entrants)))
         return entrants
 
     def add_division(self, name: str, conditions: Conditions, format_name: str) -> StoredDivision:
         """Begin a division with no entrants. Only a writer's `save_division` stores it."""
-        number = max((each.id for each in self.divisions), default=0) + 1
-        self.divisions.append(
-            StoredDivision(number, name, conditions, format_name, None, None, True, [])
+        last_id = max((division.id for division in self.divisions), default=0)
+        division = StoredDivision(
+            last_id + 1,
+            name,
+            conditions,
+            format_name,
+            trueskill=None,
+            contest=None,
+            current=True,
+            entrants=[],
         )
-        return self.divisions[-1]
+        self.divisions.append(division)
+        return division
 
     def setting(self, key: str) -> str | None:
+        """Read a value of the `meta` table, or return None if the key is not there."""
         row = self._query("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
 
     @cached_property
     def contest(self) -> StoredContest:
+        """What the latest run's config said of the contest. It is empty if none has run."""
         return json.decode(self.setting("contest") or "{}", type=StoredContest)
 
     @property
     def activity(self) -> Activity:
+        """What the latest run was doing."""
         return json.decode(self.setting("activity") or "{}", type=Activity)
 
     def versions(self, bot: str | None = None) -> Iterator[StoredVersion]:
         """Read one bot's versions, or every bot's, the latest first."""
         rows = self._query(
             "SELECT bot, label, fingerprint, stored_at FROM versions "
-            f"WHERE {'TRUE OR' if bot is None else ''} bot = ? ORDER BY rowid DESC",
-            [bot],
+            f"{'' if bot is None else 'WHERE bot = :bot'} ORDER BY rowid DESC",
+            {"bot": bot},
         )
         with decoding("a version"):
-            for name, label, digests, stored_at in rows:
-                yield StoredVersion(name, label, json.decode(digests, type=Fingerprint), stored_at)
+            for name, label, encoded, stored_at in rows:
+                yield StoredVersion(name, label, json.decode(encoded, type=Fingerprint), stored_at)
 
     def version(self, bot: str, label: str) -> StoredVersion | None:
-        return next((each for each in self.versions(bot) if each.label == label), None)
+        """Find a bot's version by its whole label, or return None if it is not stored."""
+        return next((version for version in self.versions(bot) if version.label == label), None)
 
     @decoding("a version")
     def snapshot(self, version: StoredVersion) -> Snapshot:
@@ -185,11 +202,12 @@ class Store:
         return Snapshot.from_json(self._query(query, [version.bot, version.label]).fetchone()[0])
 
     def last_match_id(self) -> int:
-        """The last match's id, which is also the number of matches, since ids have no gaps."""
+        """Return the last match's id. Ids have no gaps, so it is also the number of matches."""
         return int(self._query("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
 
     def match_ids(self, division: StoredDivision) -> list[int]:
-        rows = self._query(f"SELECT id FROM matches WHERE {_counts(division)} ORDER BY id")
+        """List the ids of a division's counted matches, in order."""
+        rows = self._query(f"SELECT id FROM matches WHERE {is_counted(division)} ORDER BY id")
         return [number for (number,) in rows]
 
     def matches(
@@ -203,82 +221,89 @@ class Store:
         among: Among = None,
         void: bool = False,
     ) -> Iterator[StoredMatch]:
-        """Read matches in schedule order, as they are needed.
+        """Read matches lazily, in the order in which they were stored.
 
-        A division's are those `among` some of its entrants, or with `void`, all that it has.
+        With a division, it reads that division's counted matches, or with `void` all that it has.
+        Without one, it reads every match. `block`, `match_id` and `faulted` narrow the choice.
         """
-        equal = {"division": division and division.id, "block": block, "id": match_id}
-        tests = [f"{column} = :{column}" for column, value in equal.items() if value is not None]
-        tests += [
-            _counts(division, among) if division and not void else "TRUE",
-            *(["faults IS NOT NULL"] if faulted else []),
-        ]
+        wanted = {"division": division.id if division else None, "block": block, "id": match_id}
+        tests = [f"{column} = :{column}" for column, value in wanted.items() if value is not None]
+        if division and not void:
+            tests.append(is_counted(division, among))
+        if faulted:
+            tests.append("faults IS NOT NULL")
         rows = self._query(
             "SELECT id, division, block, rotation, seed, entrants, scores, ranks, faults, "
             "worker, setup, position, played_at "
-            f"FROM matches WHERE {' AND '.join(tests)} ORDER BY id {'DESC' * latest_first}",
-            equal,
+            f"FROM matches WHERE {' AND '.join(tests) or 'TRUE'} "
+            f"ORDER BY id {'DESC' if latest_first else 'ASC'}",
+            wanted,
         )
-        divisions = {each.id: each for each in self.divisions}
+        divisions = {stored.id: stored for stored in self.divisions}
         with decoding("a match"):
-            for number, within, in_block, rotation, seed, seats, *rest in rows:
-                scores, ranks, faults, by, setup, position, played_at = rest
-                entrants, players = divisions[within].entrants, divisions[within].conditions.players
-                match = StoredMatch(
-                    *(number, divisions[within], in_block, rotation, seed),
-                    [entrants[entrant] for entrant in _numbers(seats)],
-                    *(_numbers(scores), _numbers(ranks), _faults(faults) if faults else (), by),
-                    *(_setup(setup) if setup else NO_SETUP, position, as_timestamp(played_at)),
-                )
-                _require(len(match.entrants) == len(match.scores) == len(match.ranks) == players)
-                _require(type(seed) is type(by) is str and 0 <= rotation < players)
-                _require(not faults or all(0 <= fault.seat < players for fault in match.faults))
-                yield match
+            for row in rows:
+                yield _decode_match(row, divisions)
 
     def match(self, match_id: int) -> StoredMatch:
+        """Read one match, even a void one. Raises UsageError if no match has that id."""
         last = self.last_match_id()
-        for match in self.matches(match_id=match_id) if 0 < match_id <= last else ():
-            return match
-        if 0 < match_id <= last:
+        if not 0 < match_id <= last:
+            stored = f"they run from 1 to {last}" if last else "none has been played"
+            raise UsageError(f"there is no match {match_id}; {stored}")
+        match = next(self.matches(match_id=match_id), None)
+        if match is None:
             raise Damage(f"match {match_id} is missing")
-        stored = f"they run from 1 to {last}" if last else "none has been played"
-        raise UsageError(f"there is no match {match_id}; {stored}")
+        return match
 
     def record(self, match: StoredMatch) -> MatchRecord:
+        """Read a match's moves, and return its whole record."""
         with decoding(f"the moves of match {match.id}"):
             (play,) = self._query("SELECT play FROM plays WHERE match = ?", [match.id]).fetchone()
             moves = unpack_moves(play)
-        place = (match.id, match.division.name)
-        return MatchRecord(match.spec, match.result, moves, *place, played_at=match.played_at)
+        return MatchRecord(
+            match.spec,
+            match.result,
+            moves,
+            match.id,
+            match.division.name,
+            played_at=match.played_at,
+        )
 
     def results(
         self, division: StoredDivision
     ) -> Iterator[tuple[list[StoredMatch], list[PackedMatch]]]:
-        """Read a division's deals in the order of their places, with results but no moves."""
-        query = f"SELECT id, signature FROM matches WHERE {_counts(division)}"
+        """Read a division's counted deals, by block and then by position.
+
+        Each deal comes in two forms: its stored matches, and the same matches as a worker sent
+        them, but without their moves.
+        """
+        query = f"SELECT id, signature FROM matches WHERE {is_counted(division)}"
         rows = self._query(f"{query} ORDER BY block, position, id").fetchall()
         players = division.conditions.players
         for first in range(0, len(rows), players):
-            deal = [
-                (self.match(number), signature)
-                for number, signature in rows[first : first + players]
-            ]
-            yield [m for m, _ in deal], [PackedMatch(m.result, each, b"") for m, each in deal]
+            stored, packed = [], []
+            for match_id, signature in rows[first : first + players]:
+                match = self.match(match_id)
+                stored.append(match)
+                packed.append(PackedMatch(match.result, signature, b""))
+            yield stored, packed
 
     def deals_to_repeat(self, division: StoredDivision) -> list[list[StoredMatch]]:
-        """Find the annulled deals that have not been played again yet."""
+        """Return the matches of each annulled deal that has not been played again yet."""
         if not division.stage.annulled:
             return []
+        # A deal is still to be repeated if every match at its block and position is annulled.
         rows = self._query(
-            f"SELECT max(id) FROM matches WHERE {_in_blocks_that_count(division)} GROUP BY block, "
-            f"position HAVING min(id IN ({_listed(division.stage.annulled)})) ORDER BY 1"
+            f"SELECT max(id) FROM matches WHERE {in_valid_blocks(division)} GROUP BY block, "
+            f"position HAVING min(id IN ({sql_list(division.stage.annulled)})) ORDER BY 1"
         )
-        turns = range(1 - division.conditions.players, 1)
-        return [[self.match(last + turn) for turn in turns] for (last,) in rows]
+        players = division.conditions.players
+        deals = [range(last - players + 1, last + 1) for (last,) in rows]
+        return [[self.match(match_id) for match_id in deal] for deal in deals]
 
     @cached_property
-    def careers(self) -> dict[tuple[str, str], tuple[int, bool]]:
-        """By bot and version: all its matches, and whether it got through any without a fault."""
+    def careers(self) -> dict[tuple[str, str], Career]:
+        """Each version's career, by bot and label. A version that never played is left out."""
         own_fault = "SELECT 1 FROM json_each(faults) WHERE json_extract(value, '$.seat') = seat.key"
         rows = self._query(
             "SELECT division, seat.value, count(DISTINCT matches.id), "
@@ -286,40 +311,44 @@ class Store:
             "FROM matches, json_each(matches.entrants) AS seat GROUP BY 1, 2"
         )
         entrants = {division.id: division.entrants for division in self.divisions}
-        found: dict[tuple[str, str], tuple[int, bool]] = {}
+        careers: dict[tuple[str, str], Career] = {}
         with decoding("a match"):
-            for division, number, count, is_sound in rows:
-                key = entrants[division][number].bot, entrants[division][number].version
-                matches, was_sound = found.get(key, (0, False))
-                found[key] = matches + count, was_sound or bool(is_sound)
-        return found
+            for division, number, count, has_clean_match in rows:
+                entrant = entrants[division][number]
+                key = entrant.bot, entrant.version
+                so_far = careers.get(key, Career(0, False))
+                careers[key] = Career(
+                    so_far.matches + count, so_far.has_clean_match or bool(has_clean_match)
+                )
+        return careers
 
     @decoding("a match")
     def outcomes(self, division: StoredDivision, among: Among = None) -> "Outcomes":
-        """Read the results among some entrants, who are numbered anew in their order.
+        """Read a division's counted results as arrays, for the methods of inference.
 
-        Matches with one seed are one deal.
+        The entrants are numbered anew from 0, in their order. Matches with the same seed are one
+        deal.
         """
+        # NumPy is slow to load, and most commands do without it.
         import numpy as np
 
         from harness.match.outcomes import Outcomes
 
-        # One string a column is several times faster than one tuple a row.
+        # Fetching one string per column is several times faster than one tuple per row.
         count, *columns, seeds = self._query(
             "SELECT count(*), group_concat(entrants), group_concat(ranks), group_concat(seed) FROM "
-            f"(SELECT * FROM matches WHERE {_counts(division, among)} ORDER BY id)"
+            f"(SELECT * FROM matches WHERE {is_counted(division, among)} ORDER BY id)"
         ).fetchone()
         players = division.conditions.players
         seats, ranks = (
-            np.array(_numbers(f"[{(column or '').translate(_NO_BRACKETS)}]"), dtype=np.int64)
+            np.array(_decode_numbers(f"[{(column or '').translate(_NO_BRACKETS)}]"), dtype=np.int64)
             for column in columns
         )
         _require(players > 1 and ((ranks >= 1) & (ranks <= players)).all())
         _require(count == 0 or (ranks.reshape(count, players) == 1).any(axis=1).all())
-        numbers: dict[str, int] = {}
-        deals = (
-            [numbers.setdefault(seed, len(numbers)) for seed in seeds.split(",")] if count else []
-        )
+        match_seeds = seeds.split(",") if count else []
+        deal_of = {seed: deal for deal, seed in enumerate(dict.fromkeys(match_seeds))}
+        deals = [deal_of[seed] for seed in match_seeds]
         kept = [entrant.number for entrant in (division.field if among is None else among)]
         _require(np.isin(seats, kept).all())
         return Outcomes(
@@ -330,11 +359,13 @@ class Store:
         )
 
     def count_matches(self, division: StoredDivision, among: Among = None) -> int:
-        query = f"SELECT count(*) FROM matches WHERE {_counts(division, among)}"
+        """Return the number of a division's counted matches."""
+        query = f"SELECT count(*) FROM matches WHERE {is_counted(division, among)}"
         return int(self._query(query).fetchone()[0])
 
     def count_void(self, division: StoredDivision) -> int:
-        query = f"SELECT count(*) FROM matches WHERE division = ? AND NOT ({_is_valid(division)})"
+        """Return the number of a division's void matches, whichever versions played them."""
+        query = f"SELECT count(*) FROM matches WHERE division = ? AND NOT ({is_valid(division)})"
         return int(self._query(query, [division.id]).fetchone()[0])
 
     def count_deals(self, division: StoredDivision) -> int:
@@ -344,17 +375,17 @@ class Store:
 
     def repeated_matches(self, division: StoredDivision, among: Among = None) -> int:
         """Count the matches that are the same, move for move, as one of an earlier deal."""
-        counts = _counts(division, among)
+        counted = is_counted(division, among)
         query = self._query(
             "SELECT count(*) FROM matches JOIN (SELECT signature, min(id - rotation) AS first "
-            f"FROM matches WHERE {counts} GROUP BY signature HAVING count(*) > 1) "
-            f"USING (signature) WHERE {counts} AND id - rotation > first"
+            f"FROM matches WHERE {counted} GROUP BY signature HAVING count(*) > 1) "
+            f"USING (signature) WHERE {counted} AND id - rotation > first"
         )
         return int(query.fetchone()[0])
 
     @decoding("a rating")
     def rating_history(self, division: StoredDivision) -> dict[int, list[tuple[int, float, float]]]:
-        """By entrant: its matches so far, mu and sigma, at ever wider steps."""
+        """Read each entrant's ratings over time, by its number, as (matches, mu, sigma)."""
         history: dict[int, list[tuple[int, float, float]]] = {}
         for entrant, matches, mu, sigma in self._query(
             "SELECT entrant, matches, mu, sigma FROM rating_history WHERE division = ? "
@@ -366,36 +397,47 @@ class Store:
 
     @decoding("a block")
     def next_block_number(self, division: StoredDivision) -> int:
+        """Return the number that follows the division's stored blocks, void ones included."""
         query = "SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE division = ?"
         return int(self._query(query, [division.id]).fetchone()[0])
 
     @decoding("a block")
     def last_block(self, division: StoredDivision) -> tuple[Block, int] | None:
-        """The latest block that counts, with the position of its first table still to play."""
+        """Return the latest block that counts, and the position of its first unplayed deal.
+
+        Returns None if no block that counts has a stored match.
+        """
         row = self._query(
-            f"SELECT block, position FROM matches WHERE {_in_blocks_that_count(division)} "
+            f"SELECT block, position FROM matches WHERE {in_valid_blocks(division)} "
             "ORDER BY block DESC, position DESC LIMIT 1"
         ).fetchone()
         if row is None:
             return None
+        number, position = row
         block = next(self.blocks(division), None)
-        if not (block and block.number == row[0] and 0 <= row[1] < block.length):
-            raise ValueError
-        return block, row[1] + 1
+        if not (block and block.number == number and 0 <= position < block.length):
+            raise ValueError  # `decoding` reports it as damage.
+        return block, position + 1
 
     def rounds(self, division: StoredDivision, contest_key: str) -> list[Block]:
-        """Read the rounds of the latest contest with that key, as far as another broke it off."""
+        """Read the rounds of the latest Swiss or knockout with this key, the first round first.
+
+        They are the last unbroken run of blocks that have the key.
+        """
         since = dropwhile(lambda block: block.contest_key != contest_key, self.blocks(division))
         return list(takewhile(lambda block: block.contest_key == contest_key, since))[::-1]
 
     def block(self, division: StoredDivision, number: int) -> Block:
-        for block in self._blocks(division, f"division = {division.id:d} AND number = {number:d}"):
-            return block
-        raise Damage("a block is missing")
+        """Read one block, even a void one. Raises Damage if it is not stored."""
+        test = f"division = {division.id:d} AND number = {number:d}"
+        block = next(self._blocks(division, test), None)
+        if block is None:
+            raise Damage("a block is missing")
+        return block
 
     def blocks(self, division: StoredDivision, void: bool = False) -> Iterator[Block]:
-        """Read a division's blocks, the latest first. With `void`, those that do not count too."""
-        test = f"division = {division.id:d}" if void else _in_blocks_that_count(division, "number")
+        """Read a division's blocks, the latest first. `void` includes the void ones."""
+        test = f"division = {division.id:d}" if void else in_valid_blocks(division, "number")
         return self._blocks(division, test)
 
     def _blocks(self, division: StoredDivision, test: str) -> Iterator[Block]:
@@ -404,14 +446,16 @@ class Store:
             f"WHERE {test} ORDER BY number DESC"
         ):
             with decoding("a block"):
-                block = Block(number, contest_key, _seatings(groups), _seatings(seatings), length)
+                block = Block(
+                    number,
+                    contest_key,
+                    _decode_seatings(groups),
+                    _decode_seatings(seatings),
+                    length,
+                )
                 seated = {bot for seating in block.seatings for bot in seating}
                 grouped = {bot for group in block.groups for bot in group}
                 _require(all(0 <= bot < len(division.entrants) for bot in seated | grouped))
-                _require(
-                    {len(seating) for seating in block.seatings} == {division.conditions.players}
-                )
+                table_sizes = {len(seating) for seating in block.seatings}
+                _require(table_sizes == {division.conditions.players})
             yield block
-
-
-_NO_BRACKETS = str.maketrans("", "", "[]")

@@ -43,7 +43,7 @@ class VersionInfo(Struct):
 
 
 class NoSuchVersion(UsageError):
-    """No stored version's label begins as was asked for."""
+    """No stored version has a label that begins with the given text."""
 
 
 class Stored(NamedTuple):
@@ -55,12 +55,17 @@ class Stored(NamedTuple):
     home: Path | None = None  # The bot's folder, which may have moved since.
 
     def snapshot(self, claims: Claims) -> Snapshot:
+        """Read the version from the database.
+
+        Raises NoSuchVersion if no label fits. Raises UsageError if several do, or if the version
+        cannot play again.
+        """
         with read_store(self.database) as store:
             bot = stored_snapshot(self.database, store, self._find(store))
         return with_surroundings(bot, self.home or Path(bot.folder), claims)
 
     def _find(self, store: Store) -> StoredVersion:
-        versions = {each.label: each for each in store.versions(self.bot)}
+        versions = {version.label: version for version in store.versions(self.bot)}
         fitting = sorted(label for label in versions if label.startswith(self.beginning))
         if not fitting:
             advice = suggest(self.beginning, versions)
@@ -68,14 +73,19 @@ class Stored(NamedTuple):
         if len(fitting) > 1 and self.beginning not in versions:
             choices = " or ".join(fitting)
             raise UsageError(f"{self.bot}@{self.beginning} could be {choices}; give more of it")
-        return versions[fitting[0]]
+        return versions[fitting[0]]  # An exact match sorts first.
 
 
 def stored_snapshot(database: Path, store: Store, version: StoredVersion) -> Snapshot:
-    """Read a version whose files are all there, or raise UsageError."""
+    """Read a stored version, ready to play again.
+
+    Raises UsageError if its files are missing or damaged, or if it is a house bot that has changed
+    since.
+    """
     bot = store.snapshot(version) if version.stored_at else None
     files = FileStore(bots_folder(database))
-    refusal, state = f"{version.bot}@{version.label} cannot play again", _state(bot, files)
+    refusal = f"{version.bot}@{version.label} cannot play again"
+    state = _state(bot, files)
     if bot is None or state != "stored":
         raise UsageError(f"{refusal}: {_WHY_NOT[state].format(folder=files.folder)}")
     manifest = bot.manifest
@@ -87,69 +97,86 @@ def stored_snapshot(database: Path, store: Store, version: StoredVersion) -> Sna
 
 
 def with_stored_labels(roster: Roster, store: Store) -> Roster:
-    """Give each bot the label of its stored version that has the same files and settings."""
-    current, bots = _current(store), dict(roster.bots)
+    """Give each bot the label of its stored version that has the same files and settings.
+
+    A bot that has no such version gets a label that none of its stored versions has. A label that
+    the user chose, or that was read from the store, is left as it is.
+    """
+    current = _current_versions(store)
+    bots = dict(roster.bots)
     for name, bot in roster.bots.items():
         if bot.manifest.version or bot.local.stored_as:
             continue
-        known = sorted(store.versions(name), key=lambda each: (name, each.label) not in current)
-        same = (each.label for each in known if not bot.changes_since(each.fingerprint))
-        # A label that was kept in this way no longer stands for the files that it was made from.
-        label, taken = bot.label, {each.label for each in known}
-        while label in taken:
-            label = derive(label)[:12]
-        bots[name] = replace(bot, label=next(same, label))
+        known = sorted(store.versions(name), key=lambda v: (name, v.label) not in current)
+        same = (version.label for version in known if not bot.changes_since(version.fingerprint))
+        # Since stored labels are reused, the bot's own label may already stand for other files.
+        taken = {version.label for version in known}
+        free_label = bot.label
+        while free_label in taken:
+            free_label = derive(free_label)[:12]
+        bots[name] = replace(bot, label=next(same, free_label))
     return roster._replace(bots=bots)
 
 
 def labels_by_merit(store: Store, bot: str) -> list[str]:
-    """List a bot's stored versions, the latest to play first, but those that only faulted last."""
-    playing = [each.playing for each in store.contest.submissions if each.bot == bot]
-    labels = [*filter(None, playing), *(each.label for each in store.versions(bot))]
-    careers = store.careers
-    return sorted(
-        dict.fromkeys(labels), key=lambda each: not careers.get((bot, each), (0, True))[1]
-    )
+    """List the labels of a bot's stored versions, the best to fall back on first.
+
+    The version that plays in the contest comes first, and then the others, the latest first. Any
+    that faulted in every one of its matches is moved to the end.
+    """
+
+    def always_faulted(label: str) -> bool:
+        career = store.careers.get((bot, label))
+        return career is not None and not career.has_clean_match
+
+    labels = [s.playing for s in store.contest.submissions if s.bot == bot and s.playing]
+    labels += [version.label for version in store.versions(bot)]
+    return sorted(dict.fromkeys(labels), key=always_faulted)
 
 
 def list_versions(database: Path) -> list[VersionInfo]:
     """Describe every stored version, by bot and then the latest first."""
-    files, found = FileStore(bots_folder(database)), []
+    files = FileStore(bots_folder(database))
+    described = []
     with read_store(database) as store:
-        current = _current(store)
-        for version in sorted(store.versions(), key=lambda each: each.bot):
-            bot, key = store.snapshot(version) if version.stored_at else None, version[:2]
+        current = _current_versions(store)
+        for version in sorted(store.versions(), key=lambda version: version.bot):
+            key = version.bot, version.label
+            bot = store.snapshot(version) if version.stored_at else None
             sizes = [file.size for file in bot.files.values()] if bot else []
-            found.append(
+            career = store.careers.get(key)
+            described.append(
                 VersionInfo(
-                    *key,
-                    key in current,
-                    store.careers.get(key, (0, False))[0],
-                    _state(bot, files),
-                    len(sizes),
-                    sum(sizes),
-                    version.stored_at,
+                    bot=version.bot,
+                    version=version.label,
+                    current=key in current,
+                    matches=career.matches if career else 0,
+                    state=_state(bot, files),
+                    files=len(sizes),
+                    bytes=sum(sizes),
+                    stored_at=version.stored_at,
                 )
             )
-    return found
+    return described
 
 
 def prune(database: Path, named: Collection[tuple[str, str]] = ()) -> int:
-    """Delete the files that no run can need again, and return how many bytes that frees.
+    """Delete the stored files that no run can need again, and return how many bytes that frees.
 
-    `named` has the bots and the beginnings of the labels that the config names.
+    `named` has the further versions to keep, each as a bot and the beginning of a label. Raises
+    HarnessError if a run is using the database.
     """
     files = FileStore(bots_folder(database))
     with sole_writer(database), read_store(database) as store:
-        wanted = _current(store) | set(_fallbacks(store))
-        kept = (
-            store.snapshot(each)
-            for each in store.versions()
-            if each.stored_at
-            if each[:2] in wanted
-            or any(each.bot == bot and each.label.startswith(start) for bot, start in named)
-        )
-        needed = {files.path(file.digest) for bot in kept for file in bot.files.values()}
+        wanted = _current_versions(store) | set(_fallbacks(store))
+        needed: set[Path] = set()
+        for version in store.versions():
+            is_named = any(
+                version.bot == bot and version.label.startswith(start) for bot, start in named
+            )
+            if version.stored_at and (is_named or (version.bot, version.label) in wanted):
+                kept = store.snapshot(version).files.values()
+                needed.update(files.path(file.digest) for file in kept)
         unneeded = {path: path.stat().st_size for path in {*files.folder.glob("??/*")} - needed}
         for path in unneeded:
             path.unlink()
@@ -157,16 +184,20 @@ def prune(database: Path, named: Collection[tuple[str, str]] = ()) -> int:
 
 
 def _fallbacks(store: Store) -> Iterator[tuple[str, str]]:
-    """Yield what each entrant would play if its next hand-in failed, or if it were let back in."""
+    """Yield each version that would play if a hand-in failed, or a bot were let back in."""
     contest = store.contest
-    yield from ((each.bot, each.playing) for each in contest.submissions if each.playing)
-    for bot in {*(each.bot for each in contest.submissions), *contest.disqualified}:
-        yield from ((bot, label) for label in labels_by_merit(store, bot)[:1])
+    for submission in contest.submissions:
+        if submission.playing:
+            yield submission.bot, submission.playing
+    for bot in {submission.bot for submission in contest.submissions}.union(contest.disqualified):
+        if labels := labels_by_merit(store, bot):
+            yield bot, labels[0]
 
 
-def _current(store: Store) -> set[tuple[str, str]]:
-    entrants = (e for division in store.divisions if division.current for e in division.entrants)
-    return {(entrant.bot, entrant.version) for entrant in entrants if entrant.current}
+def _current_versions(store: Store) -> set[tuple[str, str]]:
+    """Return the bot and label of every entrant in the field of a current division."""
+    fields = [division.field for division in store.divisions if division.current]
+    return {(entrant.bot, entrant.version) for field in fields for entrant in field}
 
 
 def _state(bot: Snapshot | None, files: FileStore) -> State:

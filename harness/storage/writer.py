@@ -1,4 +1,4 @@
-"""Writes results. Only the coordinator of a run does."""
+"""Writes results to the database. Only the coordinator of a run does so."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,8 +11,9 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
-from harness.storage.database import FileWatch, empty_database, opened, present_run
-from harness.storage.ratings import Tally, is_on_the_curve
+from harness.storage.database import empty_database, opened, present_run
+from harness.storage.file_watch import FileWatch
+from harness.storage.ratings import Tally, is_history_point
 from harness.storage.rows import (
     Activity,
     Block,
@@ -29,28 +30,31 @@ from harness.versions.snapshot import Local, Snapshot
 _encode = json.Encoder().encode
 
 
-def _text(value: Any) -> str:
+def _json(value: Any) -> str:
     return _encode(value).decode()
 
 
 @contextmanager
 def write_store(path: Path | None) -> Iterator["Writer"]:
-    """Open the database for a run. What has not been committed when the block ends is dropped.
+    """Open the database for a run, which must `commit` what it saves.
 
-    With no path, it is a scratch database, which keeps no moves and is gone at the end.
+    With no path, it is a scratch database, which keeps no moves and is gone at the end. Raises
+    HarnessError if the database is damaged or cannot be written.
     """
     with opened(path, writing=True) if path else empty_database() as connection:
         yield Writer(connection, path)
 
 
 class Writer(Store):
+    """A store that can be written too. What it saves lasts only once it is committed."""
+
     def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
         super().__init__(connection)
         self.is_scratch = path is None
-        self._run = (path and present_run(path)) or ""
+        self._run_id = (present_run(path) or "") if path else ""
         self._last_id = self.last_match_id()
-        self._changed: dict[tuple[int, int], Entrant] = {}
-        # After a read, which makes SQLite's log.
+        self._unsaved_entrants: dict[tuple[int, int], Entrant] = {}  # By division and number.
+        # This must follow a read, since the first read makes the log that is watched too.
         self._watch = FileWatch(path, connection) if path else None
 
     def _write(self, statement: str, *rows: Sequence[Any]) -> None:
@@ -59,22 +63,27 @@ class Writer(Store):
         self.connection.executemany(statement, rows)
 
     def commit(self) -> None:
-        """Save the matches and the ratings that follow from them, together or not at all."""
-        if self._changed:
+        """Commit the matches and the ratings that follow from them, together or not at all.
+
+        Raises DatabaseGone if the file has been moved, replaced or deleted.
+        """
+        if self._unsaved_entrants:
             self._write(
                 "REPLACE INTO entrants VALUES (?, ?, ?)",
-                *((*key, _text(entrant)) for key, entrant in self._changed.items()),
+                *((*key, _json(entrant)) for key, entrant in self._unsaved_entrants.items()),
             )
-            self._changed.clear()
+            self._unsaved_entrants.clear()
         self.connection.commit()
         if self._watch:
             self._watch.check()
 
     def roll_back(self) -> None:
-        self._changed.clear()
+        """Drop what has not been committed. The divisions and entrants in memory stay changed."""
+        self._unsaved_entrants.clear()
         self.connection.rollback()
 
     def save_setting(self, key: str, value: str) -> None:
+        """Save a value in the `meta` table, in place of any that the key had."""
         self._write("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def save_division(self, division: StoredDivision) -> None:
@@ -85,51 +94,60 @@ class Writer(Store):
             (
                 division.id,
                 division.name,
-                _text(division.conditions),
+                _json(division.conditions),
                 division.format,
-                _text(division.trueskill),
-                _text(division.contest),
-                _text(division.stage),
-                _text(division.progress),
-                _text(division.experiment),
-                _text(division.limits),
+                _json(division.trueskill),
+                _json(division.contest),
+                _json(division.stage),
+                _json(division.progress),
+                _json(division.experiment),
+                _json(division.limits),
             ),
         )
 
     def save_contest(self, contest: StoredContest) -> None:
+        """Save what the config says of the contest."""
         self.contest = contest
-        self.save_setting("contest", _text(contest))
+        self.save_setting("contest", _json(contest))
 
     def save_activity(self, divisions: Sequence[int], playing: int | None) -> None:
-        """Say which divisions this run is to play, and which of them it is playing."""
-        self.save_setting("activity", _text(Activity(self._run, tuple(divisions), playing)))
+        """Save the ids of the divisions that this run is to play, and of the one in play."""
+        self.save_setting("activity", _json(Activity(self._run_id, tuple(divisions), playing)))
 
     def save_stop(self, division: StoredDivision, cause: str) -> None:
-        """Say what has stopped a run in a division, and leave all else as it was committed."""
+        """Save why a run stopped in a division. The rest of its row stays as it is stored."""
         query = "UPDATE divisions SET progress = json_set(progress, '$.stopped', ?) WHERE id = ?"
         self._write(query, (cause, division.id))
 
     def save_progress(self, division: StoredDivision, progress: Progress) -> None:
+        """Give a division this progress, and save the division if that changes it."""
         if progress != division.progress:
             division.progress = progress
             self.save_division(division)
 
     def save_experiment(self, division: StoredDivision, experiment: StoredExperiment) -> None:
+        """Give a division this experiment, and save the division if that changes it."""
         if experiment != division.experiment:
             division.experiment = experiment
             self.save_division(division)
 
     def save_entrant(self, division: StoredDivision, entrant: Entrant) -> None:
-        self._changed[division.id, entrant.number] = entrant
+        """Have the next `commit` write an entrant, as it is by then."""
+        self._unsaved_entrants[division.id, entrant.number] = entrant
 
     def save_version(self, name: str, bot: Snapshot) -> None:
-        """Store a version under its label, unless a label of the user's own hides an edit."""
+        """Save a version under its label.
+
+        If the label is stored with other files or settings, as when a user's own `version` hides an
+        edit, the stored version is kept.
+        """
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        row = (bot.label, _text(bot.fingerprint), replace(bot, local=Local()).to_json(), now)
-        # Under the name that the config knows it by too, so that it is found after `--fresh`.
+        row = (bot.label, _json(bot.fingerprint), replace(bot, local=Local()).to_json(), now)
+        # An earlier version is saved under its bot's own name too, to be found after `--fresh`.
         for owner in dict.fromkeys(filter(None, [name, bot.local.stored_as])):
-            then = self.version(owner, bot.label)
-            if not (then and then.stored_at and bot.changes_since(then.fingerprint)):
+            stored = self.version(owner, bot.label)
+            is_edited = stored and stored.stored_at and bot.changes_since(stored.fingerprint)
+            if not is_edited:
                 self._write(
                     "INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT (bot, label) DO "
                     "UPDATE SET fingerprint = ?3, snapshot = ?4, "
@@ -138,14 +156,15 @@ class Writer(Store):
                 )
 
     def save_block(self, division: StoredDivision, block: Block) -> None:
+        """Save a block that is not stored yet."""
         self._write(
             "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?)",
             (
                 division.id,
                 block.number,
                 block.contest_key,
-                _text(block.groups),
-                _text(block.seatings),
+                _json(block.groups),
+                _json(block.seatings),
                 block.length,
             ),
         )
@@ -157,33 +176,40 @@ class Writer(Store):
         position: int,
         rotations: Sequence[tuple[Seating, MatchSpec, PackedMatch]],
     ) -> int:
-        """Save a deal's matches, and return the id of the first."""
-        first = self._last_id + 1
+        """Save a deal's matches, one for each rotation, and return the id of the first."""
+        first_id = self._last_id + 1
         self._last_id += len(rotations)
-        self._write(
-            "INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(
-                (
-                    *(first + rotation, division.id, block, position, rotation, spec.seed),
-                    *(_text(seats), _text(match.result.scores), _text(match.result.ranks)),
-                    _text(match.result.faults) if match.result.faults else None,
-                    *(match.result.worker, match.signature),
-                    None if spec.setup == NO_SETUP else _text(spec.setup),
-                    match.played_at,
-                )
-                for rotation, (seats, spec, match) in enumerate(rotations)
-            ),
-        )
-        plays = ((number, match.play) for number, (*_, match) in enumerate(rotations, first))
+        rows, plays = [], []
+        for rotation, (seating, spec, match) in enumerate(rotations):
+            result = match.result
+            row = (
+                first_id + rotation,
+                division.id,
+                block,
+                position,
+                rotation,
+                spec.seed,
+                _json(seating),
+                _json(result.scores),
+                _json(result.ranks),
+                _json(result.faults) if result.faults else None,
+                result.worker,
+                match.signature,
+                None if spec.setup == NO_SETUP else _json(spec.setup),
+                match.played_at,
+            )
+            rows.append(row)
+            plays.append((first_id + rotation, match.play))
+        self._write("INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *rows)
         if not self.is_scratch:
             self._write("INSERT INTO plays VALUES (?, ?)", *plays)
-        return first
+        return first_id
 
     def save_ratings(self, division: StoredDivision, entrants: Sequence[Entrant]) -> None:
         """Save the entrants of a match that has just been rated."""
         for entrant in entrants:
             self.save_entrant(division, entrant)
-            if is_on_the_curve(entrant):
+            if is_history_point(entrant):
                 self._write(
                     "REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?)",
                     (division.id, entrant.number, entrant.matches, entrant.mu, entrant.sigma),
@@ -201,12 +227,12 @@ class Writer(Store):
             self.save_ratings(division, rated)
 
     def waiting(self) -> dict[str, PackedMatch]:
-        """Read the matches that finished ahead of their turn to be stored."""
+        """Read the finished matches that wait for earlier ones, by their saved keys."""
         rows = self._query("SELECT key, match FROM waiting")
         return {key: msgpack.decode(match, type=PackedMatch) for key, match in rows}
 
     def save_waiting(self, matches: Mapping[str, PackedMatch]) -> None:
-        """Make these the waiting matches, writing only those that are not there yet."""
+        """Replace the waiting matches with these. Only new ones are written."""
         saved = {key for (key,) in self._query("SELECT key FROM waiting")}
         self._write(
             "DELETE FROM waiting WHERE key = ?", *((key,) for key in saved - matches.keys())

@@ -1,4 +1,4 @@
-"""What a tournament format may know and decides, and the rounds that Swiss and knockout share."""
+"""The interface of a tournament format, and the rounds that Swiss and knockout share."""
 
 import math
 from abc import ABC, abstractmethod
@@ -13,36 +13,40 @@ from harness.storage.ratings import places
 from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
 
+_MOST_BLOCKS_IN_A_CYCLE = 120  # Enough for every order of six seats.
+
 
 class PlanningContext(NamedTuple):
-    """All that a plan may depend on, so that it is the same on any run that gets this far."""
+    """Everything that a plan may depend on, so that any run that gets this far plans the same."""
 
     division: Division
     stored: StoredDivision
     store: Store
     seed: str
     block: int  # The number of the block to plan.
-    rounds: list[Block]  # Those of the Swiss or knockout so far.
+    rounds: list[Block]  # The rounds of the Swiss or knockout so far.
     entered: list[Entrant]  # In the config's order.
-    matches: Counter[int]  # By entrant, those already planned included.
+    matches: Counter[int]  # By entrant: its matches, both played and planned.
 
     @property
     def seats(self) -> int:
+        """The number of seats at a table."""
         return self.division.conditions.players
 
     @property
     def active(self) -> list[int]:
-        """Those who are not benched, in an order that does not depend on the config's."""
-        return [e.number for e in sorted(self.entered, key=lambda e: e.order) if not e.benched]
+        """The numbers of the entrants that are not benched, whatever the config's order."""
+        ordered = sorted(self.entered, key=lambda entrant: entrant.order)
+        return [entrant.number for entrant in ordered if not entrant.benched]
 
 
 class Estimate(NamedTuple):
-    """How far a division's count of matches can be trusted, and how it comes about."""
+    """How to word a division's number of matches when its plan is printed."""
 
     precision: Literal["exactly", "about", "at most"]
     each: int | None = None  # The matches for each of `who`, where that is fixed.
-    who: str = "bot"
-    rounded_to: str = ""  # What `matches_per_bot` was rounded up to, if it was.
+    who: str = "bot"  # Or "challenger".
+    rounded_to: str = ""  # "blocks" or "rounds", if `matches_per_bot` was rounded up to whole ones.
 
 
 class Format(ABC):
@@ -54,28 +58,27 @@ class Format(ABC):
 
     @abstractmethod
     def estimate(self, division: Division, matches: int) -> Estimate:
-        """Describe the number of matches that a division which has not begun will take."""
+        """Say how to word `matches`, the number that a division is expected to play."""
 
     @abstractmethod
     def plan(self, context: PlanningContext) -> Plan | None:
         """Plan the next block, or return None when the division is finished."""
 
     def shared_deals(self, seatings: list[Seating]) -> list[list[int]]:
-        """The sets of a block's tables, by position, that get the same cards or opening."""
+        """Return the sets of a block's tables, by position, that get the same cards or opening."""
         return []
 
     def standings(self, context: PlanningContext) -> FormatStandings | None:
-        """Work out the format's own standings, if it keeps any."""
+        """Return the format's own standings, or None if the ratings decide it."""
         return None
 
 
-_MOST_BLOCKS_IN_A_CYCLE = 120  # Enough for every order of six seats.
-
-
 class Round(NamedTuple):
+    """The results of one round of a Swiss or knockout. Bots are given by entrant number."""
+
     groups: list[Seating]
-    companies: set[frozenset[int]]  # Who sat together, those that filled out a table included.
-    # By entrant, for those who played:
+    tables: set[frozenset[int]]  # Who sat together, including bots that filled out a table.
+    # These two have only the bots that have played in the round.
     mean_place: dict[int, float]
     mean_score: dict[int, float]
 
@@ -83,9 +86,9 @@ class Round(NamedTuple):
 def group_seatings(
     context: PlanningContext, groups: Sequence[Seating], matches: int
 ) -> tuple[list[Seating], int]:
-    """One cycle of the groups' tables, and how many deals give every bot that many matches.
+    """Return one cycle of the groups' tables, and how many deals give each bot `matches`.
 
-    The groups are of one size, and each plays whole balanced blocks.
+    The groups must be of one size. Each plays whole balanced blocks, and their deals take turns.
     """
     seats = context.seats
 
@@ -103,6 +106,7 @@ def group_seatings(
 
 
 def rounds_played(context: PlanningContext) -> list[Round]:
+    """Sum up each round of the Swiss or knockout so far."""
     store, stored = context.store, context.stored
     return [round_of(store, stored, block) for block in context.rounds]
 
@@ -113,10 +117,10 @@ def round_of(store: Store, division: StoredDivision, block: Block) -> Round:
     seats: Counter[int] = Counter()
     place_total: dict[int, float] = dict.fromkeys(group_of, 0.0)
     score_total = place_total.copy()
-    companies = set()
+    tables = set()
     for match in store.matches(division, block=block.number):
         bots = [entrant.number for entrant in match.entrants]
-        companies.add(frozenset(bots))
+        tables.add(frozenset(bots))
         for bot, place, score in zip(bots, places(match.ranks), match.scores, strict=True):
             # A bot that only fills out another group's table is not playing for itself.
             if bot in group_of and group_of[bot].issubset(bots):
@@ -125,4 +129,4 @@ def round_of(store: Store, division: StoredDivision, block: Block) -> Round:
                 score_total[bot] += score
     mean_place = {bot: place_total[bot] / count for bot, count in seats.items()}
     mean_score = {bot: score_total[bot] / count for bot, count in seats.items()}
-    return Round(block.groups, companies, mean_place, mean_score)
+    return Round(block.groups, tables, mean_place, mean_score)

@@ -16,13 +16,18 @@ from harness.runs.formats.base import Format, PlanningContext
 from harness.runs.planner import Deal, Plan, Planner
 from harness.runs.seating import rotated
 from harness.seeds import derive
-from harness.storage.rows import Block, Entrant, FormatStandings, StoredDivision
+from harness.storage.rows import Block, Entrant, FormatStandings, Seating, StoredDivision
 from harness.storage.store import Store
 from harness.storage.writer import Writer
 from harness.text import counted
 
 
 class FormatPlanner(Planner):
+    """Plans a tournament's division with its format.
+
+    `settings` is the division as the config has it, and `seed` is the whole tournament's.
+    """
+
     def __init__(
         self,
         settings: Division,
@@ -31,9 +36,12 @@ class FormatPlanner(Planner):
         seed: str,
         bench_after: int | None,
     ) -> None:
-        self.division, self.bench_after = division, bench_after
-        self._settings, self._store = settings, store
-        self._format, self._seed = FORMATS[settings.format], division_seed(seed, division)
+        self.division = division
+        self.bench_after = bench_after
+        self._settings = settings
+        self._store = store
+        self._format = FORMATS[settings.format]
+        self._seed = division_seed(seed, division)
         self.adaptive = self._format.adaptive
         current = {entrant.bot: entrant for entrant in division.entrants if entrant.current}
         self.entered: list[Entrant] = [current[name] for name in settings.bots]
@@ -48,61 +56,76 @@ class FormatPlanner(Planner):
 
     @property
     def is_over(self) -> bool:
+        """Whether too few bots are off the bench for the format to go on."""
         needed = max(least_bots(self._settings.format), min(2, len(self.entered)))
         active = (entrant for entrant in self.entered if not entrant.benched)
         return len(list(islice(active, needed))) < needed
 
     @property
     def is_waiting(self) -> bool:
+        """Whether the division's bots have yet to qualify."""
         return self.division.stage.is_waiting
 
     def plan(self, block: int, matches: Counter[int]) -> Plan | None:
+        """Ask the format for the block."""
         return self._format.plan(self._context(block, matches))
 
     def standings(self) -> FormatStandings | None:
+        """Return the standings of a Swiss or knockout. None for other formats, or with no field."""
         return self._format.standings(self._context(0, Counter())) if self.entered else None
 
     def other_contests(self) -> tuple[tuple[int, int], ...]:
-        """Give the spans of stored blocks that are no rounds of the contest that stands."""
+        """Return the spans of stored blocks that are not rounds of the Swiss or knockout in force.
+
+        Each is the number of its first block and of its last. Other formats have none.
+        """
         if not self._format.has_rounds:
             return ()
-        own = [block.number for block in self._context(0, Counter()).rounds]
-        end = self._store.next_block_number(self.division)
-        spans = [(0, own[0] - 1), (own[-1] + 1, end - 1)] if own else [(0, end - 1)]
+        rounds = self._context(0, Counter()).rounds
+        last_block = self._store.next_block_number(self.division) - 1
+        if rounds:
+            spans = [(0, rounds[0].number - 1), (rounds[-1].number + 1, last_block)]
+        else:
+            spans = [(0, last_block)]
         return tuple((first, last) for first, last in spans if first <= last)
 
     def continues_contest(self) -> bool:
-        """Whether the last block was planned for this very field and format."""
+        """Whether the last stored block was planned for the present field and format."""
         last = self._store.last_block(self.division)
         return last is not None and last[0].contest_key == self.key
 
     def _context(self, block: int, matches: Counter[int]) -> PlanningContext:
-        settings = (self._settings, self.division, self._store, self._seed)
-        context = PlanningContext(*settings, block, [], self.entered, matches)
+        """Gather what the format plans from, with the rounds of any contest that is in force."""
+        context = PlanningContext(
+            self._settings, self.division, self._store, self._seed, block, [], self.entered, matches
+        )
         if not self._format.has_rounds:
             return context
-        held = context._replace(rounds=self._store.rounds(self.division, self.key))
-        if not held.rounds or self.continues_contest():
-            return held
+        with_rounds = context._replace(rounds=self._store.rounds(self.division, self.key))
+        if not with_rounds.rounds or self.continues_contest():
+            return with_rounds
         # The field is back to what it once was. That contest stands if it was played to its end.
-        last = held.rounds[-1]
+        last = with_rounds.rounds[-1]
         matches_in_last = sum(1 for _ in self._store.matches(self.division, block=last.number))
         is_whole = matches_in_last == last.length * context.seats
-        return held if is_whole and self._format.plan(held) is None else context
+        return with_rounds if is_whole and self._format.plan(with_rounds) is None else context
 
     def note_bench(self, entrant: Entrant, reporter: Reporter) -> None:
-        self._openings_drawn = None  # Those of deals that are now skipped are drawn again.
+        """Warn of the bench."""
+        self._openings_drawn = None  # Count again, so that skipped deals use up no openings.
         reporter.warn(
             f"{entrant.bot} is benched in {self.division.name} after faults in "
             f"{counted(entrant.faults_in_a_row, 'match')} in a row; mend it, or pass --no-bench"
         )
 
     def save(self, writer: Writer, is_between_plans: bool) -> None:
-        if is_between_plans:  # So that no round is half played.
+        """Save the format's standings, but only between rounds."""
+        if is_between_plans:
             self.division.contest = self.standings()
             writer.save_division(self.division)
 
     def deals(self, block: Block, positions: Iterable[int]) -> Iterator[Deal]:
+        """Give each table its seed and opening."""
         division = self.division
         named = not any(entrant.lot for entrant in self.entered)
         shared_seeds = shared_seeds_of(self._format, self._seed, division, block, named)
@@ -111,14 +134,18 @@ class FormatPlanner(Planner):
             seed = shared_seeds.get(position) or deal_seed(
                 self._seed, division, block, position, seating, named
             )
-            opening, specs = self._opening(seed, block), []
-            for rotation in range(len(seating)):
-                seats = [division.entrants[number] for number in rotated(seating, rotation)]
-                params, time = [each.params for each in seats], [each.time for each in seats]
-                bots, versions = (tuple(e.bot for e in seats), tuple(e.version for e in seats))
-                setup = MatchSetup.of_seats(params, time, opening=opening)
-                specs.append(MatchSpec(division.conditions, bots, versions, seed, rotation, setup))
+            opening = self._opening(seed, block)
+            specs = [self._spec(seating, seed, turn, opening) for turn in range(len(seating))]
             yield Deal(block, position, specs)
+
+    def _spec(self, seating: Seating, seed: str, rotation: int, opening: Opening) -> MatchSpec:
+        seated = [self.division.entrants[number] for number in rotated(seating, rotation)]
+        bots = tuple(entrant.bot for entrant in seated)
+        versions = tuple(entrant.version for entrant in seated)
+        params = [entrant.params for entrant in seated]
+        time = [entrant.time for entrant in seated]
+        setup = MatchSetup.of_seats(params, time, opening=opening)
+        return MatchSpec(self.division.conditions, bots, versions, seed, rotation, setup)
 
     def _opening(self, seed: str, block: Block) -> Opening:
         """Draw the next opening from the book, unless an earlier table had this deal."""
@@ -138,7 +165,8 @@ class FormatPlanner(Planner):
 def division_seed(seed: str, division: StoredDivision) -> str:
     """Derive a division's seed from the tournament's. docs/appeals.md gives every step."""
     # Field by field, so that adding a field to the conditions changes nobody's deals.
-    conditions, clocks = division.conditions, division.conditions.clocks
+    conditions = division.conditions
+    clocks = conditions.clocks
     fields = {
         key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
     }
@@ -156,19 +184,20 @@ def deal_seed(
     numbers: Sequence[int],
     named: bool,
 ) -> str:
-    """Derive a deal's seed from every version that meets it, so an edited bot gets new ones.
+    """Derive a deal's seed from the division's `seed` and every version that plays the deal.
 
-    Unless it is `named`, the bots' names are left out.
+    So an edited bot gets new deals. `numbers` are the entrants, and their names go into the seed
+    too if `named` is set.
     """
     entrants = [division.entrants[number] for number in numbers]
-    bots = [each.bot for each in entrants] if named else []
-    return derive(seed, block.number, position, *bots, *(each.version for each in entrants))
+    bots = [entrant.bot for entrant in entrants] if named else []
+    return derive(seed, block.number, position, *bots, *(entrant.version for entrant in entrants))
 
 
 def shared_seeds_of(
     format_: Format, seed: str, division: StoredDivision, block: Block, named: bool
 ) -> dict[int, str]:
-    """By position: the seeds of a block's tables that share their deal with others."""
+    """Return, by position, the seeds of a block's tables that share a deal with other tables."""
     seeds: dict[int, str] = {}
     for positions in format_.shared_deals(block.seatings):
         everyone = [bot for position in positions for bot in block.seatings[position]]

@@ -21,9 +21,13 @@ _LIKELY_FILLERS = 10
 
 
 def draw(order: Sequence[int], seats: int, met: Meetings) -> tuple[list[Seating], Seating]:
-    """Draw the groups, and the bots that fill out a short last one. `order` is best first."""
+    """Return a round's groups, and the bots that fill out a short last one.
+
+    `order` has the bots, the best first.
+    """
     drawing = _Drawing(order, seats, met)
-    groups, redrawn = drawing.from_the_top(), 1
+    groups = drawing.from_the_top()
+    redrawn = 1
     while drawing.rematches(groups) and redrawn < len(groups):
         redrawn *= 2
         if drawing.rematches(groups[-redrawn:]):
@@ -39,7 +43,9 @@ class _Drawing:
         self._steps_left = 0
 
     def from_the_top(self) -> list[Seating]:
-        waiting, groups = list(self._order), []
+        """Fill each table in turn, starting with the best bot that has no table yet."""
+        waiting = list(self._order)
+        groups = []
         while waiting:
             group = (waiting.pop(0),)
             added = self._companions(group, waiting)
@@ -48,6 +54,7 @@ class _Drawing:
         return groups
 
     def fillers(self, group: Seating) -> Seating:
+        """Choose other bots to fill out a short group, with few rematches and from the bottom."""
         if len(group) == self._seats:
             return ()
         others = [bot for bot in reversed(self._order) if bot not in group]
@@ -57,9 +64,11 @@ class _Drawing:
         return min(choices, key=lambda fillers: self._met_among(group + fillers))
 
     def rematches(self, groups: Sequence[Seating]) -> int:
+        """Count the earlier meetings within these groups, their fillers included."""
         return sum(map(self._cost, groups))
 
     def improved(self, groups: list[Seating]) -> list[Seating]:
+        """Draw these groups' bots again, or return the same groups if that saves no rematch."""
         bots = sorted((bot for group in groups for bot in group), key=self._place.__getitem__)
         if self._seats == 2:
             better = self._pairs(bots)
@@ -69,16 +78,18 @@ class _Drawing:
             better = self._search(bots, self.rematches(better)) or better
         if self.rematches(better) >= self.rematches(groups):
             return groups
+        # The best group comes first, but a short one must come last.
         return sorted(
             better, key=lambda group: (-len(group), min(map(self._place.__getitem__, group)))
         )
 
     def _companions(self, group: Seating, candidates: Sequence[int]) -> Seating:
-        """The first candidates that add the fewest rematches, until the table is full."""
+        """Fill out a group's table with the first candidates that add the fewest rematches."""
         seating = group
         while len(seating) < min(self._seats, len(group) + len(candidates)):
             others = [bot for bot in candidates if bot not in seating]
             rematches = partial(self._met_at, seating)
+            # Finding a bot that has met none of them is much quicker than taking the minimum.
             stranger = next(filterfalse(rematches, others), None)
             seating += (min(others, key=rematches) if stranger is None else stranger,)
         return seating[len(group) :]
@@ -95,10 +106,11 @@ class _Drawing:
         return self._costs[group]
 
     def _pairs(self, bots: list[int]) -> list[Seating]:
-        """The fewest rematches, and then the closest pairs, by a minimum-weight matching."""
-        import networkx
+        """Pair the bots with the fewest rematches, and then as closely as can be, by a matching."""
+        import networkx  # It is slow to load, and most draws do without it.
 
-        count, graph = len(bots), networkx.Graph()
+        count = len(bots)
+        graph = networkx.Graph()
         # With an odd number, whoever is matched with the place after the last plays a filler.
         for a, b in combinations(range(count + count % 2), 2):
             rematches = self._cost((bots[a], *bots[b : b + 1]))
@@ -108,29 +120,39 @@ class _Drawing:
 
     def _after_swaps(self, groups: list[Seating]) -> list[Seating]:
         """Swap bots between tables for as long as that saves a rematch."""
-        groups, before = groups[:], None
-        while (rematches := self.rematches(groups)) and rematches != before:
-            before = rematches
-            for one in (index for index, group in enumerate(groups) if self._cost(group)):
-                for other in sorted(range(len(groups)), key=lambda index: abs(index - one))[1:]:
+        groups = list(groups)
+        before = None
+        rematches = self.rematches(groups)
+        while rematches and rematches != before:
+            for one in range(len(groups)):
+                if not self._cost(groups[one]):
+                    continue
+                nearest = sorted(range(len(groups)), key=lambda index: abs(index - one))
+                for other in nearest[1:]:
                     if self._cost(groups[one]):
                         swaps = _swaps(groups[one], groups[other])
                         groups[one], groups[other] = min(swaps, key=self.rematches)
+            before, rematches = rematches, self.rematches(groups)
         return groups
 
     def _search(self, bots: list[int], to_beat: int) -> list[Seating] | None:
-        """The best draw of these bots, if it has fewer rematches than that."""
+        """Search for the best draw with fewer rematches than `to_beat`. None if none is found."""
         if not bots:
             return [] if to_beat > 0 else None
         best = None
-        for size in filter(
-            None, (self._seats * (len(bots) >= self._seats), len(bots) % self._seats)
-        ):
+        # The first bot sits either at a full table or at the one short table.
+        full_tables, spare = divmod(len(bots), self._seats)
+        sizes = [self._seats] if full_tables else []
+        if spare:
+            sizes.append(spare)
+        for size in sizes:
             for others in combinations(bots[1:], size - 1):
                 self._steps_left -= 1
                 if to_beat <= 0 or self._steps_left < 0:
                     return best
-                if (cost := self._cost(group := (bots[0], *others))) < to_beat:
+                group = (bots[0], *others)
+                cost = self._cost(group)
+                if cost < to_beat:
                     rest = self._search([bot for bot in bots if bot not in group], to_beat - cost)
                     if rest is not None:
                         best = [group, *rest]
@@ -139,7 +161,7 @@ class _Drawing:
 
 
 def _swaps(one: Seating, other: Seating) -> Iterator[tuple[Seating, Seating]]:
-    """The two tables as they are, and then with each pair of their bots exchanged."""
+    """Yield the two tables as they are, and then with each pair of their bots exchanged."""
     yield one, other
     for a, b in product(range(len(one)), range(len(other))):
         yield (*one[:a], other[b], *one[a + 1 :]), (*other[:b], one[a], *other[b + 1 :])
