@@ -240,7 +240,7 @@ def blunders(
     chooses otherwise, playouts measure the loss. By default, this looks through the latest 10
     losses of the version that played last.
 
-    - `database` takes the place of a config's database, as for `open_results`.
+    - `database` takes the place of a config's database. It cannot go with `Results`.
     - `match` is an id, or a list of ids, of the matches to take, won or lost.
     - `max_matches` takes that many of the latest matches, and `all=True` takes wins too.
     - `division` and `seat` keep only that division's matches, and that seat's decisions.
@@ -265,6 +265,8 @@ def blunders(
     >>> found["bot"], found["judge"], found["differences"] > 0
     ('random', 'greedy', True)
     """
+    if isinstance(source, Results) and database is not None:
+        raise UsageError("these results already have a database; give it to open_results instead")
     results = source if isinstance(source, Results) else open_results(source, database=database)
     report = find_blunders(results, bot, settings, Reporter())
     plain: dict[str, Any] = json.loads(to_json(report.analysis))
