@@ -14,7 +14,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import harness
 from harness.errors import UsageError
 from harness.paths import holds_results, home, is_database_file, is_too_wide
 
@@ -165,7 +164,7 @@ class Sandbox:
                 arguments += [kind, f"{root}{top}", f"{prefix}{top}"]
         if not root:
             arguments += [word for folder in folders for word in ("--dir", folder)]
-        arguments += ["--symlink", harness.__path__[0], f"{SDK_IN_SANDBOX}/harness"]
+        arguments += ["--symlink", str(Path(__file__).parents[1]), f"{SDK_IN_SANDBOX}/harness"]
         arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
         return View(arguments, prefix, _environment(installed))
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from harness.games.blokus import sgf
 from harness.games.blokus.board import Board
-from harness.games.blokus.drawing import COLORS, draw_board, draw_colors, draw_pieces, position_text
+from harness.games.blokus.drawing import COLORS, draw_board, draw_colors, draw_pieces
 from harness.games.blokus.messages import Turn, View
 from harness.games.blokus.pieces import PIECES
 from harness.games.blokus.state import ALL_PLACED_BONUS, SINGLE_SQUARE_LAST_BONUS, BlokusState
@@ -250,11 +250,6 @@ class BlokusPresenter(Presenter):
         if result.faults:
             comment += " A stand-in finished for each bot that forfeited; its points do not count."
         return comment
-
-
-def state_text(state: BlokusState) -> str:
-    """Draw a position for `print`."""
-    return position_text(state.view(0), state.color_seats, state.color if state.to_act() else None)
 
 
 def _by_piece(board: Board, moves: Sequence[str]) -> dict[str, list[str]]:

@@ -76,9 +76,9 @@ class BlokusState(State):
         return (self.players, self._bonuses, color, *self.covered, *self.points)
 
     def __str__(self) -> str:
-        from harness.games.blokus.presenter import state_text
+        from harness.games.blokus.drawing import position_text  # Bots start faster without it.
 
-        return state_text(self)
+        return position_text(self.view(0), self.color_seats, self.color if self._to_act else None)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BlokusState) and self.key() == other.key()
