@@ -6,25 +6,23 @@ from pathlib import Path
 
 import click
 
-from benchmarks import blunders, cluster, environments, refereeing, release, scale, snapshots
+from benchmarks import blunders, cluster, environments, refereeing, scale, snapshots
 
 PARTS = (
     *("twogtp", "jobs", "decisions", "help", "scale", "bots", "sandbox", "weights", "cluster"),
     *("submissions", "nights", "envs", "export", "blunder-time"),
-    *("fixed-game", "python-bots", "league", "memory", "leaderboard"),
+    *("match", "python-bots", "memory", "leaderboard"),
 )
 
 
 @click.command()
 @click.option("--twogtp", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.option("--release", "commit", default=release.RELEASE, help="The commit to compare with.")
 @click.argument("parts", type=click.Choice(PARTS), nargs=-1)
-def main(twogtp: Path | None, commit: str, parts: tuple[str, ...]) -> None:
+def main(twogtp: Path | None, parts: tuple[str, ...]) -> None:
     """Needs Linux, two idle cores and a C compiler. Exits with 1 if a figure misses its mark."""
     missed = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        beside = release.BesideRelease(folder, commit)
         figures = {
             "twogtp": refereeing.against_twogtp(folder, twogtp),
             "jobs": refereeing.two_jobs(folder),
@@ -40,11 +38,10 @@ def main(twogtp: Path | None, commit: str, parts: tuple[str, ...]) -> None:
             "envs": environments.steps(),
             "export": environments.export_memory(folder),
             "blunder-time": blunders.seconds_for_one_match(folder),
-            "fixed-game": beside.fixed_game(),
-            "python-bots": beside.python_bots(),
-            "league": beside.league(),
-            "memory": beside.memory(),
-            "leaderboard": beside.leaderboard(),
+            "match": refereeing.one_match(folder),
+            "python-bots": refereeing.python_bots(folder),
+            "memory": scale.heavy_bots(),
+            "leaderboard": scale.wide_leaderboard(folder),
         }
         for part in parts or PARTS:
             for figure in figures[part]:

@@ -59,7 +59,7 @@ def steps() -> Iterator[Figure]:
         for name, seconds in zip(games, timings, strict=True):
             yield Figure(f"random play by {how}, {name}", 1 / seconds, " steps a second")
         if "blokus-rl" in games:
-            yield Figure("Blokus against blokus-rl", timings[2] / timings[0], "x", 0.8, True)
+            yield Figure("Blokus against blokus-rl", timings[2] / timings[0], "x", 1, True)
     for name in ("blokus", "modern_art"):
         with solo_env(name, ["builtin:greedy"] * 3) as solo:
             (seconds,) = in_turns(partial(solo_seconds, solo, 20))

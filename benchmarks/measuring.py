@@ -11,6 +11,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 HARNESS = [str(Path(sys.executable).with_name("harness"))]
+BOTS = Path(__file__).with_name("bots")
 
 
 class Figure(NamedTuple):

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import (
+    BOTS,
     HARNESS,
     Figure,
     compiled,
@@ -97,3 +98,28 @@ def start_up() -> Iterator[Figure]:
     )
     detail = f"{1000 * ours:.0f} ms against {1000 * click:.0f} ms"
     yield Figure("harness --help against import click", ours / click, "x", 2, detail=detail)
+
+
+def one_match(folder: Path) -> Iterator[Figure]:
+    chooser = compiled("chooser", folder)
+    for cores in (1, 2):
+        ours, click = in_turns(
+            partial(seconds, [*HARNESS, "match", "blokus", chooser, chooser, "--seed", 1], cores),
+            partial(seconds, [sys.executable, "-c", "import click"], cores),
+            rounds=21,
+        )
+        detail = f"{1000 * ours:.0f} ms against {1000 * click:.0f} ms"
+        work = f"harness match against import click, {cores} core(s)"
+        yield Figure(work, ours / click, "x", detail=detail)
+
+
+def python_bots(folder: Path) -> Iterator[Figure]:
+    for work, bot, matches in (
+        ("four SDK bots that read `view`", "greedy.py", 400),
+        ("four Python bots with no `reuse`", "plain.py", 24),
+    ):
+        division = {"game": "modern_art", "players": 4, "matches_per_bot": matches}
+        bots = dict.fromkeys("abcd", str(BOTS / bot))
+        config = write_config(folder / "python.yaml", bots, division)
+        (taken,) = in_turns(partial(tournament_seconds, config, cores=1))
+        yield Figure(f"Modern Art on one core, {work}", matches / taken, " matches a second")

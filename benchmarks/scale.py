@@ -12,9 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measuring import HARNESS, Figure, compiled, in_turns, seconds, write_config
+from benchmarks.measuring import BOTS, HARNESS, Figure, compiled, in_turns, seconds, write_config
 from benchmarks.simulated import nights
 from benchmarks.snapshots import to_first_deal
+from harness.storage.store import read_store
 from harness.web import addresses
 
 
@@ -104,3 +105,47 @@ def _served(config: Path) -> int:
         finally:
             server.terminate()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+
+
+def heavy_bots() -> Iterator[Figure]:
+    held_bytes = 300 << 20  # By each process of bots/heavy.py.
+    heavy = [f"{BOTS / 'heavy.py'} {name}" for name in ("new", "old")]
+    flags = ["--game", "modern_art", "--jobs", "1", "--max-matches", "200", "--seed", "1"]
+    quiet = subprocess.DEVNULL
+    run = psutil.Popen([*HARNESS, "compare", *heavy, *flags], stdout=quiet, stderr=quiet)
+    peak = 0
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            family = [run, *run.children(recursive=True)]
+            peak = max(peak, sum(process.memory_info().rss for process in family))
+        time.sleep(0.02)
+    if run.returncode:
+        raise RuntimeError("the compare failed")
+    work = "peak memory of a compare between bots that hold 300 MB"
+    yield Figure(work, peak / held_bytes, " bots' worth", 10)
+
+
+def wide_leaderboard(folder: Path) -> Iterator[Figure]:
+    bots = {f"bot{number}": compiled("chooser", folder) for number in range(2000)}
+    config = write_config(folder / "wide.yaml", bots, {"game": "blokus", "players": 3})
+    # First with most of the bots yet to play, and then with all of them linked by matches.
+    for least in (546, 6000):
+        matches = _play_until(config, least)
+        (taken,) = in_turns(partial(seconds, [*HARNESS, "leaderboard", config]))
+        yield Figure(f"leaderboard on 2,000 bots and {matches:,} matches", taken, " s")
+
+
+def _play_until(config: Path, matches: int) -> int:
+    """Stop a tournament once it has stored that many matches, and say how many it has."""
+
+    def stored() -> int:
+        with read_store(config.with_suffix(".db")) as store:
+            return store.last_match_id()
+
+    with subprocess.Popen([*HARNESS, "tournament", config], stderr=subprocess.DEVNULL) as run:
+        while stored() < matches:
+            if run.poll() is not None:
+                raise RuntimeError(f"{config} failed")
+            time.sleep(0.1)
+        run.terminate()
+    return stored()

@@ -1,4 +1,4 @@
-"""Plays at random with no SDK and no `reuse`, as the short bot in protocol.md does."""
+"""Plays at random with no SDK and no `reuse`."""
 
 import json
 import random
