@@ -16,8 +16,8 @@ from harness.versions.startable import check_startable
 def kit_files(language: str, search: bool = False) -> dict[Path, Path]:
     """Map each file's path in a new bot to its source, without what builds and installers leave.
 
-    A searching kit is the plain kit with some files added or replaced. Raises UsageError if the kit
-    does not exist.
+    `language` must name a folder of `bots/kits/`. A searching kit is the plain kit with some files
+    added or replaced. Raises UsageError if `search` is asked of the llm kit, which has none.
     """
     if search and language == "llm":
         raise UsageError("the llm kit has no search; leave out --search, or choose a language")
@@ -44,7 +44,7 @@ def file_to_edit(language: str) -> Path:
 def write_kit(language: str, folder: Path, search: bool = False) -> Manifest:
     """Write a kit into a new or empty folder, and return its manifest.
 
-    Raises UsageError if the folder is not empty or the kit does not exist.
+    Raises UsageError if the folder is not empty, or if `search` is asked of the llm kit.
     """
     if folder.is_dir() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty; give a new folder")

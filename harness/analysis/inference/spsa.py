@@ -131,7 +131,7 @@ class Search:
     def best(self) -> Setting:
         """Return the best setting so far: the mean of the last half of the path."""
         if not self._path:
-            return tuple(each.start for each in self._ranges)
+            return tuple(bounds.start for bounds in self._ranges)
         sizes, points = (np.array(column) for column in zip(*self._path, strict=True))
         in_last_half = np.clip(sizes.cumsum() - self.pairs / 2, 0, sizes)
         return self._nearest_safe(np.average(points, axis=0, weights=in_last_half))
