@@ -99,7 +99,8 @@ def examine(
             yield name, Examination(known_problem)
         else:
             alone = roster._replace(bots={name: bot})
-            work.append(_ExamineJob(name, alone, conditions_for(name, bot, config), is_thorough))
+            conditions = conditions_for(name, bot, config)
+            work.append(_ExamineJob(name, alone, conditions, is_thorough, config.resources.memory))
     if not work:
         return
     if config.sandbox:
@@ -148,6 +149,7 @@ class _ExamineJob(NamedTuple):
     roster: Roster  # Holds that bot alone.
     conditions: Mapping[str, Conditions]  # By division.
     is_thorough: bool
+    memory: int | None
 
     def run(self, workplace: Workplace) -> None:
         """Report the bot's `Examination`."""
@@ -155,7 +157,8 @@ class _ExamineJob(NamedTuple):
         try:
             bot = with_packages(self.roster.bots[self.name])
             summary = _NOT_BUILT if bot.manifest.build else _NOT_STARTED
-            with install(self.roster._replace(bots={self.name: bot}), Reporter()) as (program,):
+            roster = self.roster._replace(bots={self.name: bot})
+            with install(roster, Reporter(), memory=self.memory) as (program,):
                 summary = _NOT_STARTED
                 runner = TrialRunner(program, bot, workplace.supervisor, "screening")
                 check = _check_thoroughly if self.is_thorough else _start_each_game

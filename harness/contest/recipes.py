@@ -13,6 +13,7 @@ from harness.contest.layout import files_below, text_of
 from harness.errors import UsageError
 from harness.paths import first_bytes
 from harness.versions.commands import as_typed
+from harness.versions.java import DEFAULT_JAVA
 from harness.versions.snapshot import Snapshot
 
 CARGO = "Cargo.toml"
@@ -119,11 +120,10 @@ def _build_file_recipe(path: Path, text: str) -> Recipe:
 def _java_recipe(main: Path, sources: str, folder: Path) -> Recipe:
     package = re.search(r"^\s*package\s+([\w.]+)\s*;", text_of(main), re.MULTILINE)
     jars = [f"./{jar.relative_to(folder)}" for jar in sorted(folder.glob("lib/*.jar"))]
-    class_path = ":".join([".classes", *jars])
-    # Java would size its heap by the machine, and not by the memory limit.
-    java = ["java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", class_path]
+    *java, classes = DEFAULT_JAVA
+    class_path = ":".join([classes, *jars])
     return Recipe(
-        [*java, f"{package[1]}.{main.stem}" if package else main.stem],
+        [*java, class_path, f"{package[1]}.{main.stem}" if package else main.stem],
         f"javac -encoding UTF-8 -cp {shlex.quote(class_path)} -d .classes {sources}",
     )
 

@@ -136,7 +136,7 @@ class Executor(NamedTuple):
         """Open a pool on this machine. Unless its work `is_timed`, it may use any core."""
         loggers = ("harness", TRACE_LOGGER)
         levels = {name: logging.getLogger(name).getEffectiveLevel() for name in loggers}
-        with install(roster, reporter) as programs:
+        with install(roster, reporter, memory=resources.memory) as programs:
             setup = Setup(programs, resources, log_levels=levels)
             pool = LocalPool(setup, self._jobs(resources, reporter), guests or {}, is_timed)
             with _closing(pool, reporter):

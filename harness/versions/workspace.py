@@ -16,6 +16,7 @@ from harness.versions.advice import advise
 from harness.versions.building import Build
 from harness.versions.cache import borrow, run_folder
 from harness.versions.copies import Copy, Entry, entries_below, entries_of, env_files_of
+from harness.versions.java import with_java_heap
 from harness.versions.launching import STATE_IN_SANDBOX, program_of
 from harness.versions.snapshot import Roster, Snapshot
 
@@ -24,13 +25,13 @@ _PACKAGE = Path(__file__).parents[1]  # The folder of `harness`, from which bots
 
 @contextmanager
 def install(
-    roster: Roster, reporter: Reporter, cache: Path | None = None
+    roster: Roster, reporter: Reporter, cache: Path | None = None, memory: int | None = None
 ) -> Iterator[list[Program]]:
     """Give each bot a private copy for one run, and yield the programs in the roster's order.
 
-    `cache` is the user's cache folder by default. Raises UsageError with the problem of every bot
-    that cannot start, or BuildError if the first problem is a failed build. Raises HarnessError if
-    the copies cannot be written.
+    `cache` is the user's cache folder by default, and `memory` is each bot's limit in bytes. Raises
+    UsageError with the problem of every bot that cannot start, or BuildError if the first problem
+    is a failed build. Raises HarnessError if the copies cannot be written.
     """
     cache = cache or cache_folder()
     sandbox = Sandbox({cache, *roster.hidden}) if roster.sandbox else None
@@ -39,7 +40,7 @@ def install(
         (run / "sdk" / "harness").symlink_to(_PACKAGE)
         copies = {name: borrow(cache, run, name, bot.folder) for name, bot in roster.bots.items()}
         try:
-            programs = _programs(roster, copies, sandbox, cache, run, reporter)
+            programs = _programs(roster, copies, sandbox, cache, run, reporter, memory)
         except OSError as error:
             raise HarnessError(f"cannot copy the bots into {cache}: {error}") from None
         finally:
@@ -60,6 +61,7 @@ def _programs(
     cache: Path,
     run: Path,
     reporter: Reporter,
+    memory: int | None,
 ) -> list[Program]:
     """Fill each bot's copy, run any builds, and return the programs."""
     builds = {
@@ -84,7 +86,8 @@ def _programs(
                 with build.outputs(name, copy, sandbox, reporter) as outputs:
                     copy.fill(_for_play(bot, outputs, roster.sandbox))
             build_root = build.root if build else ""
-            programs.append(program_of(name, bot, copy.root, build_root, sandbox, run))
+            sized = with_java_heap(bot, memory)
+            programs.append(program_of(name, sized, copy.root, build_root, sandbox, run))
         except UsageError as error:
             # Show the user the original paths, and not those in the cache.
             text = re.sub(rf"{re.escape(str(cache))}/\S+?/root(?=/)", "", str(error))

@@ -131,7 +131,8 @@ async def prepare(order: bytes, dask_worker: Any) -> str | None:
         for number, (name, text) in enumerate(decoded.bots.items()):
             bot = store.reading_from_here(Snapshot.from_json(text))
             bots[name] = _for_this_machine(bot, decoded.private_files[name], scratch / str(number))
-        installing = install(Roster(bots, decoded.sandbox), remarks, _cache(dask_worker))
+        roster = Roster(bots, decoded.sandbox)
+        installing = install(roster, remarks, _cache(dask_worker), decoded.resources.memory)
         try:
             programs = await asyncio.to_thread(stack.enter_context, installing)
         except HarnessError as error:

@@ -1,5 +1,5 @@
-# Java would size its heap by the machine. Keep -Xmx well below the harness's memory limit.
-command: java -Xmx256m -XX:+UseSerialGC -XX:-UsePerfData -cp build Bot
+# The harness gives Java's heap three quarters of the memory limit, unless you add -Xmx.
+command: java -XX:+UseSerialGC -XX:-UsePerfData -cp build Bot
 build: javac -encoding UTF-8 -Xlint:all -d build *.java
 games: [blokus]
 params:  # The bot is sent these, and `harness tune` finds better values for those with a range.
