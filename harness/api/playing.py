@@ -20,7 +20,7 @@ from harness.games.registry import own_errors
 from harness.paths import StrPath
 from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
-from harness.runs.enrolment import DivisionPlan
+from harness.runs.enrollment import DivisionPlan
 from harness.runs.tournament import TournamentRun
 from harness.storage.database import sole_writer
 from harness.storage.rows import StoredContest
