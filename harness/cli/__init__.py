@@ -13,19 +13,20 @@ import click
 
 import harness
 from harness.cli.streams import make_outputs_safe
-from harness.errors import HarnessError
+from harness.errors import HarnessError, suggest
 from harness.games.registry import own_errors
 
-# The tour that `harness --help` gives. Each command is in the module of its name.
+# The commands, as `harness --help` lists them. Each is in the module of its name.
 _TOUR = {
-    "Write a bot": ["games", "new-bot", "check-bot", "match", "play"],
-    "Make it better": ["replay", "debug", "blunders", "compare", "tune", "history"],
-    "Run a tournament": ["init", "tournament", "versions", "schema"],
+    "Start here": ["new-bot", "check-bot", "match", "init", "tournament", "leaderboard"],
+    "Get to know the games": ["games", "play"],
+    "Improve a bot": ["replay", "debug", "blunders", "compare", "tune", "history"],
+    "Look into the results": ["stats", "matches", "versions", "export", "report", "serve"],
     "Run a contest": ["handout", "seed", "screen", "feedback", "grade", "verify"],
-    "Read the results": ["leaderboard", "stats", "matches", "export", "report", "serve"],
+    "Reference": ["schema"],
 }
 _COMMANDS = [name for group in _TOUR.values() for name in group]
-INTERRUPTED = 130
+_INTERRUPTED = 130  # The exit status that shells give to a program ended by Ctrl-C.
 
 
 def _be_verbose(context: click.Context, parameter: click.Parameter, is_wanted: bool) -> None:
@@ -45,29 +46,28 @@ _VERBOSE = click.Option(
 
 
 class _Harness(click.Group):
+    """Loads each command only when it is needed, and shows failures without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             if not ctx.resilient_parsing:
-                from harness.errors import suggest
-
                 ctx.fail(f"there is no command {cmd_name!a}; {suggest(cmd_name, _COMMANDS)}")
             return None
-        name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
-        if _VERBOSE not in command.params:
-            command.params.append(_VERBOSE)
-        return command
+        return _load_command(cmd_name)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # click would put the options first, but a new user needs the commands.
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
         for title, names in _TOUR.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{n:11}", c.get_short_help_str(66)) for n, c in commands.items() if c]
-                )
+                formatter.write_dl([(name.ljust(width), _summary(name)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -76,7 +76,20 @@ class _Harness(click.Group):
         except HarnessError as error:
             _fail(f"Error: {error}", error.exit_status)
         except (KeyboardInterrupt, click.Abort) as interrupt:
-            _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), INTERRUPTED)
+            _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), _INTERRUPTED)
+
+
+def _load_command(name: str) -> click.Command:
+    identifier = name.replace("-", "_")
+    command: click.Command = getattr(import_module(f"{__name__}.{identifier}"), identifier)
+    if _VERBOSE not in command.params:
+        command.params.append(_VERBOSE)
+    return command
+
+
+def _summary(name: str) -> str:
+    """Return the first sentence of a command's help, which is never cut short."""
+    return _load_command(name).get_short_help_str(limit=sys.maxsize)
 
 
 def _fail(message: str, status: int) -> None:
@@ -90,20 +103,28 @@ def _fail(message: str, status: int) -> None:
     cls=_Harness,
     params=[_VERBOSE],
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="""\b
-A BOT is builtin:NAME, gtp:COMMAND, a folder with a bot.yaml, a program,
-a .py or .js file, or a command line. PATH@REVISION is a bot as git has it.
-To begin:
-  harness new-bot mybot --language python
-  harness match blokus mybot builtin:greedy""",
+    epilog="Run `harness COMMAND --help` to learn more about a command.",
 )
 @click.version_option(harness.__version__, prog_name="harness")
 def cli() -> None:
-    """Referee and rate programs that play Modern Art and Blokus."""
+    """Write bots for Modern Art and Blokus, and rate them in a league.
+
+    \b
+    To begin:
+      harness new-bot mybot
+      harness check-bot mybot
+      harness match blokus mybot builtin:greedy
+      harness init    # Then add `mine: mybot` to the bots in league.yaml.
+      harness tournament league.yaml
+      harness leaderboard league.yaml
+    """
 
 
 class _Interrupter:
-    """One Ctrl-C may arrive twice, and the second must not cut the clean-up short."""
+    """A signal handler that raises KeyboardInterrupt at most once a second.
+
+    One Ctrl-C may arrive twice, and the second must not cut the clean-up short.
+    """
 
     _last = -math.inf
 
@@ -114,6 +135,7 @@ class _Interrupter:
 
 
 def main() -> None:
+    """Set up this process's signals and streams, and run the command that was typed."""
     if sys.platform == "win32":
         _fail("harness needs Linux or macOS. On Windows, run it inside WSL: wsl --install", 2)
     if "OPENBLAS_NUM_THREADS" not in os.environ:
@@ -130,4 +152,4 @@ def main() -> None:
     try:
         cli(prog_name="harness")
     finally:
-        gc.freeze()  # Python would otherwise collect them all as it exits.
+        gc.freeze()  # Python would otherwise collect every object as it exits.

@@ -1,36 +1,58 @@
 """`harness blunders`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import click
 
 from harness import limits
 from harness.cli import options, output_files
 
-if TYPE_CHECKING:
-    from harness.api.settings import MatchOptions
-
 
 @click.command()
 @click.argument("source", metavar="CONFIG|RECORD", type=options.FILE)
 @options.database
-@click.option("--bot", metavar="NAME", required=True, help="Whose decisions to look through.")
+@click.option("--bot", metavar="NAME", required=True, help="The bot whose decisions to examine.")
 @click.option(
-    "--match", type=int, multiple=True, metavar="ID", help="[default: the bot's latest losses]"
+    "--match",
+    type=int,
+    multiple=True,
+    metavar="ID",
+    help="Examine this match. Repeat the flag for several.  [default: the bot's latest losses]",
 )
-@click.option("--seat", type=click.IntRange(0), metavar="N", help="[default: all of the bot's]")
+@click.option(
+    "--seat",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Examine only this seat.  [default: all of the bot's seats]",
+)
 @options.division
-@click.option("--all", is_flag=True, help="Take its wins too.")
-@click.option("--max-matches", type=int, metavar="N", help=f"[default: {limits.BLUNDER_MATCHES}]")
-@click.option("--playouts", type=int, metavar="N", help="For each match.  [default: the game's]")
-@click.option("--judge", metavar="BOT", help="Who proposes choices.  [default: builtin:strong]")
+@click.option("--all", is_flag=True, help="Also examine the matches that the bot won.")
 @click.option(
-    "--save", type=output_files.SAVED_BLUNDERS, help="Add them here, for `check-bot --positions`."
+    "--max-matches",
+    type=int,
+    metavar="N",
+    help=f"Examine at most N matches.  [default: {limits.BLUNDER_MATCHES}]",
 )
-@click.option("--html", type=output_files.PAGE, help="Write a replay of the worst one's match.")
+@click.option(
+    "--playouts",
+    type=int,
+    metavar="N",
+    help="The number of playouts for each match. The default depends on the game.",
+)
+@click.option(
+    "--judge", metavar="BOT", help="The bot that proposes other moves.  [default: builtin:strong]"
+)
+@click.option(
+    "--save",
+    type=output_files.SAVED_BLUNDERS,
+    help="Add the blunders to this file, for `harness check-bot --positions`.",
+)
+@click.option(
+    "--html", type=output_files.PAGE, help="Write a replay of the match with the worst blunder."
+)
 @options.as_json
-@click.option("--seed", metavar="N", help="For other playouts.  [default: 1]")
+@click.option("--seed", metavar="N", help="The seed for the playouts.  [default: 1]")
 @options.clocks_and_limits
 @options.executor
 def blunders(
@@ -38,12 +60,15 @@ def blunders(
 ) -> None:
     """List the decisions that cost a bot most.
 
-    A judge is asked at each of the bot's decisions. Where they differ, both choices are played on
-    many times, knowing only what the seat knew. A loss is in the game's points, of the bot's lead
-    over its rivals' mean. The clocks and limits are the judge's.
+    Another bot, the judge, is asked what it would do at each of the bot's decisions. Where the two
+    differ, each choice is played out many times, using only what the seat knew. A blunder's loss is
+    how many points it takes off the bot's lead over its rivals' mean score.
+
+    Give a config, a database, or a record that `harness match --save` wrote. The flags for time,
+    memory and cores apply to the judge.
 
     \b
-    To look through what a comparison has stored:
+    To examine the matches that `harness compare --database games.db` stored:
       harness blunders games.db --bot mybot --save blunders.json
     """
     from harness.api.blunders import BlunderOptions, find_blunders
@@ -62,24 +87,7 @@ def blunders(
         from harness.web.replay import replay_page
 
         record = found.worst_record()
-        marked = [each for each in found.findings if each.is_from(record)]
+        marked = [finding for finding in found.findings if finding.is_from(record)]
         page = replay_page(results.public_record(record.id, None), blunders=marked)
         html.write_text(page, encoding="utf-8")
         show([f"Wrote {html}"], err=True)
-
-
-def check_positions(
-    bot: str, path: Path, game: str | None, save: Path | None, given: "MatchOptions"
-) -> int:
-    """Do `harness check-bot --positions`, and return its exit status."""
-    from harness.api.blunders import retest_positions
-    from harness.cli.output.blunders import retest_lines
-    from harness.cli.output.progress import Console
-    from harness.cli.output.terminal import show
-
-    if save:
-        raise click.UsageError("--positions plays no match, so leave out --save")
-    with Console() as console:
-        name, results = retest_positions(bot, path, game, given, console)
-    show(retest_lines(name, results))
-    return 0 if all(each.is_mended for each in results) else 1

@@ -9,11 +9,16 @@ from harness import limits
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.BOT_HELP)
 @click.argument("new")
 @click.argument("old")
 @options.experiment(against="OLD", budget=limits.COMPARE_MATCHES)
-@click.option("--matches", type=int, metavar="N", help="Play so many, to measure the gap.")
+@click.option(
+    "--matches",
+    type=int,
+    metavar="N",
+    help="Play N matches to measure the gap, without stopping at a verdict.",
+)
 @options.verdict_gates
 def compare(
     new: str,
@@ -26,8 +31,8 @@ def compare(
 ) -> None:
     """Say whether bot NEW is better than bot OLD.
 
-    NEW takes every seat of deal after deal, until the verdict is better, worse or equal, or the
-    budget is spent. The margin is in mean place, scaled from 0 for last to 1 for first.
+    Matches are played until the verdict is better, worse or equal, or until --max-matches is
+    reached. NEW takes each seat of every deal in turn, which cancels much of the luck.
 
     \b
     To test the changes that you have not committed:

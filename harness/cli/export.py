@@ -18,12 +18,12 @@ _SUFFIXES = {
 }
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @options.output_format(*_SUFFIXES)
 @options.division
-@click.option("--bot", metavar="NAME", help="Only its matches, and its own decisions and seats.")
-@click.option("--match", "match_id", type=int, metavar="ID", help="Only this match.")
+@click.option("--bot", metavar="NAME", help="Include only this bot's matches, decisions and seats.")
+@click.option("--match", "match_id", type=int, metavar="ID", help="Include only this match.")
 @click.option("--output", type=options.FOLDER, help="Write a file for each match into this folder.")
 def export(
     config_path: Path,
@@ -34,14 +34,17 @@ def export(
     match_id: int | None,
     output: Path | None,
 ) -> None:
-    """Write matches out for other programs, in schedule order.
+    """Write out matches for other programs to read.
+
+    The matches go to stdout in schedule order, unless you give --output.
 
     \b
-    jsonl      each match's outcome, one a line
-    records    the same with every move, note and log
-    decisions  what a seat was told and what it did, one decision a line
-    seats      CSV, with a row for each seat of each match
-    blksgf     Blokus matches, for Pentobi
+    The formats are:
+      jsonl      each match's outcome, one per line
+      records    the same, with every move, note and log
+      decisions  what a seat was told and what it did, one decision per line
+      seats      CSV, with a row for each seat of each match
+      blksgf     Blokus matches, for Pentobi
     """
     from harness.api.exports import SEAT_COLUMNS, match_text, seat_rows
     from harness.api.results import select
@@ -58,8 +61,10 @@ def export(
                 text = csv_table(SEAT_COLUMNS if output else None, seat_rows(source, match, bot))
             else:
                 text = match_text(source, match, output_format, bot)
-            skipped += text is None
-            written += text is not None
+            if text is None:
+                skipped += 1
+                continue
+            written += 1
             if text and output:
                 _write(output / f"{match.id}.{_SUFFIXES[output_format]}", text, config_path)
             elif text:

@@ -12,19 +12,20 @@ def games() -> None:
     from harness.text import number_text
 
     for game in map(find_game, game_names()):
-        rows = [[name, o.describe(), o.help] for name, o in game.options.items()]
-        show(
-            [heading(f"{game.name}: {game.title}, {game.players[0]} to {game.players[-1]} players")]
-        )
-        show([*(text_table(["option", "values, the default first", ""], rows) if rows else ()), ""])
+        players = f"{game.players[0]} to {game.players[-1]} players"
+        show([heading(f"{game.name}: {game.title}, {players}")])
+        rows = [[name, option.describe(), option.help] for name, option in game.options.items()]
+        if rows:
+            show(text_table(["option", "values, the default first", ""], rows))
+        show([""])
     rows = [
         [f"builtin:{name}", ", ".join(bot.classes).replace(ANY_GAME, "any"), bot.help]
         for name, bot in HOUSE_BOTS.items()
     ]
     show(text_table(["house bot", "games", ""], rows))
-    rows = [
-        [f"builtin:{name}", key, param.game, *(Figure(number_text(number)) for number in param[:3])]
-        for name, bot in HOUSE_BOTS.items()
-        for key, param in bot.params.items()
-    ]
+    rows = []
+    for name, bot in HOUSE_BOTS.items():
+        for key, param in bot.params.items():
+            figures = [Figure(number_text(n)) for n in (param.value, param.min, param.max)]
+            rows.append([f"builtin:{name}", key, param.game, *figures])
     show(["", *text_table(["house bot", "parameter", "game", "value", "min", "max"], rows)])

@@ -10,10 +10,10 @@ from harness.cli import options
 @click.command()
 @click.argument("config_path", metavar="CONFIG", type=options.FILE)
 def handout(config_path: Path) -> None:
-    """Print the config that a contest's entrants practise with.
+    """Print the config that a contest's entrants practice with.
 
-    It has the games, clocks, limits, house bots and points. It has no seed, no name of an entrant,
-    and none of the organiser's files.
+    The handout has the games, clocks, limits, house bots and points. It leaves out the seed, the
+    entrants' names and the organizer's own files.
     """
     from harness.config.load import load_config
     from harness.contest import handout

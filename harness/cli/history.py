@@ -15,7 +15,7 @@ from harness.cli import options
     "--matches",
     type=int,
     metavar="N",
-    help=f"For each revision.  [default: {limits.HISTORY_MATCHES}]",
+    help=f"The number of matches for each revision.  [default: {limits.HISTORY_MATCHES}]",
 )
 @options.experiment(against="the first revision", budget="none")
 @options.verdict_gates
@@ -27,11 +27,11 @@ def history(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Rate a bot's git revisions, and find the commit that hurt.
+    """Rate a bot's git revisions, to find a commit that hurt.
 
-    Each revision from OLD to NEW plays the same deals against the first, or against --against.
-    A commit that leaves the bot as it was is skipped. With --database, a later call plays only
-    the new commits, and `harness report` draws the curve. --require is about the last change.
+    Each revision from OLD to NEW plays the same deals against the same opponents. A commit that
+    does not change the bot is skipped. With --database, a later run plays only the new commits, and
+    `harness report` draws the ratings as a curve. --require applies to the last change.
 
     \b
     To rate the last ten commits:
@@ -43,6 +43,6 @@ def history(
 
     prepared = prepare_history(revisions, matches, options.experiment_options(flags), Console())
     result = play_and_show(prepared, history_lines, as_json)
-    has_faults = any(each.faults for each in result.revisions)
+    has_faults = any(revision.faults for revision in result.revisions)
     if (fail_on_fault and has_faults) or not options.meets(result.revisions[-1].verdict, require):
         sys.exit(1)

@@ -10,7 +10,11 @@ from harness.cli import options
 @click.command()
 @click.argument("path", metavar="[CONFIG]", type=options.FILE, default="league.yaml")
 def init(path: Path) -> None:
-    """Write a starter config.  [default: league.yaml]"""
+    """Write the config for a new league.
+
+    The file is league.yaml, unless you name another. Add your bots to it, and then play it with
+    `harness tournament`.
+    """
     from harness.cli.output.terminal import show
     from harness.errors import UsageError
 

@@ -7,11 +7,16 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @options.output_format("table", "json", "csv", "markdown")
 @options.division
-@click.option("--all", "everything", is_flag=True, help="Also earlier versions, rules and clocks.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also show earlier versions of the bots, and results under earlier rules or clocks.",
+)
 def leaderboard(
     config_path: Path,
     database: Path | None,
@@ -19,7 +24,10 @@ def leaderboard(
     division: str | None,
     everything: bool,
 ) -> None:
-    """Show the ratings, and how sure they are.
+    """Show the bots' ratings, and how certain they are.
+
+    `rating` is a bot's estimated skill, `sigma` is its uncertainty, and `ranks` is the 95% range of
+    the bot's true rank.
 
     In a contest, `--division overall --format csv` gives one row for each entrant.
     """
@@ -48,9 +56,9 @@ def leaderboard(
     if output_format == "json":
         click.echo(to_json({"divisions": boards, **asdict(overview)}, indent=2))
     elif output_format == "csv":
-        show([PROVISIONAL] if overview.provisional else [], err=True)
-        click.echo(
-            overall_csv(overview) if is_overall else leaderboard_csv(boards, overview), nl=False
-        )
+        if overview.provisional:
+            show([PROVISIONAL], err=True)
+        text = overall_csv(overview) if is_overall else leaderboard_csv(boards, overview)
+        click.echo(text, nl=False)
     else:
         show(leaderboard_lines(boards, overview, markdown=output_format == "markdown"))

@@ -9,14 +9,14 @@ from harness.cli import options
 from harness.execution.starting import early_worker
 
 
-@click.command()
+@click.command(epilog=options.BOT_HELP)
 @click.argument("game")
 @click.argument("bots", metavar="BOT...", nargs=-1)
 @options.match_settings
 @options.start
 @options.save
 @click.option("--logs", is_flag=True, help="Show what the bots wrote to stderr.")
-@click.option("--trace", is_flag=True, help="Show every line to and from the bots.")
+@click.option("--trace", is_flag=True, help="Show every line sent to or from the bots.")
 @options.as_json
 @early_worker()
 def match(
@@ -31,7 +31,15 @@ def match(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Play one match. The bots sit in the order given."""
+    """Play one match between bots.
+
+    GAME is blokus, modern_art or another that `harness games` lists. The bots take their seats in
+    the order given.
+
+    \b
+    For example:
+      harness match blokus mybot builtin:greedy --save match.json
+    """
     from harness.api.single_match import SingleMatch
     from harness.cli.output.matches import log_lines, result_lines
     from harness.cli.output.progress import Console, show_trace

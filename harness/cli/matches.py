@@ -7,13 +7,17 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @options.division
-@click.option("--bot", metavar="NAME", help="Only this bot's matches.")
-@click.option("--lost", is_flag=True, help="Only those that the --bot did not win.")
-@click.option("--fault", is_flag=True, help="Only those with a fault, by the --bot if given.")
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the latest N.")
+@click.option("--bot", metavar="NAME", help="List only this bot's matches.")
+@click.option("--lost", is_flag=True, help="With --bot, list only the matches that it did not win.")
+@click.option(
+    "--fault",
+    is_flag=True,
+    help="List only matches with a fault. With --bot, it must be that bot's.",
+)
+@click.option("--last", type=click.IntRange(1), metavar="N", help="List only the latest N matches.")
 @options.output_format("table", "jsonl")
 def matches(
     config_path: Path,
@@ -25,7 +29,7 @@ def matches(
     last: int | None,
     output_format: str,
 ) -> None:
-    """List stored matches, with the ids that `replay` takes."""
+    """List stored matches, with the IDs that `replay` takes."""
     from collections import deque
 
     from harness.api.results import select
@@ -34,8 +38,10 @@ def matches(
     from harness.storage.record_files import stored_summary, to_json
 
     with options.results(config_path, database).reading() as source:
-        found = deque(select(source, bot, division, lost, fault), maxlen=last)
+        selected = deque(select(source, bot, division, lost, fault), maxlen=last)
     if output_format == "jsonl":
-        show(to_json(stored_summary(match)) for match in found)
+        show(to_json(stored_summary(match)) for match in selected)
+    elif selected:
+        show(match_list(selected))
     else:
-        show(match_list(found) if found else ["No match fits."], err=not found)
+        show(["No match fits."], err=True)

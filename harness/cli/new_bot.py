@@ -17,11 +17,16 @@ _RIVALS = {"blokus": "builtin:greedy", "modern_art": "builtin:greedy builtin:ran
     type=click.Choice([*LANGUAGES, "llm"], case_sensitive=False),
     default=LANGUAGES[0],
     show_default=True,
-    help="With llm, a language model plays.",
+    help="The bot's language. With llm, a language model chooses the moves.",
 )
-@click.option("--search", is_flag=True, help="Include the rules, and a bot that looks ahead.")
+@click.option(
+    "--search", is_flag=True, help="Include the games' rules, and a search that looks ahead."
+)
 def new_bot(folder: Path, language: str, search: bool) -> None:
-    """Write a working bot, to make your own."""
+    """Create a working bot for you to edit.
+
+    FOLDER gets the bot's source code, and a bot.yaml that says how to start it.
+    """
     from harness.authoring.kits import file_to_edit, missing_toolchain, write_kit
     from harness.cli.output.terminal import path_argument, show
 

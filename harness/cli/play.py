@@ -11,16 +11,22 @@ if TYPE_CHECKING:
     from harness.api.sitting import Sitting
 
 
-@click.command()
+@click.command(epilog=options.BOT_HELP)
 @click.argument("game")
 @click.argument("bots", metavar="BOT...", nargs=-1)
 @click.option(
     "--seat",
     type=click.IntRange(0),
-    help="Yours, from 0.  [default: 0, or that of --decision]",
+    metavar="N",
+    help="Your seat, counting from 0.  [default: 0, or the seat that made --decision]",
 )
 @click.option("--web", is_flag=True, help="Play in the browser.")
-@click.option("--port", type=click.IntRange(0, 65535), help="For --web.  [default: any free one]")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port for --web.  [default: any free one]",
+)
 @options.match_settings
 @options.start
 @options.save
@@ -36,10 +42,10 @@ def play(
     save: Path | None,
     **flags: Any,
 ) -> None:
-    """Take a seat yourself, against these bots.
+    """Play a match yourself, against bots.
 
-    In the terminal, type `help` at any question. With --web, the table's address is printed and
-    opened, and Ctrl-C closes it.
+    In the terminal, type `help` at any question. With --web, the game opens in your browser, and
+    Ctrl-C ends it.
     """
     from harness.api.sitting import Sitting
     from harness.cli.output.progress import Console
@@ -59,8 +65,9 @@ def play(
     except (KeyboardInterrupt, click.Abort) as interrupt:
         record = sitting.record
         if sitting.saved_in and record and record.unfinished:
-            flags_ = f"{path_argument(sitting.saved_in)} --decision {len(record.play.seats) + 1}"
-            interrupt.add_note(f"What was played is saved. To go on, add --from {flags_}")
+            saved = path_argument(sitting.saved_in)
+            resume = f"--from {saved} --decision {len(record.play.seats) + 1}"
+            interrupt.add_note(f"What was played is saved. To go on, add {resume}")
         raise
 
 

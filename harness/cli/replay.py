@@ -7,14 +7,20 @@ import click
 from harness.cli import options, output_files
 
 
-@click.command()
+@click.command(epilog=options.STORED_MATCH_HELP)
 @options.stored_match
-@click.option("--step", is_flag=True, help="Go through it one decision at a time.")
+@click.option("--step", is_flag=True, help="Go through the match one decision at a time.")
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="Show only what this seat saw.")
-@click.option("--verify", is_flag=True, help="Referee it again; exit with 1 if it differs.")
-@click.option("--html", type=output_files.PAGE, help="Write it as one web page.")
+@click.option(
+    "--verify", is_flag=True, help="Referee the match again, and exit with 1 if the result differs."
+)
+@click.option("--html", type=output_files.PAGE, help="Write the replay as one web page.")
 @click.option("--show-logs", is_flag=True, help="Put the bots' stderr into the web page.")
-@click.option("--blunders", type=options.FILE, help="Mark those that `blunders --save` kept here.")
+@click.option(
+    "--blunders",
+    type=options.FILE,
+    help="Mark the blunders that `harness blunders --save` put in this file.",
+)
 @options.notes
 def replay(
     source: Path,
@@ -30,8 +36,9 @@ def replay(
 ) -> None:
     """Show a match, with the bots' notes and logs.
 
-    With --seat, the text or the page holds only what that seat was told. In a game with secrets, it
-    then counts the moves that it heard of, and not the decisions that `debug` takes.
+    With --seat, the replay holds only what that seat was told. In a game with hidden information,
+    its numbers then count the moves that the seat heard of, so they differ from the decision
+    numbers that `harness debug` takes.
     """
     from harness.authoring.blunders.saved import blunders_in
     from harness.cli.output.blunders import marked_lines

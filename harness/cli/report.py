@@ -7,16 +7,11 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @click.option("--output", type=options.FOLDER, required=True, help="Write the site here.")
-@click.option(
-    "--replays",
-    type=click.IntRange(0),
-    default=120,
-    show_default=True,
-    metavar="N",
-    help="The most replays to include: faults, upsets, losses and the latest.",
+@options.replays(
+    120, "Include at most N replays, chosen from faults, upsets, losses and the latest matches."
 )
 @options.secrets
 def report(
@@ -28,13 +23,12 @@ def report(
     show_logs: bool,
     notes: bool | None,
 ) -> None:
-    """Write the results as a web site that needs no server."""
+    """Write the results as a website that needs no server."""
     from harness.cli.output.terminal import show
     from harness.web.rendering import Disclosure
     from harness.web.report import write_report
 
     results = options.results(config_path, database)
-    show(
-        [write_report(results, output, replays, Disclosure(show_seed, show_logs, notes))], err=True
-    )
+    summary = write_report(results, output, replays, Disclosure(show_seed, show_logs, notes))
+    show([summary], err=True)
     show([str(output / "index.html")])

@@ -8,8 +8,8 @@ import click
 def schema(name: str | None) -> None:
     """Print JSON Schemas for configs and the protocol.
 
-    They cover a config, a bot.yaml, a message to a bot, and a bot's reply. With no name, all four
-    are printed in one object.
+    `config` describes a tournament's config, `bot` a bot.yaml, `message` a message to a bot, and
+    `reply` a bot's reply. With no name, all four are printed in one object.
     """
     from harness.authoring.schemas import all_schemas
     from harness.storage.record_files import to_json

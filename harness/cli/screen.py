@@ -16,10 +16,10 @@ from harness.cli import options
 def screen(
     config_path: Path, database: Path | None, jobs: int | None, again: bool, as_json: bool
 ) -> None:
-    """Check every bot under the config's games, clocks and sandbox.
+    """Check every bot of a config, under that config's settings.
 
-    A version that has been screened under the same settings is not run again.
-    Exits with 1 if any bot fails.
+    Each bot gets the checks of `harness check-bot`. A version that has already been screened under
+    the same settings is not run again. Exits with 1 if any bot fails.
     """
     from harness.cli.output.authoring import screening_lines
     from harness.cli.output.progress import Console
@@ -29,10 +29,11 @@ def screen(
     from harness.storage.record_files import to_json
 
     with Console() as console:
-        found = screening.screen(load_config(config_path, database=database), again, jobs, console)
+        config = load_config(config_path, database=database)
+        screenings = screening.screen(config, again, jobs, console)
     if as_json:
-        click.echo(to_json({"bots": found}, indent=2))
+        click.echo(to_json({"bots": screenings}, indent=2))
     else:
-        show(screening_lines(found))
-    if not all(each.passed for each in found):
+        show(screening_lines(screenings))
+    if not all(result.passed for result in screenings):
         sys.exit(1)

@@ -7,15 +7,22 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="The address to listen on.",
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=8000,
     show_default=True,
-    help="0 takes any free one.",
+    metavar="N",
+    help="The port to listen on. 0 takes any free one.",
 )
 @options.secrets
 def serve(
@@ -27,7 +34,7 @@ def serve(
     show_logs: bool,
     notes: bool | None,
 ) -> None:
-    """Watch the results in a browser, also while they come in."""
+    """Show the results in a browser, even during a run."""
     from harness.api.results import Results
     from harness.config.load import load_config
     from harness.web.rendering import Disclosure
@@ -42,4 +49,4 @@ def serve(
     click.echo(address)
     click.echo("Serving; press Ctrl-C to stop.", err=True)
     server.run()
-    raise KeyboardInterrupt  # The only thing that ends the server, which swallows it.
+    raise KeyboardInterrupt  # Only Ctrl-C ends the server, which swallows the exception.

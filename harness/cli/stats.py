@@ -7,7 +7,7 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @options.output_format("table", "json", "csv")
 @options.division
@@ -17,7 +17,8 @@ from harness.cli import options
     type=click.IntRange(1),
     default=5000,
     show_default=True,
-    help="The most matches of a division to replay for the game's own measures.",
+    metavar="N",
+    help="Replay at most N matches of each division to measure styles of play.",
 )
 def stats(
     config_path: Path,
@@ -39,7 +40,10 @@ def stats(
         counts = {name: results.count_matches(name) for name in divisions}
     else:
         divisions = results.review(bot, division, sample)
-        counts = {n: sum(row["matches"] for row in t["by_seat"]) for n, t in divisions.items()}
+        counts = {
+            name: sum(row["matches"] for row in tables["by_seat"])
+            for name, tables in divisions.items()
+        }
     for name, count in counts.items():
         if count > sample:
             notice = f"{name}: the game's own tables are from about {sample:,} of {count:,} matches"
@@ -50,6 +54,6 @@ def stats(
         listed = [{"name": name, **tables} for name, tables in divisions.items()]
         click.echo(to_json({"divisions": listed} | ({"bot": bot} if bot else {}), indent=2))
     elif output_format == "csv":
-        click.echo((review_csv if bot else statistics_csv)(divisions), nl=False)
+        click.echo(review_csv(divisions) if bot else statistics_csv(divisions), nl=False)
     else:
         show(statistics_lines(divisions, results.review_titles() if bot else {}))

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class _Output(io.FileIO):
-    """Once nobody is reading, what is written goes nowhere."""
+    """A stdout or stderr that discards what is written once its reader has gone."""
 
     abandoned = False
 
@@ -16,7 +16,7 @@ class _Output(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            # A result that does not fit on the disk is an error. A log that does not is none.
+            # A full disk is an error for a result on stdout, but not for a log on stderr.
             if self.fileno() == 1 and error.errno not in (errno.EPIPE, errno.EIO, errno.ECONNRESET):
                 raise
         self.abandoned = True
@@ -25,14 +25,15 @@ class _Output(io.FileIO):
 
 
 def make_outputs_safe() -> None:
+    """Replace stdout and stderr with streams that survive a closed pipe and any character."""
     for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
         old = getattr(sys, name)
         if old is None:  # Otherwise the next file to be opened would get its number.
             _point_at_nothing(descriptor)
-        if descriptor:
+        if name != "stdin":
             stream = io.TextIOWrapper(
                 io.BufferedWriter(_Output(descriptor, "w", closefd=False)),
-                encoding=old and old.encoding,
+                encoding=old.encoding if old else None,
                 errors="backslashreplace",
                 line_buffering=name == "stderr" or os.isatty(descriptor),
             )
@@ -40,7 +41,7 @@ def make_outputs_safe() -> None:
 
 
 def stdout_is_abandoned() -> bool:
-    """Whether a command that only prints may as well stop, as in `harness export | head`."""
+    """Return whether the reader of stdout has gone, as happens in `harness export | head`."""
     return getattr(getattr(sys.stdout.buffer, "raw", None), "abandoned", False)
 
 

@@ -12,10 +12,16 @@ from harness.cli import options
 @click.command()
 @options.config
 @options.executor
-@click.option("--dry-run", is_flag=True, help="Check the config and print the plan.")
-@click.option("--fresh", is_flag=True, help="Start over, keeping the old results aside.")
-@click.option("--no-bench", is_flag=True, help="Let benched bots play, and bench none.")
-@click.option("--again", is_flag=True, help="Build the submissions whose builds have failed again.")
+@click.option(
+    "--dry-run", is_flag=True, help="Check the config and print the plan, but play nothing."
+)
+@click.option("--fresh", is_flag=True, help="Set the old results aside, and start over.")
+@click.option(
+    "--no-bench",
+    is_flag=True,
+    help="Keep playing the bots that would be benched for faulting too often.",
+)
+@options.build_again
 @click.option("--fail-on-fault", is_flag=True, help="Exit with 1 if any bot has faulted.")
 def tournament(
     config_path: Path,
@@ -25,11 +31,13 @@ def tournament(
     no_bench: bool,
     again: bool,
     fail_on_fault: bool,
-    **where: Any,
+    **executor_flags: Any,
 ) -> None:
-    """Play a config's matches, and print the leaderboards.
+    """Play a league's matches, and print the leaderboards.
 
-    Run the same command again to go on after an interruption, or after changing a bot.
+    CONFIG is a YAML file that lists the bots and the games; `harness init` writes one. The results
+    are stored in a database. Run the same command again to continue after an interruption, or after
+    changing a bot.
     """
     from harness.api.playing import run_tournament
     from harness.cli.output.progress import Console, fault_summary
@@ -37,7 +45,8 @@ def tournament(
     from harness.cli.output.terminal import show
 
     if dry_run:
-        _show_plan(config_path, database, fresh, not no_bench, run_here=not where["scheduler"])
+        run_here = not executor_flags["scheduler"]
+        _show_plan(config_path, database, fresh, benching=not no_bench, run_here=run_here)
         return
     try:
         with Console() as console:
@@ -48,7 +57,7 @@ def tournament(
                 bench=not no_bench,
                 again=again,
                 reporter=console,
-                **where,
+                **executor_flags,
             )
     except KeyboardInterrupt as interrupt:
         without = ", without --fresh," if fresh else ""
@@ -59,7 +68,8 @@ def tournament(
     boards = results.leaderboards()
     show(leaderboard_lines(boards, results.overview(), markdown=False))
     standings = [standing for board in boards for standing in board.standings]
-    if summary := fault_summary((each.bot, each.faults_by_kind) for each in standings):
+    summary = fault_summary((standing.bot, standing.faults_by_kind) for standing in standings)
+    if summary:
         show(["", *summary, f"To list them: harness matches {config_path} --fault"], err=True)
         sys.exit(1 if fail_on_fault else 0)
 
@@ -76,9 +86,5 @@ def _show_plan(
     config = load_config(path, database=database, run_here=run_here)
     plans = plan_tournament(config, fresh, benching, Console(is_result=True))
     total = counted(sum(plan.matches for plan in plans), "match")
-    show(
-        [
-            *(str(plan) for plan in plans if plan.matches),
-            f"In all, {total} to play, into {config.database}",
-        ]
-    )
+    show(str(plan) for plan in plans if plan.matches)
+    show([f"In all, {total} to play, into {config.database}"])

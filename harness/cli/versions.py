@@ -7,12 +7,16 @@ import click
 from harness.cli import options
 
 
-@click.command()
+@click.command(epilog=options.RESULTS_HELP)
 @options.config
 @options.output_format("table", "json")
 @click.option("--restore", metavar="NAME@VERSION", help="Write this version to --output.")
-@click.option("--output", type=options.FOLDER, help="A new folder, for --restore.")
-@click.option("--prune", is_flag=True, help="Free the files of versions that no run can need.")
+@click.option("--output", type=options.FOLDER, help="The new folder that --restore writes.")
+@click.option(
+    "--prune",
+    is_flag=True,
+    help="Delete the files of earlier versions that are not in use. Their matches stay.",
+)
 def versions(
     config_path: Path,
     database: Path | None,
@@ -21,9 +25,10 @@ def versions(
     output: Path | None,
     prune: bool,
 ) -> None:
-    """List the stored versions of the bots, or restore or prune them.
+    """List, restore or prune the stored versions of the bots.
 
-    A stored version plays again as NAME@VERSION: in the config, or with --config.
+    To play a stored version again, name it as NAME@VERSION in the config, or in a command that you
+    give --config.
     """
     from harness.api import versions as stored
     from harness.cli.output.results import version_lines
@@ -39,14 +44,13 @@ def versions(
     if restore is not None and output:
         odds = stored.restore(results.database, restore, output).manifest.time
         show([f"Wrote {output}, which plays as the bot {path_argument(output)}"], err=True)
-        show(
-            [f"In the config, it also had time odds: {describe_odds(odds)}"] * bool(odds), err=True
-        )
+        if odds:
+            show([f"In the config, it also had time odds: {describe_odds(odds)}"], err=True)
     if prune and results.database.exists():
         show([f"Freed {stored.prune(results):,} bytes"], err=True)
     if restore is None:
-        found = list_versions(results.database)
+        listed = list_versions(results.database)
         if output_format == "json":
-            click.echo(to_json({"versions": found}, indent=2))
+            click.echo(to_json({"versions": listed}, indent=2))
         else:
-            show(version_lines(found))
+            show(version_lines(listed))
