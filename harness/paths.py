@@ -24,34 +24,35 @@ _DATABASE_COMPANIONS = ("-wal", "-shm", "-journal", "-lock")
 
 
 def database_files(database: Path) -> list[Path]:
+    """List a database with its logs and its lock, whether or not they exist."""
     return [database, *(Path(f"{database}{suffix}") for suffix in _DATABASE_COMPANIONS)]
 
 
 def bots_folder(database: Path) -> Path:
-    """The folder beside a database that holds the files of its bots' versions."""
+    """Return the folder beside a database that holds the files of its bots' versions."""
     return Path(f"{database}-bots")
 
 
 def holds_results(folder: Path) -> bool:
-    """Whether it is a report's folder, or one of stored versions."""
+    """Return whether a folder holds a report, or the files of stored versions."""
     return any(os.path.exists(folder / mark) for mark in (REPORT_LIST, STORE_MARK))
 
 
 def is_environment(folder: Path) -> bool:
-    """Whether it is a virtual environment of Python's or conda's."""
+    """Return whether a folder is a Python or conda virtual environment."""
     return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
 def is_too_wide(folder: Path) -> bool:
-    """Whether the folder holds much that is no bot's."""
+    """Return whether a folder is /tmp, the home folder or above it, and so is not one bot's."""
     return home().is_relative_to(folder) or folder == Path("/tmp")
 
 
 def is_database_file(path: Path) -> bool:
-    """Whether it is a results database under any name, or a file that goes with one."""
+    """Return whether a file is a results database under any name, or the log or lock of one."""
     if path.name.endswith(_DATABASE_COMPANIONS):
         path = path.with_name(path.name.rpartition("-")[0] or path.name)
-    return first_bytes(path, 72)[_MARK_AT:] == DATABASE_MARK
+    return first_bytes(path, _MARK_AT + len(DATABASE_MARK))[_MARK_AT:] == DATABASE_MARK
 
 
 def belongs_to_database(path: Path) -> bool:
@@ -67,11 +68,12 @@ def belongs_to_database(path: Path) -> bool:
 
 
 def is_sqlite_file(path: Path) -> bool:
+    """Return whether a file is a SQLite database, of this program or any other."""
     return first_bytes(path, 16) == b"SQLite format 3\0"
 
 
 def first_bytes(path: Path, count: int) -> bytes:
-    """Read the start of a file. It is empty for anything but a regular file that can be read."""
+    """Read the start of a file, or return b"" if it is not a regular file that can be read."""
     if not os.path.isfile(path):
         return b""
     try:
@@ -82,16 +84,20 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 
 def home() -> Path:
-    """The user's home folder. Unlike `Path.home`, it does not fail for a user who has none."""
+    """Return the home folder. Unlike `Path.home`, this does not fail for a user who has none."""
     return Path(os.path.expanduser("~"))
 
 
 def cache_folder() -> Path:
-    """The user's cache, or a temporary folder if that cannot be written or named in a shell."""
+    """Return the harness's cache folder, making it if it is missing.
+
+    A temporary folder takes its place if the usual one cannot be written, or has a path that would
+    need quoting in a shell. Raises HarnessError if neither can be used.
+    """
     from platformdirs import user_cache_dir
 
-    spare = os.path.join(tempfile.gettempdir(), f"tabletop-harness-{os.getuid()}")
-    for name in (user_cache_dir("tabletop-harness"), spare):
+    fallback = os.path.join(tempfile.gettempdir(), f"tabletop-harness-{os.getuid()}")
+    for name in (user_cache_dir("tabletop-harness"), fallback):
         folder = Path(os.path.realpath(name))
         if os.path.isabs(name) and re.fullmatch(r"[\w/.@+-]+", str(folder)):
             with suppress(OSError):
@@ -103,7 +109,11 @@ def cache_folder() -> Path:
 
 @contextmanager
 def locked(folder: Path, kind: int, wait: bool = True, make: bool = True) -> Iterator[Path]:
-    """Hold a lock on a folder. Without `wait`, failing to get it is an OSError."""
+    """Hold a lock on a folder. `kind` is `fcntl.LOCK_SH` or `fcntl.LOCK_EX`.
+
+    With `make`, a missing folder is created. Raises OSError if the folder cannot be opened, or if
+    `wait` is False and the lock cannot be taken at once.
+    """
     if make:
         folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
@@ -120,7 +130,10 @@ def locked(folder: Path, kind: int, wait: bool = True, make: bool = True) -> Ite
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which then takes the file's place in one step."""
+    """Yield a temporary path to write, which then replaces `path` in one step.
+
+    If the block raises an exception, `path` is left as it was.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
@@ -131,6 +144,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def link_or_copy(source: str, target: str) -> None:
+    """Make a hard link to a file, or a copy if the file system refuses the link."""
     try:
         os.link(source, target, follow_symlinks=False)
     except OSError:
@@ -152,7 +166,8 @@ def remove_tree(path: Path) -> None:
 
 def forget_unused(cache: Path) -> None:
     """Remove the folders of a cache that nothing has touched for a month."""
+    month_ago = time.time() - 30 * 24 * 60 * 60
     with suppress(OSError):
         for folder in cache.iterdir():
-            if folder.stat().st_mtime < time.time() - 30 * 24 * 60 * 60:
+            if folder.stat().st_mtime < month_ago:
                 remove_tree(folder)

@@ -1,4 +1,4 @@
-"""What `check-bot`, `compare`, `tune`, `history` and `debug` found, in words."""
+"""What `check-bot`, `screen`, `compare`, `tune`, `history` and `debug` found, in words."""
 
 import codecs
 import json
@@ -27,23 +27,28 @@ _INDENT = " " * 6
 
 
 def finding_lines(finding: Finding) -> list[Line]:
+    """Describe one of `check-bot`'s checks, with any fault and how to fix it."""
     status = Span(finding.status.ljust(len(_INDENT)), _COLORS[finding.status], bold=True)
     detail = f" ({finding.detail})" if finding.detail else ""
     lines: list[Line] = [[status, Span(finding.title + detail)]]
-    for line in fault_report(finding.fault) if finding.fault else ():
-        lines.append(_INDENT + line if isinstance(line, str) else [Span(_INDENT), *line])
+    if finding.fault:
+        for line in fault_report(finding.fault):
+            lines.append(_INDENT + line if isinstance(line, str) else [Span(_INDENT), *line])
     if finding.fix:
-        lines += wrap(
-            f"Fix: {finding.fix}",
-            width=90,
-            initial_indent=_INDENT,
-            subsequent_indent=_INDENT,
-            break_on_hyphens=False,
-        )
+        lines += _paragraph("", f"Fix: {finding.fix}", width=90)
     return lines
 
 
+def _paragraph(label: str, text: str, width: int) -> list[str]:
+    """Wrap and indent a text, with a label in the margin of its first line."""
+    margin = label.ljust(len(_INDENT))
+    return wrap(
+        text, width, initial_indent=margin, subsequent_indent=_INDENT, break_on_hyphens=False
+    )
+
+
 def verdict_line(bot: str, findings: Sequence[Finding]) -> Line:
+    """Say in one line how many checks a bot passed or failed."""
     statuses = [finding.status for finding in findings]
     warnings = f", with {counted(statuses.count('warn'), 'warning')}" if "warn" in statuses else ""
     if failures := statuses.count("FAIL"):
@@ -52,39 +57,41 @@ def verdict_line(bot: str, findings: Sequence[Finding]) -> Line:
     return [Span(f"{bot} passed {passes}{warnings}.", "green", bold=True)]
 
 
-def screening_lines(found: Sequence[Screening]) -> list[Line]:
+def screening_lines(screenings: Sequence[Screening]) -> list[Line]:
+    """Return a table of the screened bots, and then each one's problems, warnings and notes."""
     rows = [
         [
-            *(each.bot, each.version or "", "passed" if each.passed else "FAILED"),
-            *(len(each.problems), len(each.warnings), "unchanged" if each.unchanged else ""),
+            screening.bot,
+            screening.version or "",
+            "passed" if screening.passed else "FAILED",
+            len(screening.problems),
+            len(screening.warnings),
+            "unchanged" if screening.unchanged else "",
         ]
-        for each in found
+        for screening in screenings
     ]
     lines = text_table(["bot", "version", "result", "problems", "warnings", ""], rows)
-    for each in found:
-        notes = [*filter(None, [what_ran(each.main, each.left_out)]), *each.remarks]
-        kinds = {"FAIL": each.problems, "warn": each.warnings, "note": notes}
-        lines += ["", heading(each.bot)] if any(kinds.values()) else []
-        for kind, texts in kinds.items():
+    for screening in screenings:
+        files = what_ran(screening.main, screening.left_out)
+        notes = [files, *screening.remarks] if files else screening.remarks
+        texts_by_label = {"FAIL": screening.problems, "warn": screening.warnings, "note": notes}
+        if any(texts_by_label.values()):
+            lines += ["", heading(screening.bot)]
+        for label, texts in texts_by_label.items():
             for text in texts:
-                lines += wrap(
-                    text,
-                    100,
-                    initial_indent=kind.ljust(len(_INDENT)),
-                    subsequent_indent=_INDENT,
-                    break_on_hyphens=False,
-                )
-    return [
-        *lines,
-        "",
-        f"{sum(each.passed for each in found):,} of {counted(len(found), 'bot')} passed.",
-    ]
+                lines += _paragraph(label, text, width=100)
+    passed = sum(screening.passed for screening in screenings)
+    return [*lines, "", f"{passed:,} of {counted(len(screenings), 'bot')} passed."]
 
 
 def play_and_show(
     prepared: Prepared[ResultT], lines: Callable[[ResultT], list[Line]], as_json: bool
 ) -> ResultT:
-    """Play an experiment, and show its result, even if it is interrupted or fails."""
+    """Play an experiment, and print and return its result. `lines` puts the result in words.
+
+    After an interruption, the result so far is printed to stderr. Raises HarnessError, once the
+    result is printed, if the experiment could not finish.
+    """
     database = prepared.settings.database
     try:
         with Console(estimated=True) as console:
@@ -104,10 +111,12 @@ def play_and_show(
 
 
 def comparison_lines(result: Comparison) -> list[Line]:
+    """Describe a comparison: its verdict, what was played and any faults."""
     verdict, *rest = result.sentences()
     lines = [heading(verdict), *rest]
     if needed := result.matches_to_decide:
-        rounded = max(round(needed, 2 - len(str(needed))), result.matches + 1)
+        to_two_digits = round(needed, 2 - len(str(needed)))
+        rounded = max(to_two_digits, result.matches + 1)
         lines.append(
             f"At this rate a verdict takes about {rounded:,} matches in all: "
             "raise --max-matches, or widen --margin."
@@ -117,17 +126,18 @@ def comparison_lines(result: Comparison) -> list[Line]:
 
 
 def tuning_lines(result: Tuning) -> list[Line]:
+    """Describe a tuning: the values found, their check on fresh deals, and how to use them."""
     verdict, *findings = result.sentences()
     rows = [
         [
             name,
-            *(
-                figure(number, "g")
-                for number in (each.start, result.params[name], each.min, each.max)
-            ),
-            figure(each.influence, ".3f"),
+            figure(param.start, "g"),
+            figure(result.params[name], "g"),
+            figure(param.min, "g"),
+            figure(param.max, "g"),
+            figure(param.influence, ".3f"),
         ]
-        for name, each in result.details.items()
+        for name, param in result.details.items()
     ]
     lines = [heading(verdict)]
     lines += text_table(["parameter", "start", "tuned", "min", "max", "influence"], rows)
@@ -146,61 +156,68 @@ def tuning_lines(result: Tuning) -> list[Line]:
 
 
 def history_lines(result: History) -> list[Line]:
+    """Describe a history, with a row for each revision."""
     verdict, *findings = result.sentences()
-    rows = [
-        [
-            each.commit[:7],
-            figure(each.elo, "+z.0f"),
-            Figure("{:+z.0f} to {:+z.0f}".format(*each.elo_interval) if each.elo_interval else "-"),
-            figure(each.change, "+z.0f"),
-            "cannot play" if each.problem else each.verdict or "",
-            shorten(each.subject, 60),
-        ]
-        for each in result.revisions
-    ]
+    rows = []
+    for revision in result.revisions:
+        interval = revision.elo_interval
+        outcome = "cannot play" if revision.problem else revision.verdict
+        rows.append(
+            [
+                revision.commit[:7],
+                figure(revision.elo, "+z.0f"),
+                Figure("{:+z.0f} to {:+z.0f}".format(*interval) if interval else "-"),
+                figure(revision.change, "+z.0f"),
+                outcome or "",
+                shorten(revision.subject, 60),
+            ]
+        )
     lines = [heading(verdict), *findings, ""]
     lines += text_table(["commit", "Elo", "95% interval", "change", "verdict", "subject"], rows)
-    for each in result.revisions:
-        if each.problem:
-            first, *rest = each.problem.split("\n")
-            lines += ["", f"{each.commit[:7]} cannot play: {first}"]
+    for revision in result.revisions:
+        if revision.problem:
+            first, *rest = revision.problem.split("\n")
+            lines += ["", f"{revision.commit[:7]} cannot play: {first}"]
             lines += [_INDENT + line for line in rest]
-    matches = max((each.matches for each in result.revisions), default=0)
-    faults = {each.name: each.faults for each in result.revisions if each.name}
+    matches = max((revision.matches for revision in result.revisions), default=0)
+    faults = {revision.name: revision.faults for revision in result.revisions if revision.name}
     played = f"{counted(matches, 'match')} for each revision, --seed {result.seed}"
     return [*lines, "", played, *fault_summary(faults.items())]
 
 
 def stderr_echo() -> Callable[[bytes], None]:
-    """Passes a bot's stderr on to ours, as plain text."""
+    """Return a function that copies a bot's stderr to ours, with control codes escaped."""
     decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
     return lambda data: click.echo(printable_lines(decode(data)), err=True, nl=False)
 
 
 def show_rerun(decisions: Iterable[RerunDecision]) -> bool:
-    """Print each decision among the bot's own stderr. Returns whether the bot was sound."""
-    asked, differing, sound = 0, [], True
+    """Print each decision as it is made, and then a summary. Return False if the bot faulted."""
+    asked = 0
+    differing = []
+    has_faulted = False
     for rerun in decisions:
         label = f"decision {rerun.decision}" if rerun.decision else "start-up"
-        asked += rerun.decision > 0
+        if rerun.decision:
+            asked += 1
         before = f", was {rerun.micros_then / 1000:,.1f}" if rerun.micros_then else ""
         took = f" ({rerun.micros / 1000:,.1f} ms{before})"
         if rerun.fault:
-            sound = False
+            has_faulted = True
             kind, message = rerun.fault
-            show([[Span(f"{label}: {kind}", "red", True), Span(f": {message}")]])
+            show([[Span(f"{label}: {kind}", "red", bold=True), Span(f": {message}")]])
         elif rerun.now == rerun.then:
             show([f"{label}: same, {json.dumps(rerun.now)}{took}"])
         else:
             differing.append(str(rerun.decision))
             then = "a fault" if rerun.then is None else json.dumps(rerun.then)
             change = f": was {then}, now {json.dumps(rerun.now)}{took}"
-            show([[Span(f"{label}: differs", "yellow", True), Span(change)]])
+            show([[Span(f"{label}: differs", "yellow", bold=True), Span(change)]])
         if rerun.note:
             show([[Span(f"  note: {rerun.note}", "cyan")]])
     if differing:
         count = f"{len(differing)} of {counted(asked, 'decision')}"
         show([f"It now chooses differently in {count}, first at decision {differing[0]}."])
-    elif sound:
+    elif not has_faulted:
         show([f"It makes the same choice in all {counted(asked, 'decision')}."])
-    return sound
+    return not has_faulted

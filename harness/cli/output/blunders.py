@@ -11,6 +11,7 @@ from harness.text import counted
 
 
 def analysis_lines(analysis: Analysis, findings: Sequence[Finding]) -> list[Line]:
+    """Describe a bot's blunders, with their totals by phase and by kind."""
     if not analysis.matches:
         return [f"{analysis.bot} has no lost match to look through; --all takes its wins too."]
     matches = counted(len(analysis.matches), "match")
@@ -27,49 +28,55 @@ def analysis_lines(analysis: Analysis, findings: Sequence[Finding]) -> list[Line
     lines = [heading(f"{analysis.bot} made {counted(len(findings), 'blunder')} in {matches}.")]
     lines += _blunder_table(findings)
     for column, totals in (("phase", analysis.phases), ("kind", analysis.kinds)):
-        rows = [[each[column], each["blunders"], figure(each["loss"], ",.1f")] for each in totals]
+        rows = [[row[column], row["blunders"], figure(row["loss"], ",.1f")] for row in totals]
         lines += ["", *text_table([column, "blunders", "loss"], rows)]
     return [*lines, "", "A loss is in points of its lead over its rivals' mean score.", effort]
 
 
 def marked_lines(findings: Sequence[Finding]) -> list[Line]:
-    """End a replay with its blunders, if it has any."""
+    """Return the table of blunders that ends a replay, or nothing if there are none."""
     return ["", heading("Blunders"), *_blunder_table(findings)] if findings else []
 
 
 def _blunder_table(findings: Sequence[Finding]) -> list[Line]:
-    rows = [
-        [
-            Figure(each.blunder.match or "-"),
-            Figure(each.blunder.decision),
-            figure(each.blunder.loss, ".1f"),
-            Figure("{:.1f} to {:.1f}".format(*each.blunder.loss_interval)),
-            each.describe(each.blunder.played),
-            each.describe(each.blunder.better),
-        ]
-        for each in findings
-    ]
+    rows = []
+    for finding in findings:
+        blunder = finding.blunder
+        low, high = blunder.loss_interval
+        rows.append(
+            [
+                Figure(blunder.match or "-"),
+                Figure(blunder.decision),
+                figure(blunder.loss, ".1f"),
+                Figure(f"{low:.1f} to {high:.1f}"),
+                finding.describe(blunder.played),
+                finding.describe(blunder.better),
+            ]
+        )
     return text_table(["match", "decision", "loss", "99% interval", "played", "better"], rows)
 
 
-def retest_lines(bot: str, results: Sequence[Retest]) -> list[Line]:
-    rows = [
-        [
-            Figure(each.finding.blunder.match or "-"),
-            Figure(each.finding.blunder.decision),
-            "mended" if each.is_mended else "FAIL",
-            figure(each.finding.blunder.loss, ".1f"),
-            figure(each.loss, ".1f"),
-            each.fault.kind if each.fault else each.finding.describe(each.answer),
-            each.finding.describe(each.finding.blunder.better),
-        ]
-        for each in results
+def _retest_row(retest: Retest) -> list[str]:
+    finding = retest.finding
+    return [
+        Figure(finding.blunder.match or "-"),
+        Figure(finding.blunder.decision),
+        "mended" if retest.is_mended else "FAIL",
+        figure(finding.blunder.loss, ".1f"),
+        figure(retest.loss, ".1f"),
+        retest.fault.kind if retest.fault else finding.describe(retest.answer),
+        finding.describe(finding.blunder.better),
     ]
+
+
+def retest_lines(bot: str, retests: Sequence[Retest]) -> list[Line]:
+    """Describe how a bot now answers each saved blunder's position, and its first fault."""
     header = ["match", "decision", "result", "lost", "now loses", "now plays", "the judge's"]
-    lines = [*text_table(header, rows), ""] if rows else []
-    faults = [each.fault for each in results if each.fault]
-    lines += fault_report(faults[0]) if faults else []
-    failures = sum(not each.is_mended for each in results)
-    verdict = f"{bot} still makes {failures:,} of {counted(len(results), 'saved blunder')}"
+    lines = [*text_table(header, map(_retest_row, retests)), ""] if retests else []
+    faults = [retest.fault for retest in retests if retest.fault]
+    if faults:
+        lines += fault_report(faults[0])
+    failures = sum(not retest.is_mended for retest in retests)
+    verdict = f"{bot} still makes {failures:,} of {counted(len(retests), 'saved blunder')}"
     verdict += f", counting {counted(len(faults), 'fault')}." if faults else "."
     return [*lines, [Span(verdict, "red" if failures else "green", bold=True)]]

@@ -1,4 +1,4 @@
-"""Tells the user how a run is going, and of its faults: a bar on a terminal, lines in a log."""
+"""Reports a run's progress and its faults: with a bar on a terminal, or with lines in a log."""
 
 import logging
 import sys
@@ -21,6 +21,11 @@ _LOG_SECONDS = 5.0
 
 
 def fault_report(fault: Fault, match: str = "", is_numbered: bool = True) -> list[Line]:
+    """Describe a fault, with the bot's reply and the end of its stderr.
+
+    `match` says in words which match it was. Without `is_numbered`, the decision's number is left
+    out, since it could tell a seat how many hidden decisions there have been.
+    """
     moment = f"decision {fault.decision}" if fault.decision else "start-up"
     where = ", ".join(filter(None, [match, f"seat {fault.seat}", moment if is_numbered else ""]))
     lines: list[Line] = [
@@ -43,19 +48,23 @@ def fault_summary(counts: Iterable[tuple[str, Mapping[str, int]]]) -> list[Line]
     for bot, kinds in counts:
         for kind, count in kinds.items():
             totals[bot, kind] = totals.get((bot, kind), 0) + count
-    rows = [[*key, count] for key, count in sorted(totals.items())]
+    rows = [[bot, kind, count] for (bot, kind), count in sorted(totals.items())]
     return [heading("Faults"), *text_table(["bot", "kind", "count"], rows)] if rows else []
 
 
 class Console(Reporter):
-    """Reports on stderr. `estimated` means that the total is a guess, which keeps changing."""
+    """The commands' reporter, which writes to stderr. Leaving its `with` block removes the bar.
+
+    `estimated` means that the total is a guess, which keeps changing. `is_result` means that the
+    messages given to `tell` are the command's result, so they go to stdout.
+    """
 
     def __init__(self, estimated: bool = False, is_result: bool = False) -> None:
-        self._is_result = is_result  # What it is told then goes to stdout.
-        self._bound = "about " if estimated else ""
+        self._is_result = is_result
+        self._about = "about " if estimated else ""
         self._bar: Progress | None = None
         self._started: float | None = None
-        self._next_line = 0.0
+        self._next_line = 0.0  # When a log is due for another line of progress.
         self._reported: set[tuple[str, str]] = set()
         self._warnings: set[str] = set()
 
@@ -66,7 +75,12 @@ class Console(Reporter):
         self._hide_bar()
 
     def tell(self, message: str) -> None:
-        (show if self._is_result else self._show)(message.split("\n"))
+        """Print a message, which may have several lines."""
+        lines = message.split("\n")
+        if self._is_result:
+            show(lines)
+        else:
+            self._show(lines)
 
     def warn(self, message: str) -> None:
         """Show a warning once, though several workers may notice the same thing."""
@@ -77,28 +91,32 @@ class Console(Reporter):
         self._show([[Span("Warning: ", "yellow", bold=True), Span(first)], *rest])
 
     def fault(self, fault: Fault, match: str) -> None:
-        """Show a bot's first fault of each kind. All of them are stored."""
+        """Show a fault, unless the same bot has already had one of that kind."""
         if (fault.bot, fault.kind) not in self._reported:
             self._reported.add((fault.bot, fault.kind))
             self._show(fault_report(fault, match))
 
     def begin_stage(self, message: str) -> None:
+        """Print the message, and start timing the progress anew."""
         self.tell(message)
         self._started = None
 
     def progress(self, label: str, done: int, total: int | None) -> None:
+        """Draw a bar on a terminal. In a log, write a line now and then, and at the end."""
         now = monotonic()
         if self._started is None:
-            self._started, self._next_line = now, now + _LOG_SECONDS
-        elapsed, status = now - self._started, counted(done, self.unit)
+            self._started = now
+            self._next_line = now + _LOG_SECONDS
+        elapsed = now - self._started
+        status = counted(done, self.unit)
         if total is not None:
             total = max(total, done)
-            status = f"{done:,} of {self._bound}{counted(total, self.unit)}"
+            status = f"{done:,} of {self._about}{counted(total, self.unit)}"
             if done == total:
                 status += f" in {timedelta(seconds=round(elapsed))}"
             elif done:
                 left = timedelta(seconds=round(elapsed * (total - done) / done))
-                status += f", {self._bound}{left} left"
+                status += f", {self._about}{left} left"
         if sys.stderr.isatty() and done != total:
             self._draw_bar(shorten(printable(label), 30), status, done, total)
         elif now >= self._next_line or 0 < done == total:
@@ -146,15 +164,16 @@ def show_log() -> None:
 
 
 def show_trace() -> None:
-    """Show every line to and from the bots."""
+    """Show every line sent to or from the bots, for `--trace`."""
     from harness.processes.bot_process import TRACE, TRACE_LOGGER
 
     _show_logger(TRACE_LOGGER, TRACE, "%(message)s")
 
 
 def _show_logger(name: str, level: int, layout: str) -> None:
-    handler, logger = _LogLines(), logging.getLogger(name)
+    handler = _LogLines()
     handler.setFormatter(logging.Formatter(layout))
+    logger = logging.getLogger(name)
     logger.addHandler(handler)
     logger.setLevel(level)
     logger.propagate = False

@@ -1,7 +1,6 @@
 """Leaderboards and statistics as text, Markdown and CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 from msgspec.structs import asdict
@@ -36,80 +35,110 @@ _CSV_FIELDS = (
 )
 
 
+class _Page:
+    """Collects headings, text and tables, as lines for a terminal or as Markdown.
+
+    Markdown needs a blank line after every part. A terminal gets one only where `gap` is called.
+    """
+
+    def __init__(self, markdown: bool) -> None:
+        self._markdown = markdown
+        self.lines: list[Line] = []
+
+    def heading(self, text: str, level: int) -> None:
+        if self._markdown:
+            self.lines += [f"{'#' * level} {markdown_text(text)}", ""]
+        else:
+            self.lines.append(heading(text))
+
+    def text(self, text: str) -> None:
+        self.lines += [markdown_text(text).lstrip(), ""] if self._markdown else [text]
+
+    def table(self, header: list[str], rows: list[list[Any]]) -> None:
+        if self._markdown:
+            self.lines += [*markdown_table(header, rows), ""]
+        else:
+            self.lines += text_table(header, rows)
+
+    def gap(self) -> None:
+        if self.lines and not self._markdown:
+            self.lines.append("")
+
+
 def leaderboard_lines(
     boards: Sequence[Leaderboard], overview: Overview, markdown: bool
 ) -> list[Line]:
-    table = markdown_table if markdown else text_table
-    lines: list[Line] = []
-
-    def add(text: str, level: str = "") -> None:
-        if markdown:
-            lines.extend([f"{level} {markdown_text(text)}".lstrip(), ""])
-        else:
-            lines.append(heading(text) if level else text)
-
+    """Lay out each leaderboard, and then the overall standings and the bots that are left out."""
+    page = _Page(markdown)
     for board in boards:
-        add(_title(board), "##")
-        if board.after and not board.standings:
-            add(f"Nobody has qualified yet from {listed(board.after, most=4)}.")
-            lines += [] if markdown else [""]
-            continue
-        if contest := board.contest:
-            so_far = "" if contest.finished else " so far"
-            add(f"{board.name}: {contest.format} standings{so_far}", "###")
-            lines += [*table(*_contest_table(contest)), ""]
-            add(f"{board.name}: ratings", "###")
-        lines += table(*_ratings_table(board))
-        lines += [""] if markdown else []
-        if any(standing.faults for standing in board.standings):
-            add("A score marked * includes what stand-ins played after the bot had forfeited.")
-        for note in board.notes:
-            add(note)
-        lines += [] if markdown else [""]
+        _add_board(page, board)
+        page.gap()
     if boards:
-        add(
+        page.text(
             "ranks: the 95% range of a bot's true rank. > next: its chance of being the better one."
         )
     for title, header, rows in _overview_tables(overview):
         if rows:
-            lines += [""] if lines and not markdown else []
-            add(title, "##")
-            lines += [*table(header, rows), *([""] if markdown else [])]
+            page.gap()
+            page.heading(title, level=2)
+            page.table(header, rows)
     if overview.provisional:
-        lines += [""] if lines and not markdown else []
-        add(PROVISIONAL)
-    return lines
+        page.gap()
+        page.text(PROVISIONAL)
+    return page.lines
+
+
+def _add_board(page: _Page, board: Leaderboard) -> None:
+    page.heading(_title(board), level=2)
+    if board.after and not board.standings:
+        page.text(f"Nobody has qualified yet from {listed(board.after, most=4)}.")
+        return
+    if contest := board.contest:
+        so_far = "" if contest.finished else " so far"
+        page.heading(f"{board.name}: {contest.format} standings{so_far}", level=3)
+        page.table(*_contest_table(contest))
+        page.gap()
+        page.heading(f"{board.name}: ratings", level=3)
+    page.table(*_ratings_table(board))
+    if any(standing.faults for standing in board.standings):
+        page.text("A score marked * includes what stand-ins played after the bot had forfeited.")
+    for note in board.notes:
+        page.text(note)
 
 
 def _overview_tables(overview: Overview) -> Iterator[tuple[str, list[str], list[list[Any]]]]:
-    parts = [f"{name} × {weight:g}" for name, weight in overview.overall_weights.items()]
-    parts += [f"{each.points:g} for {each.title}" for each in overview.thresholds]
-    yield (
-        f"Overall{'' if overview.overall_is_final else ' so far'}: {', '.join(parts)}",
-        [
-            *("#", "bot", "points"),
-            *(f"place in {name}" for name in overview.overall_weights),
-            *(f"against {each.beats}" for each in overview.thresholds),
-            "",
-        ],
-        [
-            [
-                *(each.rank, each.bot, figure(each.points, ".3f")),
-                *(share and share.place for share in each.divisions.values()),
-                *(figure(result.share if result else None, ".1%") for result in each.thresholds),
-                "excluded" if each.excluded else "",
-            ]
-            for each in overview.overall
-        ],
-    )
-    yield "Excluded", ["bot", "reason"], [[each.bot, each.reason] for each in overview.excluded]
+    """Yield the title, the header and the rows of each table that follows the leaderboards."""
+    yield _overall_table(overview)
+    yield "Excluded", ["bot", "reason"], [[row.bot, row.reason] for row in overview.excluded]
     yield (
         "Playing, but not as last handed in",
         ["bot", "plays as", "reason"],
-        [[each.bot, each.playing, each.reason] for each in overview.earlier_versions],
+        [[row.bot, row.playing, row.reason] for row in overview.earlier_versions],
     )
-    yield "Identical submissions", ["bots"], [[listed(g, most=20)] for g in overview.identical]
-    yield "Not on the class list", ["hand-in"], [[each] for each in overview.unmatched]
+    groups = [[listed(bots, most=20)] for bots in overview.identical]
+    yield "Identical submissions", ["bots"], groups
+    yield "Not on the class list", ["hand-in"], [[name] for name in overview.unmatched]
+
+
+def _overall_table(overview: Overview) -> tuple[str, list[str], list[list[Any]]]:
+    parts = [f"{name} × {weight:g}" for name, weight in overview.overall_weights.items()]
+    parts += [f"{threshold.points:g} for {threshold.title}" for threshold in overview.thresholds]
+    so_far = "" if overview.overall_is_final else " so far"
+    header = ["#", "bot", "points"]
+    header += [f"place in {name}" for name in overview.overall_weights]
+    header += [f"against {threshold.beats}" for threshold in overview.thresholds]
+    rows = [
+        [
+            standing.rank,
+            standing.bot,
+            figure(standing.points, ".3f"),
+            *(share.place if share else None for share in standing.divisions.values()),
+            *(figure(result.share if result else None, ".1%") for result in standing.thresholds),
+            "excluded" if standing.excluded else "",
+        ]
+        for standing in overview.overall
+    ]
+    return f"Overall{so_far}: {', '.join(parts)}", [*header, ""], rows
 
 
 def _title(board: Leaderboard) -> str:
@@ -134,18 +163,23 @@ def _title(board: Leaderboard) -> str:
 
 def _ratings_table(board: Leaderboard) -> tuple[list[str], list[list[Any]]]:
     header = ["#", "bot", "rating", "sigma", "matches", "wins", "place", "score", "faults"]
-    return [*header, "ranks", "> next"], list(map(_row, board.standings))
+    return [*header, "ranks", "> next"], list(map(_rating_row, board.standings))
 
 
-def _row(standing: Standing) -> list[Any]:
+def _rating_row(standing: Standing) -> list[Any]:
     name = with_odds(standing.label, standing.time)
-    name += " (yardstick)" * standing.yardstick + " (benched)" * standing.benched
+    if standing.yardstick:
+        name += " (yardstick)"
+    if standing.benched:
+        name += " (benched)"
     ranks = sorted(set(standing.rank_range or ())) if standing.matches else []
     chance = standing.chance_better_than_next
     return [
         standing.rank if standing.matches else None,
         name,
-        *(standing.rating, standing.sigma, standing.matches),
+        standing.rating,
+        standing.sigma,
+        standing.matches,
         figure(standing.win_rate, ".0%"),
         standing.mean_place,
         Figure(figure(standing.mean_score, ".1f") + ("*" if standing.faults else "")),
@@ -156,56 +190,55 @@ def _row(standing: Standing) -> list[Any]:
 
 
 def _contest_table(contest: FormatStandings) -> tuple[list[str], list[list[Any]]]:
-    if any(placing.points is not None for placing in contest.standings):
+    """Return the header and the rows of a Swiss's or a knockout's own standings."""
+    placings = contest.standings
+    if any(placing.points is not None for placing in placings):
         return ["#", "bot", "points", "opponents' points"], [
-            [p.rank, p.bot, p.points, p.opponents_points] for p in contest.standings
+            [row.rank, row.bot, row.points, row.opponents_points] for row in placings
         ]
     if contest.finished:
-        remarks = {each.bot: "winner" for each in contest.standings if each.rank == 1}
+        remarks = {placing.bot: "winner" for placing in placings if placing.rank == 1}
     else:
         remarks = dict.fromkeys(contest.knocked_out(), "out")
     return ["#", "bot", "round reached", ""], [
-        [p.rank, p.bot, p.round_reached, remarks.get(p.bot, "")] for p in contest.standings
+        [row.rank, row.bot, row.round_reached, remarks.get(row.bot, "")] for row in placings
     ]
 
 
 def leaderboard_csv(boards: Sequence[Leaderboard], overview: Overview) -> str:
-    """Write each division's rows, and then those of the divisions `overall` and `excluded`."""
-    rows: list[dict[str, Any]] = [
-        asdict(standing)
-        | dict(zip(("best_rank", "worst_rank"), standing.rank_range or (), strict=False))
-        | {"division": board.name, "time": describe_odds(standing.time)}
-        for board in boards
-        for standing in board.standings
-    ]
-    rows += [asdict(each) | {"division": OVERALL} for each in overview.overall]
+    """Write each division's rows, and then rows whose division is `overall` or `excluded`."""
+    rows: list[dict[str, Any]] = []
+    for board in boards:
+        for standing in board.standings:
+            row = asdict(standing) | {"division": board.name, "time": describe_odds(standing.time)}
+            if standing.rank_range:
+                row["best_rank"], row["worst_rank"] = standing.rank_range
+            rows.append(row)
+    rows += [asdict(overall) | {"division": OVERALL} for overall in overview.overall]
     rows += [
-        {"division": "excluded", "bot": each.bot, "version": each.version, "excluded": each.reason}
-        for each in overview.excluded
+        {"division": "excluded", "bot": bot.bot, "version": bot.version, "excluded": bot.reason}
+        for bot in overview.excluded
     ]
     return csv_table(_CSV_FIELDS, (list(map(row.get, _CSV_FIELDS)) for row in rows))
 
 
 def overall_csv(overview: Overview) -> str:
     """Write the overall standings alone, with the result and the points of each part."""
-    parts = [f"{name} {part}" for name in overview.overall_weights for part in ("place", "points")]
-    parts += [f"{t.title} {part}" for t in overview.thresholds for part in ("share", "points")]
+    header = ["rank", "bot", "points"]
+    for name in overview.overall_weights:
+        header += [f"{name} place", f"{name} points"]
+    for threshold in overview.thresholds:
+        header += [f"{threshold.title} share", f"{threshold.title} points"]
+    return csv_table([*header, "excluded", "alias"], map(_overall_csv_row, overview.overall))
 
-    def row(each: OverallStanding) -> list[Any]:
-        places = ((s.place, s.points) if s else (None, 0) for s in each.divisions.values())
-        shares = ((r.share, r.points) if r else (None, 0) for r in each.thresholds)
-        return [
-            each.rank,
-            each.bot,
-            each.points,
-            *chain(*places, *shares),
-            each.excluded,
-            each.alias,
-        ]
 
-    return csv_table(
-        ["rank", "bot", "points", *parts, "excluded", "alias"], map(row, overview.overall)
-    )
+def _overall_csv_row(standing: OverallStanding) -> list[Any]:
+    row: list[Any] = [standing.rank, standing.bot, standing.points]
+    for share in standing.divisions.values():
+        row += [share.place, share.points] if share else [None, 0]
+    for result in standing.thresholds:
+        row += [result.share, result.points] if result else [None, 0]
+    return [*row, standing.excluded, standing.alias]
 
 
 Tables = Mapping[str, list[Row]]
@@ -230,23 +263,23 @@ _LAYOUTS = {
 
 
 def statistics_lines(
-    divisions: Mapping[str, Tables], own_titles: Mapping[str, str]
+    divisions: Mapping[str, Tables], game_titles: Mapping[str, str]
 ) -> Iterator[Line]:
-    titles = {**own_titles, **_TITLES}
+    """Yield each division's tables under their titles. `game_titles` names the games' own."""
+    titles = {**game_titles, **_TITLES}
     for name, tables in divisions.items():
         for table, rows in tables.items():
             if rows:
                 yield heading(f"{name}: {titles[table]}")
-                yield from text_table(
-                    [key.replace("_", " ") for key in rows[0]],
-                    (
-                        [figure(v, _LAYOUTS[k]) if k in _LAYOUTS else v for k, v in r.items()]
-                        for r in rows
-                    ),
-                )
+                header = [key.replace("_", " ") for key in rows[0]]
+                yield from text_table(header, map(_statistics_cells, rows))
                 yield ""
             elif table == "collusion" and tables["payments"]:
                 yield from [f"{name}: no pair of bots stands out for overpaying each other", ""]
+
+
+def _statistics_cells(row: Row) -> list[Any]:
+    return [figure(cell, _LAYOUTS[key]) if key in _LAYOUTS else cell for key, cell in row.items()]
 
 
 def statistics_csv(divisions: Mapping[str, Tables]) -> str:
@@ -257,39 +290,37 @@ def statistics_csv(divisions: Mapping[str, Tables]) -> str:
             for entry in entries:
                 values = dict(entry)
                 subject = values.pop("seat" if table == "seats" else "bot")
-                other = [
-                    values.pop(key)
-                    for key in ("opponent", "pays", "partner", "kind")
-                    if key in values
-                ]
-                rows += [[name, table, subject, "".join(other), *item] for item in values.items()]
+                other = "".join(
+                    values.pop(key, "") for key in ("opponent", "pays", "partner", "kind")
+                )
+                rows += [[name, table, subject, other, *item] for item in values.items()]
     return csv_table(["division", "table", "subject", "other", "measure", "value"], rows)
 
 
 def review_csv(divisions: Mapping[str, Tables]) -> str:
     """Write one bot's tables below each other, with a column for each field that any has."""
-    rows = [
-        {"division": name, "table": table, **row}
-        for name, tables in divisions.items()
-        for table, entries in tables.items()
-        for row in entries
-    ]
-    header = list(dict.fromkeys(["division", "table", *(key for row in rows for key in row)]))
+    rows: list[Row] = []
+    for name, tables in divisions.items():
+        for table, entries in tables.items():
+            rows += [{"division": name, "table": table, **entry} for entry in entries]
+    fields = (key for row in rows for key in row)
+    header = list(dict.fromkeys(["division", "table", *fields]))
     return csv_table(header, ([row.get(key) for key in header] for row in rows))
 
 
 def version_lines(versions: Sequence[VersionInfo]) -> list[Line]:
+    """Return a table with a row for each stored version."""
     rows = [
         [
-            v.bot,
-            v.version,
-            "current" if v.current else "",
-            v.matches,
-            v.files,
-            v.bytes,
-            v.state,
-            v.stored_at or "",
+            info.bot,
+            info.version,
+            "current" if info.current else "",
+            info.matches,
+            info.files,
+            info.bytes,
+            info.state,
+            info.stored_at or "",
         ]
-        for v in versions
+        for info in versions
     ]
     return text_table(["bot", "version", "", "matches", "files", "bytes", "state", "since"], rows)

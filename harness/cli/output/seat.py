@@ -21,13 +21,16 @@ _HELP = (
 
 
 class TerminalSeat:
-    """Chooses a person's moves by asking them. It is also the dialog that the game asks in."""
+    """Asks a person for their moves. It is also the `Dialog` that the game's presenter uses."""
 
     def __init__(self, sitting: Sitting) -> None:
-        self._sitting, self._told = sitting, 0
+        self._sitting = sitting
+        self._events_told = 0
 
     def choose(self, question: AnyAct) -> Action:
-        self._question, sitting = question, self._sitting
+        """Ask until the person gives a legal move. Raises Undo if they take back their last one."""
+        self._question = question
+        sitting = self._sitting
         self.tell_news()
         while True:
             action = presenter_for(sitting.spec).choose(asdict(question), sitting.seat, self)
@@ -39,13 +42,18 @@ class TerminalSeat:
     def tell_news(self) -> None:
         """Narrate the events since the last question. After an undo there are none."""
         sentences = list(map(presenter_for(self._sitting.spec).narrate, self._sitting.events()))
-        show(["", *sentences[self._told :], ""])
-        self._told = len(sentences)
+        show(["", *sentences[self._events_told :], ""])
+        self._events_told = len(sentences)
 
     def show(self, lines: Sequence[Line]) -> None:
+        """Print the presenter's lines to stdout."""
         show(lines)
 
     def ask(self, question: str) -> str:
+        """Return the first answer that is not `undo`, `hint` or `help`, which are handled here.
+
+        Raises Undo to take back a move, and click.Abort at Ctrl-C or when the input ends.
+        """
         sitting = self._sitting
         while True:
             answer = prompt(question)
