@@ -82,8 +82,8 @@ def main(deals: int) -> None:
         alone, paired = play_series(game, new, deals)
         # Both series measure one gap. The length depends on it steeply, so they must share it.
         effect = fmean(alone + paired)
-        now, verdict = deals_needed(centred(alone, effect, 0.5), 0.5)
-        before, _ = deals_needed(centred(paired, effect, 1.0), 1.0)
+        now, verdict = deals_needed(centered(alone, effect, 0.5), 0.5)
+        before, _ = deals_needed(centered(paired, effect, 1.0), 1.0)
         shares.append(now / (2 * before))
         click.echo(
             f"| {game} | `{new}` | {effect:+.3f} | {verdict} | {2 * PLAYERS * before:,.0f} "
@@ -93,7 +93,7 @@ def main(deals: int) -> None:
     sys.exit(geometric_mean(shares) > MOST_SHARE or max(shares) > 1)
 
 
-def centred(differences: list[float], mean: float, bound: float) -> list[float]:
+def centered(differences: list[float], mean: float, bound: float) -> list[float]:
     shift = mean - fmean(differences)
     return [min(max(difference + shift, -bound), bound) for difference in differences]
 

@@ -39,7 +39,7 @@ def walling_in(state: BlokusState, meant: str, stream: Stream) -> str:
 
 
 def retreat(state: BlokusState, meant: str, stream: Stream) -> str:
-    """Play a piece of five squares, as far from the centre as it will go."""
+    """Play a piece of five squares, as far from the center as it will go."""
     board, middle = state.board, (state.board.size - 1) / 2
 
     def remoteness(move: str) -> tuple[int, float]:

@@ -72,7 +72,7 @@ def large_weights(folder: Path) -> Iterator[Figure]:
 
 
 def submissions(folder: Path) -> Iterator[Figure]:
-    """Unpack, start and enrol a class of zips in the sandbox, to play one small division."""
+    """Unpack, start and enroll a class of zips in the sandbox, to play one small division."""
     first, again = [], []
     for count in (50, 500):
         (hand_ins := folder / f"zips-{count}").mkdir()

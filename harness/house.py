@@ -36,7 +36,7 @@ ANY_GAME = "*"  # The key in `classes` of a class that plays every game.
 HOUSE_BOTS = {
     "random": HouseBot("any legal action", {ANY_GAME: "chance:RandomBot"}),
     "greedy": HouseBot(
-        "the largest piece, towards the centre; bids below a simple estimate of worth",
+        "the largest piece, toward the center; bids below a simple estimate of worth",
         {"blokus": "blokus.simple:Greedy", "modern_art": "modern_art.simple:Greedy"},
         params={
             "square_worth": HouseParam(100.0, 0.0, 100.0, "blokus"),

@@ -56,7 +56,7 @@ def out_of_memory_kills() -> int:
     return 0
 
 
-def lack_of_room(folder: str | Path) -> str | None:
+def why_disk_is_full(folder: str | Path) -> str | None:
     """Return the system's reason why nothing more fits into this folder, or None if there is room.
 
     This writes a small file, since only writing reveals a quota.

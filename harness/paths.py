@@ -43,7 +43,7 @@ def is_environment(folder: Path) -> bool:
     return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
-def is_too_wide(folder: Path) -> bool:
+def is_shared_folder(folder: Path) -> bool:
     """Return whether a folder is /tmp, the home folder or above it, and so is not one bot's."""
     return home().is_relative_to(folder) or folder == Path("/tmp")
 

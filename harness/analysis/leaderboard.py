@@ -95,7 +95,9 @@ def leaderboard_of(
     shown = division.field
     if old_versions and len(shown) < len(division.entrants):
         everyone = division.entrants
-        rated = Tally(division.trueskill).afresh(everyone, store.matches(division, among=everyone))
+        rated = Tally(division.trueskill).rated_from(
+            everyone, store.matches(division, among=everyone)
+        )
         shown = [entrant for entrant in rated if entrant.current or entrant.matches]
     outcomes = store.outcomes(division, shown)
     repeats = store.repeated_matches(division, shown)

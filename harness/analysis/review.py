@@ -11,8 +11,8 @@ from statistics import fmean
 
 from harness.analysis.statistics import Row, finishers, sample_deals
 from harness.games.presenter import Mistake
+from harness.match.places import places, win_shares
 from harness.match.replay import events_by_decision, presenter_of
-from harness.storage.ratings import places, win_shares
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
 from harness.storage.store import Store
 

@@ -21,10 +21,11 @@ from harness.authoring.blunders.search import LEAST_PLAYOUTS, Case, Search
 from harness.authoring.blunders.selection import Selection
 from harness.authoring.blunders.suite import Retest, retest
 from harness.errors import UsageError
-from harness.execution.executor import Executor, Lineup
+from harness.execution.executor import Executor
 from harness.execution.jobs import JobPool
+from harness.execution.lineup import Lineup
 from harness.games import Stream, find_game
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.match.records import Clocks, MatchRecord
 from harness.match.referee import initial_state
 from harness.match.replay import steps
@@ -225,7 +226,7 @@ def retest_positions(
         return name, retest(pool, findings, asks, settings.seed, reporter)
 
 
-@own_errors()
+@as_harness_errors()
 def blunders(
     source: StrPath | Results,
     bot: str,

@@ -17,8 +17,8 @@ from harness.authoring.trials import Scenario, scenarios_of
 from harness.config.bots import BotSpec
 from harness.contest.downloads import plain_hand_in
 from harness.contest.file_names import is_archive
-from harness.contest.hand_ins import HandedIn
-from harness.contest.screening import what_ran
+from harness.contest.hand_ins import SubmissionSource
+from harness.contest.screening import describe_files
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor
 from harness.execution.jobs import Job, WorkerDied
@@ -68,14 +68,14 @@ def _bot_to_check(bot: str, settings: MatchSettings, reporter: Reporter) -> AnyB
         return bot
 
     def tell(submission: Submission) -> None:
-        remarks = [what_ran(submission.main, submission.left_out), *submission.remarks]
+        remarks = [describe_files(submission.main, submission.left_out), *submission.remarks]
         for remark in filter(None, remarks):
             reporter.tell(remark)
 
     if not rules:  # An archive may be a stranger's, and no contest says how to run it.
         settings.sandbox = True
     hand_in = plain_hand_in(Path(os.path.abspath(path)))
-    return HandedIn(hand_in.name, [hand_in], bool(rules and rules.dependencies), tell)
+    return SubmissionSource(hand_in.name, [hand_in], bool(rules and rules.dependencies), tell)
 
 
 def _scenarios(

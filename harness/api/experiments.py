@@ -16,13 +16,14 @@ from harness.api.settings import Bots, MatchOptions, MatchSettings
 from harness.config.rewriting import write_values
 from harness.config.values import parse_real
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Executor, Lineup
+from harness.execution.executor import Executor
+from harness.execution.lineup import Lineup
 from harness.execution.pool import Pool
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.match.game_files import read_book
 from harness.paths import StrPath, bots_folder, database_files
 from harness.reporter import Reporter
-from harness.runs.comparison import Comparison, ComparisonRun, gap_of, matches_a_deal
+from harness.runs.comparison import Comparison, ComparisonRun, elo_to_gap, matches_per_deal
 from harness.runs.experiment import Dealer, Experiment, ResultT
 from harness.runs.loop import Run
 from harness.runs.tuning import Tuning, TuningRun, tunable
@@ -138,7 +139,7 @@ def _parse_margin(text: str) -> float:
     """Read a gap in place score, or one in Elo such as `10 Elo`."""
     in_elo = re.fullmatch(r"(?i)(.*?)\s*elo\s*", text)
     if in_elo:
-        return gap_of(parse_real(in_elo[1], 1, 1000))
+        return elo_to_gap(parse_real(in_elo[1], 1, 1000))
     try:
         return parse_real(text, 0.001, 0.5)
     except UsageError as error:
@@ -193,7 +194,7 @@ def prepare_comparison(
     if matches is not None and budget is not None:
         raise UsageError("--matches plays a fixed number, so leave out --max-matches")
     (new, old), dealer = settings.dealer({"new": new, "old": old}, reporter)
-    deal_size = matches_a_deal(dealer, old)
+    deal_size = matches_per_deal(dealer, old)
     if matches is not None and matches < 1:
         raise UsageError("--matches must be 1 or more")
     if budget is not None and budget < deal_size:
@@ -243,7 +244,7 @@ def _manifest_to_write(name: str, bot: Snapshot, game: str) -> Path:
     return manifest
 
 
-@own_errors()
+@as_harness_errors()
 def compare(
     new: AnyBot, old: AnyBot, *, matches: int | None = None, **settings: Unpack[ExperimentOptions]
 ) -> Comparison:
@@ -274,7 +275,7 @@ def compare(
     return prepare_comparison(new, old, matches, settings, Reporter()).play_or_raise()
 
 
-@own_errors()
+@as_harness_errors()
 def tune(bot: StrPath, *, write: bool = False, **settings: Unpack[ExperimentOptions]) -> Tuning:
     """Search for better values of a bot's parameters, and check them, as `harness tune` does.
 

@@ -36,7 +36,7 @@ def grade(
     played = play_config(config, roll, executor, reporter, again=again, closing=True)
     results = Results(config.path, config)
     with read_store(config.database) as store:
-        boards = {d.name: results.board_of(store, d) for d in results.shown_divisions(store)}
+        boards = {d.name: results.leaderboard_in(store, d) for d in results.shown_divisions(store)}
         overview = results.overview_of(store, store.contest, lambda division: boards[division.name])
         gradebook = Gradebook(played, roll, store.contest, overview, boards)
     with replacing(output) as draft:

@@ -14,8 +14,8 @@ from harness.api.single_match import play_all
 from harness.config.bots import BotSpec, parse_bot
 from harness.errors import UsageError
 from harness.execution.dispatcher import Dispatcher
-from harness.execution.executor import Lineup
-from harness.games.registry import own_errors
+from harness.execution.lineup import Lineup
+from harness.games.failures import as_harness_errors
 from harness.paths import StrPath
 from harness.reporter import Reporter
 from harness.runs.experiment import Subject, describe_fault
@@ -104,7 +104,7 @@ class PreparedHistory(Prepared[History]):
             except UsageError as error:
                 run.problems[name] = str(error).removeprefix(f"bot {name}: ")
                 return
-            run.turn_to(name)
+            run.choose_revision(name)
             run.play(Run(pool, lineup.roster, settings.resources, writer, reporter), False)
 
 
@@ -210,7 +210,7 @@ def _is_same_version(one: Snapshot, other: Snapshot) -> bool:
     return (one.fingerprint, one.manifest.games) == (other.fingerprint, other.manifest.games)
 
 
-@own_errors()
+@as_harness_errors()
 def history(
     revisions: StrPath, *, matches: int | None = None, **settings: Unpack[ExperimentOptions]
 ) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from harness.api.naming import distinct_names
 from harness.config.bots import BotSpec, parse_bot
 from harness.config.settings import Config
 from harness.errors import UsageError
-from harness.execution.executor import Guest, Lineup
+from harness.execution.lineup import Guest, Lineup
 from harness.match.players import InProcessPlayer
 from harness.paths import StrPath
 from harness.reporter import Reporter
@@ -22,9 +22,9 @@ from harness.versions.snapshot import Roster, Snapshot
 from harness.versions.sources import Source
 
 if TYPE_CHECKING:  # Only submissions need `contest/`, and a match starts faster without it.
-    from harness.contest.hand_ins import HandedIn
+    from harness.contest.hand_ins import SubmissionSource
 
-AnyBot: TypeAlias = "StrPath | Callable[[], Bot] | Guest | BotSpec | HandedIn"
+AnyBot: TypeAlias = "StrPath | Callable[[], Bot] | Guest | BotSpec | SubmissionSource"
 
 
 def as_list(bots: Sequence[AnyBot]) -> list[AnyBot]:
@@ -99,13 +99,13 @@ class BotFinder:
         if isinstance(bot, BotSpec):
             return bot.name, source_of(bot, database)
 
-        from harness.contest.hand_ins import HandedIn
+        from harness.contest.hand_ins import SubmissionSource
 
-        if isinstance(bot, HandedIn):
+        if isinstance(bot, SubmissionSource):
             return bot.name, bot
         raise UsageError(f"a bot is a BOT string or an SDK class, and {bot!r} is neither")
 
-    def _named(self, text: str) -> "BotSpec | HandedIn":
+    def _named(self, text: str) -> "BotSpec | SubmissionSource":
         if text in self._submissions:
             return self._submissions[text]
         known = self._config.bots if self._config else None
@@ -114,17 +114,17 @@ class BotFinder:
         return parse_bot(text, Path.cwd(), known)
 
     @cached_property
-    def _submissions(self) -> "dict[str, HandedIn]":
+    def _submissions(self) -> "dict[str, SubmissionSource]":
         config = self._config
         rules = config.submissions if config else None
         if not (config and rules and rules.folder and rules.folder.exists()):
             return {}
 
         from harness.contest.entrants import read_roll
-        from harness.contest.hand_ins import HandedIn
+        from harness.contest.hand_ins import SubmissionSource
 
         return {
-            name: HandedIn(name, contestant.hand_ins, rules.dependencies)
+            name: SubmissionSource(name, contestant.hand_ins, rules.dependencies)
             for name, contestant in read_roll(config).contestants.items()
             if contestant.hand_ins
         }

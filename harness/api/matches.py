@@ -5,14 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.errors import UsageError
 from harness.games import Action
+from harness.games.failures import as_harness_errors
 from harness.games.presenter import Outcome
-from harness.games.registry import own_errors
 from harness.match import replay
+from harness.match.places import places, win_shares
 from harness.match.protocol import Act, as_plain
 from harness.match.records import Fault, MatchRecord, MatchSpec, Result, stand_in_from
-from harness.paths import StrPath
-from harness.storage.ratings import places, win_shares
+from harness.paths import StrPath, belongs_to_database
 from harness.storage.record_files import to_json, whole_record
 from harness.storage.rows import StoredMatch
 
@@ -136,7 +137,7 @@ class Match:
         moves = self.record.play
         first_by_stand_in = stand_in_from(self.record.result)
         decisions = []
-        with own_errors():
+        with as_harness_errors():
             for seat, message, number in replay.messages(self.record, everything=True):
                 if not (isinstance(message, Act) and number):
                     continue
@@ -188,12 +189,15 @@ class Match:
             for seat, bot in enumerate(self.bots)
         ]
 
-    @own_errors()
+    @as_harness_errors()
     def save(self, path: StrPath) -> None:
         """Write the match as a record, which `harness replay` and `open_results` read.
 
-        A file that is already there is replaced. Raises HarnessError if it cannot be written.
+        A file that is already there is replaced. Raises UsageError if that is a database or part of
+        one, and HarnessError if it cannot be written.
         """
+        if belongs_to_database(Path(path)):
+            raise UsageError(f"{path} is a database, or part of one; give another file")
         Path(path).write_text(to_json(whole_record(self.record)) + "\n")
 
 

@@ -16,7 +16,7 @@ from harness.contest.admission import Admission
 from harness.contest.entrants import Roll, read_roll
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.paths import StrPath
 from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
@@ -27,7 +27,7 @@ from harness.storage.rows import StoredContest
 from harness.storage.store import read_store
 
 
-@own_errors()
+@as_harness_errors()
 def run_tournament(
     config: StrPath | Mapping[str, Any],
     *,

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from harness.api.matches import Match, Row
 from harness.config.load import load_config
 from harness.config.settings import Config
-from harness.contest.masking import MaskedStore, without_notes
+from harness.contest.masking import MaskedStore, without_bots_words
 from harness.errors import HarnessError, UsageError, suggest
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.match import replay
 from harness.match.records import MatchRecord, MatchSpec
 from harness.paths import StrPath, is_sqlite_file
@@ -76,7 +76,7 @@ class Results:
         """
         with self._store() as store:
             divisions = self.shown_divisions(store, division, earlier)
-            return [self.board_of(store, stored, earlier) for stored in divisions]
+            return [self.leaderboard_in(store, stored, earlier) for stored in divisions]
 
     def overview(self) -> "Overview":
         """Return what spans the divisions, such as `overall` standings and `excluded` bots."""
@@ -87,7 +87,7 @@ class Results:
                 public_name = MaskedStore(store, contest, shows_notes=False).public_name
                 names = {entry.bot: public_name(entry.bot) for entry in contest.submissions}
                 contest = replace(contest, aliases=names | contest.aliases)
-            return self.overview_of(store, contest, partial(self.board_of, store))
+            return self.overview_of(store, contest, partial(self.leaderboard_in, store))
 
     def statistics(self, division: str, sample: int | None = 5000) -> dict[str, list[Row]]:
         """Return the tables of `harness stats` for a division, by name, each as a list of dicts.
@@ -183,7 +183,7 @@ class Results:
         """
         record = self.match(id).record
         if self.record_file:
-            return without_notes(record) if shows_notes is False else record
+            return without_bots_words(record) if shows_notes is False else record
         with self._store() as store:
             masked = MaskedStore(store, self.contest(store), shows_notes)
             return masked.record(masked.match(id or 0))
@@ -209,7 +209,7 @@ class Results:
             shown += [division for division in source.divisions if division not in shown]
         return named_divisions(shown, name)
 
-    def board_of(
+    def leaderboard_in(
         self, store: Store, division: StoredDivision, earlier: bool = False
     ) -> "Leaderboard":
         """Build a division's leaderboard. With `earlier`, it lists past versions too."""
@@ -298,7 +298,7 @@ class Results:
     def _store(self) -> Iterator[Store]:
         if self.record_file:
             raise UsageError(f"{self.path} is one match's record; give a config or a database")
-        with own_errors(), read_store(self.database) as store:
+        with as_harness_errors(), read_store(self.database) as store:
             yield store
 
     def _lazy_match(self, stored: StoredMatch) -> Match:
@@ -312,7 +312,7 @@ class Results:
         return record
 
 
-@own_errors()
+@as_harness_errors()
 def open_results(source: StrPath, *, database: StrPath | None = None) -> Results:
     """Open stored results, and return them as `Results`. Nothing is played.
 
@@ -336,6 +336,8 @@ def open_results(source: StrPath, *, database: StrPath | None = None) -> Results
         raise UsageError(f"there is no database {database}")
     if is_sqlite_file(path) and database:
         raise UsageError(f"{path} is a database, and so is {database}; give only one")
+    if is_record_file(path) and database:
+        raise UsageError(f"{path} is one match's record, so it takes no database")
     # A database that a run has only just created is still an empty file.
     is_new_database = path.suffix == ".db" and path.is_file() and not path.stat().st_size
     if is_sqlite_file(path) or is_new_database or is_record_file(path):

@@ -14,7 +14,8 @@ from harness.api.lineups import AnyBot, BotFinder
 from harness.config import values
 from harness.config.settings import Config, Division
 from harness.errors import UsageError, suggest
-from harness.execution.executor import Executor, Lineup, warn_if_guessable
+from harness.execution.executor import Executor, warn_if_guessable
+from harness.execution.lineup import Lineup
 from harness.execution.pool import Pool
 from harness.games import Game, Options, find_game, game_names
 from harness.limits import JOBS
@@ -194,7 +195,7 @@ class MatchSettings:
                 choices[key] += variant.options.get(key, ())
         return [dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values())]
 
-    def conditions_as(
+    def conditions_continuing(
         self, earlier: Conditions, game_name: str | None, players: int, bots: Bots
     ) -> Conditions:
         """Return the conditions of an earlier match that is to go on, with the caller's clocks.

@@ -13,7 +13,7 @@ from harness.errors import UsageError
 from harness.execution.dispatcher import Dispatcher
 from harness.execution.executor import Executor
 from harness.games import find_game
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.match.records import MatchRecord, MatchSpec, PackedMatch
 from harness.match.replay import final_state, verify
 from harness.reporter import Reporter
@@ -75,7 +75,7 @@ class SingleMatch:
         manifests = self._lineup.manifests
         if start:
             earlier = start.record.spec.conditions
-            self._conditions = settings.conditions_as(earlier, game, len(bots), manifests)
+            self._conditions = settings.conditions_continuing(earlier, game, len(bots), manifests)
             self._book = None
         else:
             self._conditions, self._book = settings.conditions_and_book(game, len(bots), manifests)
@@ -125,7 +125,7 @@ def play_all(dispatcher: Dispatcher, specs: list[MatchSpec]) -> list[PackedMatch
     return matches
 
 
-@own_errors()
+@as_harness_errors()
 def play_match(game: str, bots: Sequence[AnyBot], **settings: Unpack[MatchOptions]) -> Match:
     """Play one match of a game, such as "blokus" or "modern_art", and return it as a `Match`.
 

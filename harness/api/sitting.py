@@ -13,7 +13,7 @@ from harness.api.matches import Match
 from harness.api.settings import MatchOptions
 from harness.api.single_match import PERSON, Position, SingleMatch
 from harness.errors import UsageError
-from harness.execution.executor import Guest
+from harness.execution.lineup import Guest
 from harness.games import Action, Event, find_game
 from harness.house import HOUSE_BOTS
 from harness.match.players import Answer, ExitInfo

@@ -88,7 +88,7 @@ _FOR_SLOW_START = "Load less before answering `start`: a busier machine could ru
 _FOR_UNREACHED = "The bot's own choices may avoid these. If not, try another --seed."
 
 
-def for_fault(fault: Fault, is_handed_in: bool, first_of_game: bool = False) -> str:
+def advice_for_fault(fault: Fault, is_handed_in: bool, first_of_game: bool = False) -> str:
     """Say what a bot's author can do about a fault.
 
     The author of a bot that `is_handed_in` is not told how to loosen the limits. A fault in the
@@ -189,7 +189,7 @@ class _Checklist:
                 yield Finding("ok", title, counted(len(trial.decisions()), "decision"))
                 continue
             is_first = len(trials) == 1
-            general_fix = for_fault(trial.fault, self._runner.is_handed_in, is_first)
+            general_fix = advice_for_fault(trial.fault, self._runner.is_handed_in, is_first)
             fix = self._runner.advice(trial.fault) or general_fix
             yield Finding("FAIL", title, "", fix, trial.fault, trial.record)
             if is_first:  # The other scenarios would most likely fail in the same way.
@@ -210,7 +210,7 @@ class _Checklist:
         title = f"{game}: deterministic"
         again = self._runner.play(first.scenario, first.deal)
         if again.fault:
-            fix = for_fault(again.fault, self._runner.is_handed_in)
+            fix = advice_for_fault(again.fault, self._runner.is_handed_in)
             return Finding("FAIL", title, "on a second run", fix, again.fault, again.record)
         if difference := _difference(first, again):
             self._nondeterministic_games.add(game)

@@ -14,7 +14,7 @@ import click
 import harness
 from harness.cli.streams import make_outputs_safe
 from harness.errors import HarnessError, suggest
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 
 # The commands, as `harness --help` lists them. Each is in the module of its name.
 _TOUR = {
@@ -71,7 +71,7 @@ class _Harness(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with own_errors():
+            with as_harness_errors():
                 return super().invoke(ctx)
         except HarnessError as error:
             _fail(f"Error: {error}", error.exit_status)

@@ -44,14 +44,14 @@ def replay(
     from harness.cli.output.blunders import marked_lines
     from harness.cli.output.matches import Narration, log_lines, result_lines, step_through
     from harness.cli.output.terminal import show
-    from harness.contest.masking import without_notes
+    from harness.contest.masking import without_bots_words
     from harness.errors import UsageError
     from harness.match import replay as replays
 
     results = options.results(source, database)
     record = results.match(match_id).record
     if notes is False:
-        record = without_notes(record)
+        record = without_bots_words(record)
     if seat is not None and seat >= len(record.spec.bots):
         raise UsageError(f"--seat is from 0 to {len(record.spec.bots) - 1}")
     marked = blunders_in(record, seat, blunders) if blunders else []

@@ -30,7 +30,7 @@ from harness.reporter import Reporter
 from harness.runs.roster import freeze_config
 from harness.storage.rows import Problem, StoredContest
 from harness.storage.store import Store
-from harness.storage.versions import labels_by_merit, stored_snapshot
+from harness.storage.versions import fallback_labels, stored_snapshot
 from harness.text import listed
 from harness.versions.manifest import Variants
 from harness.versions.snapshot import Roster, Snapshot
@@ -178,7 +178,7 @@ class Admission:
         if submission.is_absent:
             return None
         for owner in (name, *self._former_names.get(name, ())):
-            for label in labels_by_merit(self._store, owner):
+            for label in fallback_labels(self._store, owner):
                 if label == submission.version:
                     continue
                 if bot := self._stored(owner, label):

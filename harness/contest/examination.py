@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from harness.authoring.checklist import Finding, check_all, for_fault
+from harness.authoring.checklist import Finding, advice_for_fault, check_all
 from harness.authoring.trials import Scenario, TrialRunner
 from harness.config.settings import Config
 from harness.contest.packages import with_packages
@@ -18,7 +18,7 @@ from harness.contest.recipes import advice_on_build_files
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import Executor
 from harness.execution.jobs import Workplace
-from harness.machine import lack_of_room
+from harness.machine import why_disk_is_full
 from harness.match.records import Conditions
 from harness.paths import bots_folder, cache_folder, replacing
 from harness.processes.builds import BuildError, BuildOverLimit
@@ -165,7 +165,7 @@ class _ExamineJob(NamedTuple):
                 findings = [each._replace(record=None) for each in check(runner, self.conditions)]
             examination = Examination(findings=findings, bot=bot)
         except (UsageError, OSError) as error:
-            if getattr(error, "errno", 0) == errno.ENOSPC or lack_of_room(cache_folder()):
+            if getattr(error, "errno", 0) == errno.ENOSPC or why_disk_is_full(cache_folder()):
                 message = f"there is no room in {cache_folder()}; is the disk full?"
                 raise HarnessError(message) from None
             problem = self._problem(summary, error)
@@ -211,7 +211,7 @@ def _start_each_game(runner: TrialRunner, divisions: Mapping[str, Conditions]) -
     for game, conditions in {each.game: each for each in longest_last}.items():
         fault = runner.greet(conditions)
         if fault:
-            fix = runner.advice(fault) or for_fault(fault, runner.is_handed_in)
+            fix = runner.advice(fault) or advice_for_fault(fault, runner.is_handed_in)
             yield Finding("FAIL", game, "", fix, fault)
         else:
             yield Finding("ok", game)

@@ -59,7 +59,7 @@ def is_incidental(name: str) -> bool:
     """
     if _FOR_TOOLS.fullmatch(name):
         return False
-    is_litter = ignoring.matches(f"{ignoring.LITTER} {ignoring.LOGS}", name)
+    is_litter = ignoring.matches(f"{ignoring.TEMPORARY} {ignoring.LOGS}", name)
     return is_litter or bool(_FOR_READERS.fullmatch(name))
 
 

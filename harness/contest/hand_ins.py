@@ -36,7 +36,7 @@ from harness.versions.files import Claims
 from harness.versions.snapshot import Snapshot
 
 
-class HandedIn(NamedTuple):
+class SubmissionSource(NamedTuple):
     """The source of one submission's snapshot, for playing it outside its contest."""
 
     name: str

@@ -27,7 +27,7 @@ _PLAIN_MESSAGES = {
 }
 
 
-def without_notes(record: MatchRecord) -> MatchRecord:
+def without_bots_words(record: MatchRecord) -> MatchRecord:
     """Return a record without the bots' own words: their notes and their faulty replies."""
     result = replace(record.result, faults=tuple(map(_without_words, record.result.faults)))
     return replace(record, result=result, play=replace(record.play, notes={}))
@@ -93,7 +93,7 @@ class MaskedStore(Store):
     def record(self, match: StoredMatch) -> MatchRecord:
         """Read a match's record, without the bots' own words unless notes are shown."""
         record = super().record(match)
-        return record if self._shows_notes else without_notes(record)
+        return record if self._shows_notes else without_bots_words(record)
 
     def _fault(self, fault: Fault) -> Fault:
         shown = fault if self._shows_notes else _without_words(fault)

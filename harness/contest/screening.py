@@ -83,12 +83,12 @@ def screen(config: Config, again: bool, jobs: int | None, reporter: Reporter) ->
     return [results[name] for name in sorted(results)]
 
 
-def what_ran(main: str, left_out: Sequence[str]) -> str:
+def describe_files(main: str, left_out: Sequence[str]) -> str:
     """Say which of a hand-in's files is its program, and which were left out.
 
     The text is empty if there is neither.
 
-    >>> what_ran("bot.py", ["report.pdf"])
+    >>> describe_files("bot.py", ["report.pdf"])
     'The program is bot.py. Left out: report.pdf.'
     """
     omissions = f"Left out: {listed(left_out, most=60)}." if left_out else "Nothing was left out."

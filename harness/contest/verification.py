@@ -11,7 +11,7 @@ from harness.match import replay
 from harness.match.game_files import Book
 from harness.reporter import Reporter
 from harness.runs.formats import FORMATS
-from harness.runs.formats.planner import deal_seed, division_seed, shared_seeds_of
+from harness.runs.formats.seeds import deal_seed, division_seed, shared_seeds_of
 from harness.runs.seating import rotated
 from harness.seeds import commitment_to, derive
 from harness.storage.ratings import Tally
@@ -131,7 +131,7 @@ class Verifier:
                 yield shared[position]
 
     def _check_ratings(self, division: StoredDivision) -> Iterator[str]:
-        rated_again = Tally(division.trueskill).afresh(
+        rated_again = Tally(division.trueskill).rated_from(
             division.field, self._store.matches(division)
         )
         for stored, expected in zip(division.field, rated_again, strict=True):

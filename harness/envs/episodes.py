@@ -12,9 +12,9 @@ from harness.envs.policy import make_encoder
 from harness.errors import UsageError, suggest
 from harness.games import Event
 from harness.games.presenter import plain_text
+from harness.match.places import place_score, places
 from harness.match.records import Conditions
 from harness.match.replay import presenter_of
-from harness.storage.ratings import place_score, places
 
 RENDER_MODES = ["ansi", "human"]
 _REWARDS = ("place", "score")

@@ -15,10 +15,11 @@ from harness.api.lineups import AnyBot
 from harness.api.matches import Match
 from harness.api.settings import MatchSettings
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Executor, Guest, Lineup
+from harness.execution.executor import Executor
 from harness.execution.frames import Batch
+from harness.execution.lineup import Guest, Lineup
 from harness.execution.pool import Pool
-from harness.games.registry import own_errors
+from harness.games.failures import as_harness_errors
 from harness.match.players import Answer, ExitInfo
 from harness.match.protocol import Act, AnyAct, AnyEnd, AnyStart, BotFault, Reply
 from harness.match.records import MatchSpec
@@ -95,7 +96,7 @@ class Opponents:
             seats = counted(players - 1, "opponent")
             raise UsageError(f"this environment has {seats}, not {len(bots)}")
         lineup = self._with_learner(bots)
-        self._settings.conditions_as(self.conditions, None, players, lineup.manifests)
+        self._settings.conditions_continuing(self.conditions, None, players, lineup.manifests)
         self._next_lineup = lineup
 
     def begin(self, seed: str, number: int, omit: Sequence[str]) -> LearnerSeat:
@@ -141,7 +142,7 @@ class Opponents:
             while seat := self._seats.get():
                 try:
                     opened = self._settings.pool(self._lineup, Executor(1), Reporter(), reuse=True)
-                    with own_errors(), opened as pool:
+                    with as_harness_errors(), opened as pool:
                         while seat:
                             self._playing = seat
                             seat.to_learner.put(self._play(pool, seat.spec))

@@ -26,8 +26,8 @@ from harness.envs.episodes import (
 from harness.envs.opponents import LearnerSeat, Opponents
 from harness.errors import HarnessError, UsageError
 from harness.games import IllegalAction
+from harness.games.failures import as_harness_errors
 from harness.games.presenter import seat_names
-from harness.games.registry import own_errors
 from harness.match.protocol import BotFault, Reply
 from harness.match.replay import steps
 from harness.text import printable, printable_lines
@@ -75,7 +75,7 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
 
         It raises UsageError, and changes nothing, unless they are as many and play this table.
         """
-        with own_errors():
+        with as_harness_errors():
             self._opponents.change(as_list(opponents))
         self._warned_of = set()
 
@@ -173,7 +173,7 @@ class SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
         return self._observation.copy(), self._info | {"action_mask": self.action_masks()}
 
 
-@own_errors()
+@as_harness_errors()
 def solo_env(
     game: str,
     opponents: Sequence[AnyBot],

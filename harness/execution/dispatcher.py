@@ -181,7 +181,7 @@ class Dispatcher:
         queue, pool = self._queue, self._pool
         capacity = pool.capacity
         while queue and self._batches_in_flight < capacity:
-            # Batches shrink towards the end, so that all workers finish together.
+            # Batches shrink toward the end, so that all workers finish together.
             size = min(self._batch_size(), math.ceil(len(queue) / capacity))
             specs = [queue.popleft() for _ in range(size)]
             self._in_flight.update(map(match_key, specs))

@@ -155,7 +155,7 @@ def _check_machine(fault: Fault, program: Program, supervisor: Supervisor) -> No
             os.path.realpath(program.state or program.cwd),
             tempfile.gettempdir(),
         )
-        full = [folder for folder in folders if machine.lack_of_room(folder)]
+        full = [folder for folder in folders if machine.why_disk_is_full(folder)]
         # What a bot says proves nothing, but it is a reason to look further.
         if any(sign in fault.stderr.lower() for sign in _SIGNS_OF_A_FULL_DISK):
             full += machine.full_disks()

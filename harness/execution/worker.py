@@ -21,7 +21,7 @@ from harness.execution import frames
 from harness.execution.fair_play import FairPlay
 from harness.execution.frames import Batch, BatchResult, Logged, Report, Setup, Task
 from harness.execution.jobs import Job, Workplace
-from harness.games.registry import describe_failure, is_games_failure, own_errors
+from harness.games.failures import as_harness_errors, describe_failure, is_games_failure
 from harness.match.records import MatchSpec, pack
 from harness.processes import tree
 from harness.processes.supervisor import Dismissed, Supervisor
@@ -43,7 +43,7 @@ class _Worker:
             frames.write(self._answers, Report(pickle.dumps(value)))
 
         try:
-            with own_errors():
+            with as_harness_errors():
                 job.run(Workplace(self._supervisor, self._programs, report))
         except HarnessError as error:
             report(error)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import UsageError
-from harness.paths import holds_results, home, is_database_file, is_too_wide
+from harness.paths import holds_results, home, is_database_file, is_shared_folder
 
 SCRATCH_BYTES = 256 << 20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -141,7 +141,9 @@ class Sandbox:
         installed = [*self._always, *(path for tool in tools for path in self._installation(tool))]
         parts = [part for top in _outermost(installed) for part in self._safe_parts(top)]
         for engine in engines:
-            beside = [] if is_too_wide(engine.parent) else self._safe_entries(engine.parent, True)
+            beside = (
+                [] if is_shared_folder(engine.parent) else self._safe_entries(engine.parent, True)
+            )
             parts += [engine, *beside]
         arguments = [self._bubblewrap, *_isolation(self._bubblewrap, writable)]
         shown = _outermost(parts)
@@ -297,7 +299,7 @@ def _installation(tool: str) -> list[Path]:
     for program in (Path(found).absolute(), Path(found).resolve()):
         prefix = program.parents[1] if program.parent.name in ("bin", "shims") else program
         # These hold the user's own files and credentials beside the programs.
-        personal = is_too_wide(prefix) or prefix.name in (".local", ".cargo")
+        personal = is_shared_folder(prefix) or prefix.name in (".local", ".cargo")
         paths.append(program if personal else prefix)
         if program.with_name("rustup").exists():
             paths += [program.parent, _rustup_home()]

@@ -15,10 +15,10 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from harness.match.places import place_score, places, win_shares
 from harness.match.records import Clocks, describe_odds
 from harness.runs.experiment import Dealer, Experiment, Seated, Subject
 from harness.runs.loop import Run
-from harness.storage.ratings import place_score, places, win_shares
 from harness.text import counted, listed
 
 _ALPHA = 0.05
@@ -145,10 +145,10 @@ def elo(share: float) -> float:
     return 400 * math.log10(share / (1 - share))
 
 
-def gap_of(lead: float) -> float:
+def elo_to_gap(lead: float) -> float:
     """Return how far above one half a lead in Elo puts a bot's mean place score.
 
-    >>> round(gap_of(100), 2)
+    >>> round(elo_to_gap(100), 2)
     0.14
     """
     return 1 / (1 + math.pow(10, -lead / 400)) - 0.5
@@ -164,7 +164,7 @@ def summary(seated: Seated) -> BotSummary:
     )
 
 
-def matches_a_deal(dealer: Dealer, old: str) -> int:
+def matches_per_deal(dealer: Dealer, old: str) -> int:
     """Count the matches that a comparison plays on each seed."""
     return dealer.conditions.players * (1 if {*dealer.opponents} == {old} else 2)
 
@@ -188,7 +188,7 @@ class ComparisonRun(Experiment[Comparison]):
         self._new, self._old = new, old
         self._margin = margin
         self._is_fixed = is_fixed
-        self._matches_per_deal = matches_a_deal(dealer, old)
+        self._matches_per_deal = matches_per_deal(dealer, old)
         self._is_mirror = self._matches_per_deal == dealer.conditions.players
         self.seeds_by_seat = self._is_mirror
         bound = 0.5 if self._is_mirror else 1.0

@@ -11,7 +11,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from harness.execution.executor import Lineup
+from harness.execution.lineup import Lineup
 from harness.match.game_files import Book
 from harness.match.records import Conditions, Fault, MatchSpec, PackedMatch, Params
 from harness.processes.bot_process import ResourceLimits

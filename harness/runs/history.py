@@ -117,7 +117,7 @@ def name_revisions(
 class HistoryRun(Experiment[History]):
     """A history in progress, which plays one revision at a time.
 
-    Call `begin`, then `turn_to` and `play` for each revision that `needs_matches`, and then
+    Call `begin`, then `choose_revision` and `play` for each revision that `needs_matches`, and then
     `finish`. Its budget is in deals for each revision.
     """
 
@@ -160,7 +160,7 @@ class HistoryRun(Experiment[History]):
         is_short = len(self._scores[name]) < self.budget
         return is_short and not (self._is_the_anchor(name) or name in self.problems)
 
-    def turn_to(self, name: str) -> None:
+    def choose_revision(self, name: str) -> None:
         """Choose the revision that `play` plays next."""
         self._subject = name
 

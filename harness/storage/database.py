@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from harness.errors import HarnessError, UsageError
-from harness.machine import lack_of_room
+from harness.machine import why_disk_is_full
 from harness.paths import DATABASE_MARK, bots_folder, database_files, link_or_copy
 from harness.storage import schema
 
@@ -217,7 +217,7 @@ def _connect_to_migrated_copy(connection: sqlite3.Connection, path: Path) -> sql
 def _explain(error: Exception, path: Path, writing: bool) -> str:
     code = getattr(error, "sqlite_errorname", "")
     may_be_space = writing and code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN"))
-    if code == "SQLITE_FULL" or (may_be_space and lack_of_room(path.parent)):
+    if code == "SQLITE_FULL" or (may_be_space and why_disk_is_full(path.parent)):
         return (
             f"cannot write to {path} ({error}); is the disk full? The stored matches are safe: "
             "make room, and run the same command again."

@@ -1,46 +1,15 @@
 """Works out places and wins from ranks, and keeps each entrant's totals and rating."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from msgspec.structs import replace
 
+from harness.match.places import places, win_shares
 from harness.match.records import Fault, TrueSkillSettings
 from harness.storage.rater import Rater
 from harness.storage.rows import Entrant, StoredMatch
 
 _STEPS_PER_DOUBLING = 16  # The points in a rating's history, each time that its matches double.
-
-
-@cache
-def places(ranks: tuple[int, ...]) -> tuple[float, ...]:
-    """Turn ranks into places. Tied seats share the mean of their positions.
-
-    >>> places((1, 1, 3))
-    (1.5, 1.5, 3.0)
-    """
-    return tuple(rank + (ranks.count(rank) - 1) / 2 for rank in ranks)
-
-
-@cache
-def win_shares(ranks: tuple[int, ...], forfeits: int) -> tuple[float, ...]:
-    """Return each seat's share of the win. If every seat forfeited, nobody has won.
-
-    >>> win_shares((1, 1, 3), forfeits=0)
-    (0.5, 0.5, 0.0)
-    """
-    share = 1 / ranks.count(1)
-    has_winner = forfeits < len(ranks)
-    return tuple(share if has_winner and rank == 1 else 0.0 for rank in ranks)
-
-
-def place_score(place: float, players: int) -> float:
-    """Turn a place into a score, from 1 for first to 0 for last.
-
-    >>> place_score(2, players=5)
-    0.75
-    """
-    return (players - place) / (players - 1)
 
 
 def _seats_by_entrant(entrants: Sequence[Entrant]) -> dict[int, list[int]]:
@@ -104,7 +73,9 @@ class Tally:
             self._rater.update(placed)
         return [entrant for entrant, _ in placed]
 
-    def afresh(self, entrants: Sequence[Entrant], matches: Iterable[StoredMatch]) -> list[Entrant]:
+    def rated_from(
+        self, entrants: Sequence[Entrant], matches: Iterable[StoredMatch]
+    ) -> list[Entrant]:
         """Return copies of the entrants, with totals and ratings from these matches alone."""
         copies = {entrant.number: replace(entrant) for entrant in entrants}
         for copy in copies.values():

@@ -19,7 +19,7 @@ from harness.storage.rows import StoredVersion
 from harness.storage.store import Store, read_store
 from harness.versions.files import Claims
 from harness.versions.snapshot import Local, Roster, Snapshot, command_digest
-from harness.versions.sources import with_surroundings
+from harness.versions.sources import with_local_files
 
 State = Literal["stored", "pruned", "damaged", "never stored"]
 _WHY_NOT = {
@@ -62,7 +62,7 @@ class Stored(NamedTuple):
         """
         with read_store(self.database) as store:
             bot = stored_snapshot(self.database, store, self._find(store))
-        return with_surroundings(bot, self.home or Path(bot.folder), claims)
+        return with_local_files(bot, self.home or Path(bot.folder), claims)
 
     def _find(self, store: Store) -> StoredVersion:
         versions = {version.label: version for version in store.versions(self.bot)}
@@ -118,7 +118,7 @@ def with_stored_labels(roster: Roster, store: Store) -> Roster:
     return roster._replace(bots=bots)
 
 
-def labels_by_merit(store: Store, bot: str) -> list[str]:
+def fallback_labels(store: Store, bot: str) -> list[str]:
     """List the labels of a bot's stored versions, the best to fall back on first.
 
     The version that plays in the contest comes first, and then the others, the latest first. Any
@@ -190,7 +190,7 @@ def _fallbacks(store: Store) -> Iterator[tuple[str, str]]:
         if submission.playing:
             yield submission.bot, submission.playing
     for bot in {submission.bot for submission in contest.submissions}.union(contest.disqualified):
-        if labels := labels_by_merit(store, bot):
+        if labels := fallback_labels(store, bot):
             yield bot, labels[0]
 
 

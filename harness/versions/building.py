@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import limits
 from harness.errors import HarnessError
-from harness.machine import lack_of_room
+from harness.machine import why_disk_is_full
 from harness.paths import locked, remove_tree
 from harness.processes.builds import BuildError, run_build
 from harness.processes.sandbox import COPY_IN_SANDBOX, SDK_IN_SANDBOX, Sandbox
@@ -81,7 +81,7 @@ class Build:
             raise
         finally:
             remove_tree(self._folder / "tmp")
-            if not os.path.exists(self.root) and lack_of_room(self._folder.parent):
+            if not os.path.exists(self.root) and why_disk_is_full(self._folder.parent):
                 raise HarnessError(f"there is no room in {self._folder.parent}; is the disk full?")
         self._save_outputs(built, extras)
 

@@ -19,7 +19,7 @@ TOOLS = """
     .idea/ .vscode/ .vs/ .editorconfig .ds_store ._* thumbs.db desktop.ini .coverage .harness-*
     __pycache__/ .*_cache/ .hypothesis/ .ipynb_checkpoints/ .tox/ .gradle/ node_modules/
 """
-LITTER = "*.pyc *.o *.tmp *.pid *.sw[op] *.bak *~ .#* core core.[0-9]*"
+TEMPORARY = "*.pyc *.o *.tmp *.pid *.sw[op] *.bak *~ .#* core core.[0-9]*"
 LOGS = "*.log *.log.[0-9]* nohup.out " + " ".join(
     f"{prefix}{stem}.{suffix}"
     for prefix, stem, suffix in product(
@@ -33,7 +33,7 @@ CREDENTIALS = f"""
     .git-credentials credentials credentials.json credentials.toml
     id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.jks
 """
-ANYWHERE = " ".join([VERSION_CONTROL, TOOLS, LITTER, LOGS, CREDENTIALS])
+ANYWHERE = " ".join([VERSION_CONTROL, TOOLS, TEMPORARY, LOGS, CREDENTIALS])
 # These two are only for the top of a bot's folder.
 DOCUMENTS = "docs/ tests/ " + " ".join(
     name + suffix

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from harness import limits
 from harness.errors import UsageError
-from harness.paths import first_bytes, holds_results, is_database_file, is_environment, is_too_wide
+from harness.paths import (
+    first_bytes,
+    holds_results,
+    is_database_file,
+    is_environment,
+    is_shared_folder,
+)
 from harness.versions import ignoring
 from harness.versions.commands import TOOLCHAINS, as_typed, calls_of, is_binary_program
 from harness.versions.files import Claims, Tree, named_paths
@@ -76,7 +82,7 @@ class Selection:
                     self.tools.add(path)
             elif not tree.is_folder(path):
                 is_program = os.access(tree.locate(path), os.X_OK)
-                is_litter = matches(f"{ignoring.LITTER} {ignoring.LOGS}", path.name)
+                is_litter = matches(f"{ignoring.TEMPORARY} {ignoring.LOGS}", path.name)
                 self._add(path, is_explicit=is_program or not is_litter)
             elif any(map(path.is_relative_to, self.whole)):
                 # It has been considered already, unless its parent was skipped as a cache.
@@ -128,7 +134,7 @@ class Selection:
         if self._claims.sandbox:
             if path in self._claims.taken:
                 return False
-            if path.suffix not in _LANGUAGE_OF and is_too_wide(path.parent):
+            if path.suffix not in _LANGUAGE_OF and is_shared_folder(path.parent):
                 return False
         # `import harness` means the SDK, and a program may well mention the folder that it is in.
         return path.name != "harness" and (path not in self._on_route or self._is_package(path))

@@ -55,7 +55,7 @@ class Folder(Struct, frozen=True):
             snapshot = self._frozen(claims)
         except OSError as error:
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
-        snapshot = with_surroundings(snapshot, self.path, claims)
+        snapshot = with_local_files(snapshot, self.path, claims)
         if self.tree.checkout:
             return snapshot
         file = str(self.manifest_file or "")
@@ -211,7 +211,7 @@ class Folder(Struct, frozen=True):
                     yield files[0]
 
 
-def with_surroundings(snapshot: Snapshot, home: Path, claims: Claims) -> Snapshot:
+def with_local_files(snapshot: Snapshot, home: Path, claims: Claims) -> Snapshot:
     """Add to a snapshot the packages, `.env` files and state that are in or above `home` now.
 
     `home` is the bot's folder. House bots and submissions get none of these.

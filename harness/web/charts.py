@@ -96,7 +96,7 @@ class CurvePoint(NamedTuple):
     revision: Commit
     x: float
     y: Interval | None  # None if it has no Elo.
-    is_labelled: bool
+    is_labeled: bool
 
 
 class EloCurve:
@@ -112,7 +112,7 @@ class EloCurve:
                 revision,
                 round(100 * (index + 0.5) / len(revisions), 2),
                 self._heights(revision),
-                is_labelled=index % stride == 0,
+                is_labeled=index % stride == 0,
             )
             for index, revision in enumerate(revisions)
         ]

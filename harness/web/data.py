@@ -211,7 +211,9 @@ class SiteData:
 
     def board(self, division: StoredDivision) -> Leaderboard:
         """Return a division's leaderboard."""
-        return self._cached("board", division, lambda: self.source.board_of(self.store, division))
+        return self._cached(
+            "board", division, lambda: self.source.leaderboard_in(self.store, division)
+        )
 
     def analysis(self, division: StoredDivision) -> Analysis:
         """Return a division's statistics."""

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.api.results import Results
-from harness.authoring.checklist import for_fault
+from harness.authoring.checklist import advice_for_fault
 from harness.config.load import load_config
-from harness.contest.screening import Screening, last_screening, screen, what_ran
+from harness.contest.screening import Screening, describe_files, last_screening, screen
 from harness.errors import UsageError
 from harness.match.records import Fault
 from harness.match.replay import ReplayError
@@ -82,7 +82,7 @@ def write_feedback(
                 entrant=name,
                 bot=bot,
                 submission=submission,
-                what_ran=what_ran(files.main, files.left_out) if files else None,
+                files_in_words=describe_files(files.main, files.left_out) if files else None,
                 fallback=fallbacks.get(name),
                 disqualified=contest.disqualified.get(name, ""),
                 screening=screening,
@@ -113,7 +113,7 @@ def _advice(fault: Fault, bot: Profile, is_handed_in: bool) -> str:
     is_rare = bot.fault_counts.total() < bot.match_count
     if fault.kind == "timeout" and fault.decision and is_rare:
         return _FOR_RARE_TIMEOUT
-    return for_fault(fault, is_handed_in)
+    return advice_for_fault(fault, is_handed_in)
 
 
 def _remove_former_entrants(folder: Path, kept: set[str]) -> None:

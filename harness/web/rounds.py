@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from harness.runs.formats.base import Round, round_of
+from harness.runs.formats.rounds import Round, round_of
 from harness.storage.rows import Block, GroupLine, Seating, StoredDivision, StoredMatch
 from harness.storage.store import Store
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import open_results
+from harness import UsageError, open_results
 from tests.support.cli import harness, house_bots, write_config
 
 DUO = "--option variant=duo --seed 1"
@@ -131,3 +131,17 @@ def test_an_unfinished_match_goes_on_in_its_own_file(folder):
     run(folder, f"{MATCH} --from game.json --decision 5 --save game.json")
     assert actions()[:4] == longer
     assert not json.loads((folder / "game.json").read_text())["unfinished"]
+
+
+def test_a_script_cannot_save_a_match_over_its_database(original, tmp_path):
+    database = shutil.copy(original / "league.db", tmp_path)
+    match = open_results(database).match(1)
+    with pytest.raises(UsageError, match="is a database"):
+        match.save(database)
+    assert open_results(database).match(1).scores == match.scores
+
+
+def test_a_record_takes_no_database(original, tmp_path):
+    open_results(original / "league.db").match(1).save(tmp_path / "one.json")
+    with pytest.raises(UsageError, match="takes no database"):
+        open_results(tmp_path / "one.json", database=original / "league.db")

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Self
 
-from harness.execution.executor import Lineup
 from harness.execution.jobs import Workplace
+from harness.execution.lineup import Lineup
 from harness.games import Action, IllegalAction
 from harness.match.players import ExitInfo
 from harness.match.protocol import BotFault

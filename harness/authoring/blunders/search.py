@@ -22,8 +22,8 @@ from harness.authoring.blunders.positions import (
     state_at,
 )
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Lineup
 from harness.execution.jobs import JobPool, results_of
+from harness.execution.lineup import Lineup
 from harness.match.records import Conditions, MatchRecord
 from harness.reporter import Reporter
 from harness.runs.experiment import describe_fault

@@ -12,7 +12,7 @@ from harness.authoring.checklist import Finding
 from harness.authoring.debug import RerunDecision
 from harness.cli.output.progress import Console, fault_report, fault_summary
 from harness.cli.output.terminal import Figure, figure, heading, path_argument, show, text_table
-from harness.contest.screening import Screening, what_ran
+from harness.contest.screening import Screening, describe_files
 from harness.errors import HarnessError
 from harness.games.presenter import Line, Span
 from harness.runs.comparison import Comparison
@@ -72,7 +72,7 @@ def screening_lines(screenings: Sequence[Screening]) -> list[Line]:
     ]
     lines = text_table(["bot", "version", "result", "problems", "warnings", ""], rows)
     for screening in screenings:
-        files = what_ran(screening.main, screening.left_out)
+        files = describe_files(screening.main, screening.left_out)
         notes = [files, *screening.remarks] if files else screening.remarks
         texts_by_label = {"FAIL": screening.problems, "warn": screening.warnings, "note": notes}
         if any(texts_by_label.values()):

@@ -4,14 +4,8 @@ import math
 from itertools import chain
 
 from harness.config.settings import Division
-from harness.runs.formats.base import (
-    Estimate,
-    Format,
-    PlanningContext,
-    Round,
-    group_seatings,
-    rounds_played,
-)
+from harness.runs.formats.base import Estimate, Format, PlanningContext
+from harness.runs.formats.rounds import Round, group_seatings, rounds_played
 from harness.runs.planner import Plan
 from harness.storage.rows import FormatStandings, GroupLine, Placing, Seating
 

@@ -1,10 +1,8 @@
 """The planner of a tournament's division: it gives the format's tables their seeds and openings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
-
-from msgspec import json
 
 from harness.config.formats import least_bots
 from harness.config.settings import Division
@@ -12,7 +10,8 @@ from harness.match.game_files import Opening
 from harness.match.records import MatchSetup, MatchSpec
 from harness.reporter import Reporter
 from harness.runs.formats import FORMATS
-from harness.runs.formats.base import Format, PlanningContext
+from harness.runs.formats.base import PlanningContext
+from harness.runs.formats.seeds import deal_seed, division_seed, shared_seeds_of
 from harness.runs.planner import Deal, Plan, Planner
 from harness.runs.seating import rotated
 from harness.seeds import derive
@@ -160,47 +159,3 @@ class FormatPlanner(Planner):
             self._openings[seed] = book.draw(self._seed, self._openings_drawn)
             self._openings_drawn += 1
         return self._openings[seed]
-
-
-def division_seed(seed: str, division: StoredDivision) -> str:
-    """Derive a division's seed from the tournament's. docs/appeals.md gives every step."""
-    # Field by field, so that adding a field to the conditions changes nobody's deals.
-    conditions = division.conditions
-    clocks = conditions.clocks
-    fields = {
-        key: getattr(conditions, key) for key in ("game", "players", "options", "rules_version")
-    }
-    fields["clocks"] = {key: getattr(clocks, key) for key in ("move_ms", "bank_ms", "startup_ms")}
-    if division.stage.closing:
-        seed = derive(seed, division.stage.closing)
-    return derive(seed, division.name, json.encode(fields, order="sorted").decode())
-
-
-def deal_seed(
-    seed: str,
-    division: StoredDivision,
-    block: Block,
-    position: int,
-    numbers: Sequence[int],
-    named: bool,
-) -> str:
-    """Derive a deal's seed from the division's `seed` and every version that plays the deal.
-
-    So an edited bot gets new deals. `numbers` are the entrants, and their names go into the seed
-    too if `named` is set.
-    """
-    entrants = [division.entrants[number] for number in numbers]
-    bots = [entrant.bot for entrant in entrants] if named else []
-    return derive(seed, block.number, position, *bots, *(entrant.version for entrant in entrants))
-
-
-def shared_seeds_of(
-    format_: Format, seed: str, division: StoredDivision, block: Block, named: bool
-) -> dict[int, str]:
-    """Return, by position, the seeds of a block's tables that share a deal with other tables."""
-    seeds: dict[int, str] = {}
-    for positions in format_.shared_deals(block.seatings):
-        everyone = [bot for position in positions for bot in block.seatings[position]]
-        shared = deal_seed(seed, division, block, positions[0], everyone, named)
-        seeds |= dict.fromkeys(positions, shared)
-    return seeds

@@ -5,18 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from harness.config.settings import Division
-from harness.runs.formats.base import (
-    Estimate,
-    Format,
-    PlanningContext,
-    Round,
-    group_seatings,
-    rounds_played,
-)
+from harness.match.places import place_score
+from harness.runs.formats.base import Estimate, Format, PlanningContext
+from harness.runs.formats.rounds import Round, group_seatings, rounds_played
 from harness.runs.formats.swiss_draw import Meetings, draw
 from harness.runs.planner import Plan
 from harness.seeds import Stream
-from harness.storage.ratings import place_score
 from harness.storage.rows import FormatStandings, GroupLine, Placing, Seating
 
 
