@@ -11,7 +11,7 @@ from harness import sdk
 from harness.games import Stream, find_game
 from harness.sdk.blokus import BlokusBot
 from harness.sdk.modern_art import ModernArtBot
-from tests.support.cli import ROOT, match_result
+from tests.support.cli import ROOT, leaderboards, match_result
 from tests.support.guides import blocks, follow
 
 SDK_PAGE = (ROOT / "docs" / "sdk.md").read_text()
@@ -24,9 +24,14 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
         before, _, rest = source.read_text().partition("class Blokus(")
         source.write_text(f"{before}{code}\n\n{rest[rest.index('class ModernArt(') :]}")
 
-    output = follow("tutorial.md", tmp_path, python=replace_the_class)
+    def write_the_config(text):
+        # The guide's config has no seed, so that nobody copies a guessable one.
+        (tmp_path / "league.yaml").write_text(f"seed: 1\n{text}")
+
+    follow("tutorial.md", tmp_path, python=replace_the_class, yaml=write_the_config)
     assert json.loads((tmp_path / "lost.json").read_text())["result"]["ranks"] == [2, 1]
-    assert "Better: mybot beats greedy." in output
+    (board,) = leaderboards(tmp_path / "league.yaml")
+    assert board["standings"][0]["bot"] == "mybot"
 
 
 @pytest.mark.slow

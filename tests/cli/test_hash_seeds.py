@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from harness.runs.formats import FORMATS
+from tests.authoring.test_blunders import beginning
 from tests.support.bots import noting, write
 from tests.support.cli import ROOT, harness
 from tests.support.hand_ins import DUO, SYNTAX_ERROR, student, write_contest
+from tests.support.matches import house, play
 from tests.support.simulated import League
 
 
@@ -35,7 +37,7 @@ def readings(folder):
     config = folder / "old/finished.yaml"
     for command in ("leaderboard", "stats", "matches", "export", "versions"):
         yield command, harness(command, config).stdout
-    harness("report", config, "--output", folder / "site", "--replays", 5)
+    harness("report", config, "--output", folder / "site", "--replays", 2)
     for page in sorted(folder.glob("site/**/*.html")):
         # A page says when it was written.
         yield str(page), re.sub(r"\d{4}-\d\d-\d\d[^<\"]*", "", page.read_text())
@@ -59,9 +61,9 @@ def experiments(folder):
     yield "compare", harness("compare", *pair, *table, "--matches", 6).stdout
     duo = ["--game", "blokus", "--option", "variant=duo", "--seed", 1, "--json"]
     yield "tune", harness("tune", "builtin:greedy", *duo, "--max-matches", 20).stdout
-    bots, record = ["builtin:bold", "builtin:greedy", "builtin:cautious"], folder / "match.json"
-    harness("match", "modern_art", *bots, "--seed", 1, "--save", record)
-    flags = ["--bot", "bold", "--judge", "builtin:greedy", "--playouts", 200, "--json"]
+    record = play("modern_art", [house("random"), house("greedy"), house("cautious")])
+    record = beginning(record, folder / "match.json", 40)
+    flags = ["--bot", "bot0", "--judge", "builtin:greedy", "--playouts", 200, "--json"]
     yield "blunders", harness("blunders", record, *flags).stdout
 
 

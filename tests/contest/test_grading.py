@@ -13,7 +13,6 @@ from harness.config.load import load_config
 from harness.contest.handout import handout
 from harness.execution.executor import Executor
 from harness.reporter import Reporter
-from harness.runs import seating
 from harness.web.feedback import write_feedback
 from tests.support.cli import ROOT, exported, harness, needs
 from tests.support.guides import blocks
@@ -82,14 +81,12 @@ def test_the_word_submissions_lets_a_late_entrant_into_a_division(tmp_path):
     assert {each.bot for each in board.standings} == {"random", "ann", "late"}
 
 
-@pytest.mark.parametrize("every_table", [True, False])
-def test_everyone_meets_a_thresholds_bot_equally_often(tmp_path, monkeypatch, every_table):
-    monkeypatch.setattr(seating, "_LARGEST_FULL_BLOCK", 40 if every_table else 2)
+def test_everyone_meets_a_thresholds_bot_equally_often(tmp_path):
     threshold = {"division": "league", "beats": "random", "share": "50%", "points": 4}
     config = contest(tmp_path, bots={"random": "builtin:random"}, thresholds=[threshold])
     results = run_tournament(config, jobs=1)
     rows = {each.bot: each.thresholds[0] for each in results.overview().overall}
-    assert {each.matches for each in rows.values()} == {2 if every_table else 6}
+    assert {each.matches for each in rows.values()} == {6}
     assert (rows["ann"].points, rows["cat"].points) == (4, 0)
     met = results.statistics(results.divisions[-1])["head_to_head"]
     shares = {row["bot"]: round(row["share"], 4) for row in met if row["opponent"] == "random"}

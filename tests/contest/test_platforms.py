@@ -120,7 +120,7 @@ def test_from_two_nights_downloads_to_the_gradebook(tmp_path, platform):
     unexecutable(tmp_path / "handins", first)
     config = write_contest(tmp_path, **settings)
     assert "visitor" in harness("tournament", config).stderr
-    assert len(open_results(config).leaderboard().standings) == 5
+    assert len(open_results(config).leaderboard("league").standings) == 5
 
     unexecutable(tmp_path / "handins", second)
     write_contest(tmp_path, disqualified={cheat: "We will talk"}, **settings)
@@ -132,7 +132,11 @@ def test_from_two_nights_downloads_to_the_gradebook(tmp_path, platform):
     data = (tmp_path / "grades.csv").read_bytes()
     assert data.startswith(b"\xef\xbb\xbf")
     rows, listed = rows_of(data.decode()), rows_of(class_list)
+    assert "Essay (7)" not in rows[0]
     for row, original in zip(rows, listed, strict=True):
+        original.pop("Essay (7)", None)
+        if original.get("Student") == "Points Possible":
+            original["team"] = "(read only)"
         assert {key: row[key] for key in original} | {points: ""} == original | {points: ""}
     zoe, al, cy, di, ed, flo = rows[-6:]
     assert [row["league place"] for row in (zoe, al, cy, di, ed, flo)] == [*"1233", "", ""]
@@ -141,11 +145,12 @@ def test_from_two_nights_downloads_to_the_gradebook(tmp_path, platform):
     assert "plays on as its earlier version" in al["reason"]
     assert ed["reason"] == "disqualified: We will talk"
     assert flo["reason"].startswith("nothing was handed in")
-    assert (zoe["late"], al["late"]) == (str(platform in (canvas, moodle)).lower(), "false")
+    late = ("true", "false") if platform in (canvas, moodle) else ("", "")
+    assert (zoe["late"], al["late"]) == late
     for row in rows[-6:]:
         assert float(row["points low"]) <= float(row[points]) <= float(row["points high"])
     if platform is canvas:
         added = {key: value for key, value in rows[0].items() if key not in listed[0]}
         assert added == dict.fromkeys(added, "(read only)") | {"Games": "100"}
-    assert {each.matches for each in open_results(config).leaderboard().standings} == {24}
+    assert {each.matches for each in open_results(config).leaderboard("league").standings} == {24}
     harness("verify", config)

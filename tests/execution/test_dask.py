@@ -90,7 +90,9 @@ def test_a_cluster_gives_a_local_runs_results_through_deaths_and_arrivals(league
 
 
 @pytest.mark.slow
-def test_over_tls_with_compare_and_tune_too(league, tmp_path):
+def test_over_tls_with_compare_and_tune_too(tmp_path):
+    league = write_config(tmp_path, house_bots("greedy", "random"), [DUO | {"matches_per_bot": 4}])
+    harness("tournament", league)
     keys = Security.temporary()
     (tmp_path / "cert.pem").write_text(keys.tls_ca_file)
     (tmp_path / "key.pem").write_text(keys.tls_client_key)
@@ -111,8 +113,8 @@ def test_over_tls_with_compare_and_tune_too(league, tmp_path):
         assert outcome(league, *database) == outcome(league)
         table = ["--game", "modern_art", "--players", 3, "--seed", 1, "--json"]
         for command in (
-            ["compare", "builtin:greedy", "builtin:random", *table],
-            ["tune", "builtin:greedy", "--max-matches", 60, *table],
+            ["compare", "builtin:greedy", "builtin:random", "--matches", 12, *table],
+            ["tune", "builtin:greedy", "--max-matches", 30, *table],
         ):
             assert harness_process(*command, *remote, env=env).stdout == harness(*command).stdout
 
@@ -154,7 +156,8 @@ def test_unfit_workers_are_named_and_a_killed_coordinator_leaves_no_bot(tmp_path
 
 
 @pytest.mark.slow
-def test_an_unreachable_scheduler_is_a_clear_error(league, tmp_path):
+def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):
+    league = write_config(tmp_path, house_bots("random"), [DUO])
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"

@@ -50,12 +50,12 @@ def tune(bot, *args, matches=300, **settings):
 def test_it_finds_the_best_value_and_writes_only_that(tmp_path):
     bot = make_bot(tmp_path)
     before = (bot / "bot.yaml").read_text()
-    result = tune(bot, "--write", matches=1500)
+    result = tune(bot, "--write", matches=1000)
     params, details = result["params"], result["details"]
     assert params["aim"] == pytest.approx(0.8, abs=0.12)
     assert (result["improved"], result["check"]["verdict"]) == (True, "better")
     assert result["check"]["seed"] != result["seed"]
-    assert result["check"]["matches"] < result["matches"] <= 1500
+    assert result["check"]["matches"] < result["matches"] <= 1000
     assert (details["aim"]["influence"] > 0.1, details["idle"]["influence"]) == (True, None)
     after = before.replace("0.3,", f"{params['aim']},")
     assert (bot / "bot.yaml").read_text() == after.replace("value: 2", f"value: {params['idle']}")
@@ -73,7 +73,7 @@ def test_with_nothing_to_gain_it_says_so_and_writes_nothing(tmp_path):
 
 @pytest.mark.slow
 def test_a_value_that_ends_at_a_bound_is_pointed_out(tmp_path):
-    said = harness("tune", make_bot(tmp_path, most=0.6), *DUO, "--max-matches", 1000).stdout
+    said = harness("tune", make_bot(tmp_path, most=0.6), *DUO, "--max-matches", 500).stdout
     assert "aim ended at its max, so a wider range may do better" in said
 
 

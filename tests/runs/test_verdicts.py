@@ -11,7 +11,7 @@ import pytest
 from harness import UsageError, compare, open_results, play_match, run_tournament
 from harness.api.naming import distinct_names
 from harness.config.load import load_config
-from harness.config.params import write_values
+from harness.config.rewriting import write_values
 from harness.storage.database import opened
 from harness.text import formatted
 from tests.support.bots import DUO, noting, write
