@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
 
 from msgspec.structs import asdict
 
@@ -45,7 +44,8 @@ class Rater:
             alike = [new for old, new in zip(priors, after, strict=True) if old[:3] == prior[:3]]
             entrant, _ = placed[prior[3]]
             if len(alike) > 1:
-                entrant.mu, entrant.sigma = map(fmean, zip(*alike, strict=True))
+                entrant.mu = math.fsum(mu for mu, _ in alike) / len(alike)
+                entrant.sigma = math.fsum(sigma for _, sigma in alike) / len(alike)
             else:
                 entrant.mu, entrant.sigma = mu, sigma
 
