@@ -10,7 +10,9 @@ from harness.errors import UsageError
 from harness.spreadsheets import Row, Table, read_table
 from harness.text import listed, name_key, shorten
 
-ID_COLUMNS = ("id", "identifier")
+# Headings are written as `name_key` gives them.
+_MAIN_ID_COLUMN = {"": "id", CANVAS: "id", MOODLE: "identifier", CLASSROOM: "identifier"}
+ID_COLUMNS = tuple(dict.fromkeys(_MAIN_ID_COLUMN.values()))
 OTHER_ID_COLUMNS = ("github_username", "sis_user_id", "sis_login_id", "email", "email_address")
 NAME_COLUMNS = ("name", "full_name", "student")
 TEAM_COLUMNS = ("team", "group", "group_name")
@@ -109,7 +111,7 @@ def _person(table: Table, row: Row, platform: str) -> Person:
         column = table.column(*names)
         return "" if column is None else row.cells[column]
 
-    main_id = plain_id(cell("identifier") if platform in (MOODLE, CLASSROOM) else cell("id"))
+    main_id = plain_id(cell(_MAIN_ID_COLUMN[platform]))
     other_ids = [plain_id(cell(name)) for name in OTHER_ID_COLUMNS]
     name_parts = [cell("first_name", "firstname"), cell("last_name", "lastname")]
     name = cell(*NAME_COLUMNS) or " ".join(filter(None, name_parts))

@@ -164,15 +164,19 @@ def _is_download(name: str, entries: Collection[str]) -> bool:
     A student's own `bot_2024_11_05.py` is named in Canvas's way too. So Canvas's entries must be of
     several people, unless the download has the name that Canvas gave it.
     """
-    others = [entry for entry in entries if not _MOODLE_ENTRY.fullmatch(entry)]
-    matches = [_CANVAS_FILE.fullmatch(each) or _CANVAS_TEXT.fullmatch(each) for each in others]
-    if not entries or None in matches:
+    not_moodles = [entry for entry in entries if not _MOODLE_ENTRY.fullmatch(entry)]
+    as_canvas = [
+        _CANVAS_FILE.fullmatch(each) or _CANVAS_TEXT.fullmatch(each) for each in not_moodles
+    ]
+    if not entries or not all(as_canvas):
         return False
-    if len(others) < len(entries) or name.lower().startswith("submissions"):
+    has_moodle_entry = len(not_moodles) < len(entries)
+    if has_moodle_entry or name.lower().startswith("submissions"):
         return True
-    names = {match["name"] for match in matches if match}
-    ids = {match["id"] for match in matches if match}
-    return len(ids) > 1 and (len(names) > 1 or names == {"anon"})
+    names = {match["name"] for match in as_canvas if match}
+    ids = {match["id"] for match in as_canvas if match}
+    is_anonymous = names == {"anon"}  # With anonymous grading, Canvas calls everyone that.
+    return len(ids) > 1 and (len(names) > 1 or is_anonymous)
 
 
 def _holds_a_link(folder: Path) -> bool:

@@ -135,7 +135,7 @@ def with_files(bot: Snapshot, folder: Path, paths: Iterable[Path]) -> Snapshot:
     files = dict(bot.files)
     contents = dict(bot.local.contents)
     for path in paths:
-        file = replace(hasher.describe(path), mtime_ns=_FIXED_MTIME_NS)
+        file = replace(hasher.file_record(path), mtime_ns=_FIXED_MTIME_NS)
         files[str(path.relative_to(folder))] = file
         contents[file.digest] = str(path)
     # A bot that already has a label is getting packages, which other submissions may have too.

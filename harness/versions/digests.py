@@ -58,7 +58,7 @@ class Hasher:
             self._is_dirty = True
         return digest
 
-    def describe(self, path: Path) -> File:
+    def file_record(self, path: Path) -> File:
         """Return a snapshot's record of a file. Raises OSError if the file cannot be read."""
         status = path.stat()
         return File(self.digest(path), status.st_size, os.access(path, os.X_OK), status.st_mtime_ns)

@@ -56,7 +56,7 @@ class Folder(Struct, frozen=True):
         except OSError as error:
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
         snapshot = with_local_files(snapshot, self.path, claims)
-        if self.tree.checkout:
+        if self.tree.checkout:  # An earlier revision gets a private copy of the `state`.
             return snapshot
         file = str(self.manifest_file or "")
         local = replace(snapshot.local, shares_state=not claims.sandbox, manifest_file=file)
@@ -64,8 +64,10 @@ class Folder(Struct, frozen=True):
 
     def _frozen(self, claims: Claims) -> Snapshot:
         manifest = self._with_implied_build()
+        # A lone program has no folder of its own, so its files are those that it names.
         is_lone = not (self.is_own or manifest.files)
         needs_copy = manifest.build or manifest.state or self.tree.checkout
+        # A tool, such as Pentobi, runs where it is installed, and not in a copy.
         is_tool = is_lone and manifest.kind == "gtp" and not needs_copy
         chosen = Selection(manifest, self.path, self.tree, claims, self._bounds(claims))
         engine = self._engine_outside(chosen.named)
@@ -100,7 +102,7 @@ class Folder(Struct, frozen=True):
         for path in sorted(copied | tools):
             source = tree.locate(path).resolve()
             files[path] = replace(
-                hasher.describe(source),
+                hasher.file_record(source),
                 link=self._link_target(path, copied),
                 for_build=path in chosen.for_build and path not in for_play,
             )

@@ -94,11 +94,13 @@ def _plan_for_those_behind(
     if not lacking:
         return None
     tables = Counter(bot for seating in block for bot in set(seating))
+    # A table is played once in each rotation, so a block gives a bot `tables * seats` matches.
     blocks_behind = {bot: lack / (tables[bot] * context.seats) for bot, lack in lacking.items()}
     furthest = max(blocks_behind.values())
     # Benching a bot leaves all the others short, so they all play on.
     has_bench = any(entrant.benched for entrant in context.entered)
     behind = {bot for bot in blocks_behind if has_bench or blocks_behind[bot] == furthest}
     seatings = [seating for seating in block if not behind.isdisjoint(seating)]
+    # A deal is `seats` matches of `seats` bots each, so the rest take at least this many deals.
     at_least = lacking.total() // context.seats**2
     return Plan(seatings, max(math.ceil(furthest) * len(seatings), at_least))
