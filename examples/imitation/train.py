@@ -63,6 +63,9 @@ def train(observations, masks, actions):
 
 if __name__ == "__main__":
     source, target = sys.argv[1:]
-    observations, masks, actions = map(np.array, zip(*examples(source), strict=True))
+    decisions = list(examples(source))
+    if not decisions:
+        sys.exit(f"{source} holds no decisions; run the tournament, and then export it again")
+    observations, masks, actions = map(np.array, zip(*decisions, strict=True))
     print(f"{len(actions):,} decisions")
     np.savez(target, **train(observations, masks, actions))

@@ -138,6 +138,10 @@ def _admission(
                 raise UsageError(
                     f"{config.path}: rematch: there is no match {id} {when}; remove it"
                 )
+        # A folder that has been emptied is a failed download, and not a class that has left.
+        had_hand_ins = any(not submission.is_absent for submission in store.contest.submissions)
+        if closing or (had_hand_ins and not fresh):
+            roll.require_hand_ins(config)
         # None lets a closing run that has begun go on, which a fresh start must not.
         is_closing = closing if closing or fresh else None
         yield Admission(config, store, reporter, roll, is_closing)

@@ -43,6 +43,13 @@ class Roll(NamedTuple):
     class_list: ClassList | None = None
     unmatched: Sequence[str] = ()  # The hand-ins that fit nobody on the class list, or several.
 
+    def require_hand_ins(self, config: Config) -> None:
+        """Raise UsageError if the config has a folder of hand-ins, and no contestant has any."""
+        folder = config.submissions.folder if config.submissions else None
+        if folder and not any(contestant.hand_ins for contestant in self.contestants.values()):
+            whose = " of anyone on the class list" if self.unmatched else ""
+            raise UsageError(f"{folder} holds no hand-in{whose}; unpack the download there")
+
     def as_contest(self, earlier: StoredContest, config: Config) -> StoredContest:
         """Return the config's contest with these contestants as its submissions.
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.errors import UsageError
+from harness.house import HOUSE_BOTS
 from harness.versions.commands import (
     SHELL,
     TOOLCHAINS,
@@ -92,8 +93,7 @@ def _program_problem(
             call.by_shell and _is_shell_builtin(program)
         ):
             return None
-        install = TOOLCHAINS.get(program, "it")
-        return f"there is no program called {program}; check the spelling, or install {install}"
+        return _not_on_path(call, folder)
     if not os.access(path, os.X_OK):
         return f"{program} is not executable; run chmod +x on it"
     shebang = shebang_of(path)
@@ -107,6 +107,17 @@ def _program_problem(
         if "=" not in needed and not shutil.which(needed, path=search_path):
             return f"{program} needs {needed}, which is not installed"
     return None
+
+
+def _not_on_path(call: Call, folder: Path) -> str:
+    """Say that a call's program is not installed, and what may have been meant."""
+    program = call.words[0]
+    problem = f"there is no program called {program}"
+    if program in TOOLCHAINS or len(call.words) > 1:
+        return f"{problem}; check the spelling, or install {TOOLCHAINS.get(program, 'it')}"
+    if program in HOUSE_BOTS:
+        return f"{problem}; for the house bot, write builtin:{program}"
+    return f"{problem}, and no such file or folder in {folder}; check the spelling and the folder"
 
 
 def _is_shell_builtin(word: str) -> bool:

@@ -55,7 +55,7 @@ def identity() -> str:
     bots, package = Path(house.origin).parent, Path(harness.__file__).parent
     for root in (package, bots):
         for path in sorted(root.rglob("*.py")):
-            if path.relative_to(root).parts[0] not in ("bots", "kits"):
+            if path.relative_to(root).parts[0] not in ("bots", "examples", "kits"):
                 digest.update(path.read_bytes())
     return f"{harness.__version__}+{digest.hexdigest()[:8]}"
 

@@ -1,0 +1,1 @@
+"""The folders that the guides work in. They are installed as `harness.examples`."""
