@@ -23,6 +23,11 @@ def pytest_xdist_auto_num_workers():
     return available_cores() + 1
 
 
+def pytest_collection_modifyitems(items):
+    """Begin with tests/web. Workers share out the last tests, and each would open a browser."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/web/"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def real_python():
     """Where `python3` is a script, as under pyenv, it takes far longer to start than a test bot."""

@@ -251,6 +251,12 @@ def test_the_bot_in_the_protocol_passes(tmp_path):
     code = re.search(r"```python\n(.*?)```", (ROOT / "protocol.md").read_text(), re.DOTALL)[1]
     (tmp_path / "bot.py").write_text(code)
     output = check(tmp_path, "bot.py")
+    assert (titles(output, "warn"), titles(output, "skip")) == ([], [])
+    assert "reuse" in titles(output, "ok")
+
+
+def test_reuse_is_skipped_if_it_is_not_offered(tmp_path):
+    output = check(tmp_path, write_bot(tmp_path, "reply.pop('reuse', None)"), *DUO)
     assert (titles(output, "warn"), titles(output, "skip")) == ([], ["reuse"])
 
 

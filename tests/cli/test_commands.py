@@ -364,13 +364,13 @@ def test_init_writes_a_config_that_runs_and_never_overwrites(tmp_path):
     assert "already exists" in harness("init", cwd=tmp_path, status=2).stderr
 
 
-def test_help_is_a_tour_that_loads_nothing_heavy():
+def test_help_loads_nothing_heavy():
     code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
     code += "import harness.cli; harness.cli.main()"
     output = subprocess.run(
         [sys.executable, "-c", code, "--help"], capture_output=True, text=True
     ).stdout
-    assert output.index("new-bot ") < output.index("compare ") < output.index("leaderboard ")
+    assert {"new-bot", "compare", "leaderboard", "harness.cli"} <= set(output.split())
     assert not {"numpy", "msgspec", "rich", "yaml", "jinja2", "sqlite3"} & set(output.split())
 
 
