@@ -146,7 +146,7 @@ def test_a_missing_toolchain_is_named(tmp_path, language, tool, source):
 def test_the_package_carries_every_file_of_every_kit(tmp_path):
     """`build_py` gathers what goes into a wheel, and needs no download."""
     pytest.importorskip("setuptools")
-    for name in ("harness", "bots"):
+    for name in ("harness", "bots", "examples"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, tmp_path)
