@@ -22,7 +22,7 @@ _MODULE_OF = {
     "history": "api.history",
     "open_results": "api.results",
     "play_match": "api.single_match",
-    "run_tournament": "api.playing",
+    "run_tournament": "api.tournaments",
     "tune": "api.experiments",
 }
 
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
     from harness.api.history import history as history
     from harness.api.matches import Match as Match
     from harness.api.matches import MatchDecision as MatchDecision
-    from harness.api.playing import run_tournament as run_tournament
     from harness.api.results import Results as Results
     from harness.api.results import open_results as open_results
     from harness.api.single_match import play_match as play_match
+    from harness.api.tournaments import run_tournament as run_tournament
     from harness.errors import HarnessError as HarnessError
     from harness.errors import UsageError as UsageError
     from harness.runs.comparison import Comparison as Comparison

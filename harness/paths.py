@@ -18,7 +18,7 @@ StrPath = str | os.PathLike[str]
 # SQLite's application id, at a fixed place in the header of every results database.
 DATABASE_MARK = b"TTHN"
 _MARK_AT = 68
-REPORT_LIST = ".harness-report"  # In a report's folder: the files that the report wrote.
+REPORT_INVENTORY = ".harness-report"  # In a report's folder: the files that the report wrote.
 STORE_MARK = ".harness-bots"  # In the folder that holds the files of stored versions.
 _DATABASE_COMPANIONS = ("-wal", "-shm", "-journal", "-lock")
 
@@ -35,7 +35,7 @@ def bots_folder(database: Path) -> Path:
 
 def holds_results(folder: Path) -> bool:
     """Return whether a folder holds a report, or the files of stored versions."""
-    return any(os.path.exists(folder / mark) for mark in (REPORT_LIST, STORE_MARK))
+    return any(os.path.exists(folder / mark) for mark in (REPORT_INVENTORY, STORE_MARK))
 
 
 def is_environment(folder: Path) -> bool:

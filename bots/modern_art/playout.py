@@ -9,7 +9,7 @@ from harness.sdk.modern_art import ModernArtDecision, ModernArtState
 from .forecast import USUAL_TILE
 from .guessing import Dealer
 from .leanings import Leanings
-from .rivals import Spender
+from .rivals import BidModel
 from .selling import KEPT_CARD, KEPT_DOUBLE_EXTRA, Seller
 from .simple import Greedy
 from .strong import Strong
@@ -73,7 +73,7 @@ def _offer(
     others = [card for rival in state.around(seat)[1:] for card in state.hands[rival]]
     dealer = Dealer(table, hand, [*others, *state.deck], Leanings(state.players, seat).by_seat)
     guesses = [dealer.guess(random) for _ in range(GUESSES)]
-    card = Seller(table, [Spender()], split_doubles, Strong.params).choose_offer(hand, guesses)
+    card = Seller(table, [BidModel()], split_doubles, Strong.params).choose_offer(hand, guesses)
     return {"type": "offer", **card._asdict()}
 
 

@@ -25,7 +25,7 @@ class Appraisal(NamedTuple):
         return (self.face_value + self.forecast) / 2
 
 
-class Spender:
+class BidModel:
     """Fits one rival's bids to the two estimates of an `Appraisal`, by ridge regression.
 
     A simple rival follows the face value, and a sharp one the forecast.
@@ -67,7 +67,7 @@ class Rivals:
 
     def __init__(self, players: int, seat: int) -> None:
         self._seat = seat
-        self.spenders = {other: Spender() for other in range(players) if other != seat}
+        self.spenders = {other: BidModel() for other in range(players) if other != seat}
         self._start_lot()
 
     def _start_lot(self) -> None:

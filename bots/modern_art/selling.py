@@ -7,7 +7,7 @@ from harness.sdk.modern_art import Card
 
 from .forecast import USUAL_TILE, Playout
 from .guessing import Guess
-from .rivals import Spender
+from .rivals import BidModel
 from .table import ARTIST_INDEX, EVERY_ARTIST, LAST_CARD, Table
 
 # By round: the share of its artist's likely price that a card kept for later is worth.
@@ -24,7 +24,7 @@ class Seller:
     def __init__(
         self,
         table: Table,
-        spenders: Iterable[Spender],
+        spenders: Iterable[BidModel],
         split_doubles: bool,
         params: Mapping[str, float],
     ) -> None:

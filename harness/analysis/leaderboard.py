@@ -145,7 +145,7 @@ def leaderboard_of(
     )
 
 
-def places_in(board: Leaderboard) -> dict[str, int]:
+def ranks_in(board: Leaderboard) -> dict[str, int]:
     """Return the rank of each current bot that has played, the best first, without yardsticks.
 
     The result is empty until the first round of a Swiss or a knockout is over.
@@ -161,7 +161,7 @@ def qualifiers(boards: Sequence[Leaderboard], top: int, among: Collection[str]) 
     All the winners come first, then all the runners-up, and so on. No bot is listed twice.
     """
     allowed = set(among)
-    groups = [[bot for bot in places_in(board) if bot in allowed][:top] for board in boards]
+    groups = [[bot for bot in ranks_in(board) if bot in allowed][:top] for board in boards]
     by_place = chain.from_iterable(zip_longest(*groups))
     return tuple(dict.fromkeys(bot for bot in by_place if bot))
 

@@ -26,7 +26,7 @@ from harness.execution.pool import LocalPool
 from harness.games import find_game, game_names
 from harness.match.records import MatchRecord
 from harness.reporter import Reporter
-from harness.storage.rows import Submission
+from harness.storage.contest_rows import Submission
 from harness.storage.store import read_store
 from harness.storage.versions import Stored
 from harness.versions.files import Claims

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from harness.api.playing import play_config
 from harness.api.results import Results
+from harness.api.tournaments import play_config
 from harness.config.load import load_config
 from harness.contest.entrants import read_roll
 from harness.contest.gradebook import Gradebook, check_gradable

@@ -17,8 +17,9 @@ from harness.games.failures import as_harness_errors
 from harness.match import replay
 from harness.match.records import MatchRecord, MatchSpec
 from harness.paths import StrPath, is_sqlite_file
+from harness.storage.contest_rows import StoredContest
 from harness.storage.record_files import RecordFile, is_record_file
-from harness.storage.rows import StoredContest, StoredDivision, StoredMatch
+from harness.storage.rows import StoredDivision, StoredMatch
 from harness.storage.store import Store, read_store
 
 if TYPE_CHECKING:  # These load NumPy, which playing a match does without.

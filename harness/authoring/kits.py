@@ -27,7 +27,7 @@ def kit_files(language: str, search: bool = False) -> dict[Path, Path]:
         folders.append(kits / "search" / language)
     sources: dict[Path, Path] = {}
     for folder in folders:
-        kit = parse_bot(".", folder).describe()
+        kit = parse_bot(".", folder).read()
         sources |= {Path(name): kit.path / name for name in kit.snapshot(Claims()).files}
     return sources
 
@@ -52,7 +52,7 @@ def write_kit(language: str, folder: Path, search: bool = False) -> Manifest:
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         with (folder / place).open("xb") as copy:
             copy.write(source.read_bytes())
-    return parse_bot(".", folder).describe().manifest
+    return parse_bot(".", folder).read().manifest
 
 
 def missing_toolchain(language: str, manifest: Manifest, folder: Path) -> str | None:

@@ -39,7 +39,7 @@ def tournament(
     are stored in a database. Run the same command again to continue after an interruption, or after
     changing a bot.
     """
-    from harness.api.playing import run_tournament
+    from harness.api.tournaments import run_tournament
     from harness.cli.output.progress import Console, fault_summary
     from harness.cli.output.results import leaderboard_lines
     from harness.cli.output.terminal import show
@@ -77,7 +77,7 @@ def tournament(
 def _show_plan(
     path: Path, database: Path | None, fresh: bool, benching: bool, run_here: bool
 ) -> None:
-    from harness.api.playing import plan_tournament
+    from harness.api.tournaments import plan_tournament
     from harness.cli.output.progress import Console
     from harness.cli.output.terminal import show
     from harness.config.load import load_config

@@ -55,7 +55,7 @@ class BotSpec(NamedTuple):
             return self.folder
         return path if path.is_dir() else path.parent
 
-    def describe(self, tree: Tree = _WORKING_TREE) -> Folder:
+    def read(self, tree: Tree = _WORKING_TREE) -> Folder:
         """Read the bot's manifest and folder from the files on disk, or from a revision's `tree`.
 
         Raises UsageError if the bot is missing there, or its bot.yaml or its settings are wrong.
@@ -119,7 +119,7 @@ def bot_from_entry(name: str, entry: Any, folder: Path, known: Mapping[str, BotS
 def _current_bot(command: str | list[str], folder: Path) -> BotSpec:
     """Read a path or a command that has no version or values after it."""
     bot = BotSpec("", command, folder)
-    described = bot.describe()
+    described = bot.read()
     if described.manifest_file:
         _, name = read_manifest(described.manifest_file, _WORKING_TREE)
         return bot._replace(name=name)

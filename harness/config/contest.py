@@ -9,7 +9,8 @@ from harness.config.settings import Division, Submissions
 from harness.config.shapes import Entries
 from harness.config.values import parse_path
 from harness.errors import suggest
-from harness.storage.rows import OVERALL, StoredContest, Threshold
+from harness.storage.contest_rows import StoredContest, Threshold
+from harness.storage.rows import OVERALL
 from harness.versions.manifest import Manifest
 
 

@@ -140,7 +140,7 @@ def _read_bots(
         with problems.at(place, f"bot {name}"):
             bots[name] = bot_from_entry(name, entry, folder, bots)
             if not bots[name].version:
-                bot = bots[name].describe()
+                bot = bots[name].read()
                 manifests[name] = bot.manifest
                 if run_here:
                     check_startable(bot.manifest, str(bot.path), False, bool(bot.manifest_file))

@@ -8,7 +8,7 @@ from harness.match.game_files import Book
 from harness.match.records import Clocks, Conditions, TrueSkillSettings
 from harness.paths import bots_folder, database_files
 from harness.processes.bot_process import ResourceLimits
-from harness.storage.rows import StoredContest
+from harness.storage.contest_rows import StoredContest
 
 SUBMISSIONS = "submissions"  # Among a division's bots, it stands for every hand-in.
 

@@ -28,7 +28,7 @@ from harness.contest.names import BotNames
 from harness.errors import UsageError, suggest
 from harness.reporter import Reporter
 from harness.runs.roster import freeze_config
-from harness.storage.rows import Problem, StoredContest
+from harness.storage.contest_rows import Problem, StoredContest
 from harness.storage.store import Store
 from harness.storage.versions import fallback_labels, stored_snapshot
 from harness.text import listed

@@ -14,7 +14,7 @@ from harness.contest.downloads import CANVAS, MOODLE, HandIn, Person, list_hand_
 from harness.contest.file_names import as_bot_name
 from harness.contest.names import BotNames, Directory
 from harness.errors import UsageError
-from harness.storage.rows import StoredContest, Submission
+from harness.storage.contest_rows import StoredContest, Submission
 from harness.text import listed, name_key
 
 

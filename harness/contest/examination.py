@@ -26,7 +26,7 @@ from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
 from harness.seeds import derive
 from harness.storage.contents import FileStore
-from harness.storage.rows import Problem
+from harness.storage.contest_rows import Problem
 from harness.text import counted, shorten
 from harness.versions.snapshot import Roster, Snapshot
 from harness.versions.workspace import install

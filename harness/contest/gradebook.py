@@ -12,7 +12,7 @@ from harness.contest.entrants import Roll
 from harness.contest.standings import OverallStanding, Overview, points_of_rank
 from harness.errors import UsageError
 from harness.spreadsheets import Row, Table, csv_table
-from harness.storage.rows import StoredContest
+from harness.storage.contest_rows import StoredContest
 from harness.text import counted, listed, name_key, shorten
 
 _Cells = dict[str, Any]  # By the column's heading.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from harness.config.settings import Config, Division
 from harness.errors import UsageError
 from harness.seeds import derive
-from harness.storage.rows import Submission
+from harness.storage.contest_rows import Submission
 from harness.versions.snapshot import Snapshot
 
 

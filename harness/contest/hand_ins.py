@@ -29,7 +29,7 @@ from harness.contest.reading import Reading, read_into
 from harness.errors import UsageError
 from harness.paths import cache_folder, forget_unused, locked
 from harness.seeds import derive
-from harness.storage.rows import NOTHING_HANDED_IN, Problem, Submission
+from harness.storage.contest_rows import NOTHING_HANDED_IN, Problem, Submission
 from harness.text import listed
 from harness.versions.digests import is_settled
 from harness.versions.files import Claims

@@ -66,7 +66,7 @@ def _house_bots(config: Config) -> dict[str, Any]:
     for name, bot in config.bots.items():
         if bot.version:
             continue
-        manifest = bot.describe().manifest
+        manifest = bot.read().manifest
         if manifest.kind != "builtin":
             continue
         command = f"builtin:{' '.join(manifest.command)}"

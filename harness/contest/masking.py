@@ -7,15 +7,8 @@ from msgspec.structs import replace
 
 from harness.match.records import Fault, MatchRecord
 from harness.seeds import derive
-from harness.storage.rows import (
-    FormatStandings,
-    GroupLine,
-    Placing,
-    Problem,
-    StoredContest,
-    StoredMatch,
-    Submission,
-)
+from harness.storage.contest_rows import Problem, StoredContest, Submission
+from harness.storage.rows import FormatStandings, GroupLine, Placing, StoredMatch
 from harness.storage.store import Store
 
 _Line = TypeVar("_Line", Placing, GroupLine)

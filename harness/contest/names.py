@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from harness.contest.downloads import owner_in
 from harness.contest.file_names import is_file_name, name_of
 from harness.errors import UsageError
-from harness.storage.rows import StoredContest
+from harness.storage.contest_rows import StoredContest
 from harness.text import listed, name_key
 
 T = TypeVar("T")

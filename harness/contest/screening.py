@@ -19,7 +19,7 @@ from harness.reporter import Reporter
 from harness.runs.roster import freeze_config
 from harness.seeds import derive
 from harness.storage.contents import FileStore
-from harness.storage.rows import Problem, StoredContest
+from harness.storage.contest_rows import Problem, StoredContest
 from harness.text import listed
 
 

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.analysis.leaderboard import Leaderboard, places_in
+from harness.analysis.leaderboard import Leaderboard, ranks_in
 from harness.analysis.statistics import Record, records_against
-from harness.storage.rows import StoredContest, StoredDivision, Threshold
+from harness.storage.contest_rows import StoredContest, Threshold
+from harness.storage.rows import StoredDivision
 from harness.storage.store import Store
 
 Records = Mapping[str, Record]  # By bot: how it has done against a threshold's bot.
@@ -172,7 +173,7 @@ def _rounded(share: Share) -> Share:
 
 def _shares(board: Leaderboard, weight: float) -> dict[str, Share]:
     """Return each ranked bot's points in a division. Tied bots get the mean of their places'."""
-    places = places_in(board)
+    places = ranks_in(board)
     order = sorted(places.values())
     count = len(places)
     shares = {}

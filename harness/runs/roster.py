@@ -44,13 +44,13 @@ class _EarlierVersion(NamedTuple):
                 raise UsageError(f"{absence} ({error})") from None
 
     def _revision(self) -> Revision:
-        return Revision(self.bot.git_place, self.bot.version, self.bot.describe)
+        return Revision(self.bot.git_place, self.bot.version, self.bot.read)
 
     def _stored(self, database: Path, claims: Claims) -> Snapshot:
         bot = self.bot
         home = None  # The bot's present folder, if it still has one.
         with suppress(UsageError):
-            home = bot._replace(later_settings=()).describe().path
+            home = bot._replace(later_settings=()).read().path
         stored = Stored(database, bot.stored_as, bot.version, home).snapshot(claims)
         manifest = stored.manifest
         for settings in bot.later_settings:
@@ -65,9 +65,9 @@ class _EarlierVersion(NamedTuple):
 def source_of(bot: BotSpec, database: Path | None) -> Source:
     """Return where a bot's files come from. `database` is searched for a `NAME@VERSION`.
 
-    Raises UsageError if a bot with no version cannot be described, as when its bot.yaml is wrong.
+    Raises UsageError if a bot with no version cannot be read, as when its bot.yaml is wrong.
     """
-    return _EarlierVersion(bot, database) if bot.version else bot.describe()
+    return _EarlierVersion(bot, database) if bot.version else bot.read()
 
 
 def freeze(

@@ -26,6 +26,7 @@ from harness.match.records import (
     as_timestamp,
     unpack_moves,
 )
+from harness.storage.contest_rows import StoredContest
 from harness.storage.database import Damage, decoding, empty_database, opened
 from harness.storage.filters import Among, in_valid_blocks, is_counted, is_valid, sql_list
 from harness.storage.rows import (
@@ -36,7 +37,6 @@ from harness.storage.rows import (
     Limits,
     Progress,
     Seating,
-    StoredContest,
     StoredDivision,
     StoredExperiment,
     StoredMatch,

@@ -11,6 +11,7 @@ from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from harness.match.records import NO_SETUP, MatchSpec, PackedMatch
+from harness.storage.contest_rows import StoredContest
 from harness.storage.database import empty_database, opened, present_run
 from harness.storage.file_watch import FileWatch
 from harness.storage.ratings import Tally, is_history_point
@@ -20,7 +21,6 @@ from harness.storage.rows import (
     Entrant,
     Progress,
     Seating,
-    StoredContest,
     StoredDivision,
     StoredExperiment,
 )

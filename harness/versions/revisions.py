@@ -29,7 +29,7 @@ class Revision(NamedTuple):
 
     place: Path  # Any folder of the work tree.
     revision: str
-    describe: Callable[[Tree], Folder]  # Reads the bot from that revision's files.
+    read_bot: Callable[[Tree], Folder]  # Reads the bot from that revision's files.
 
     def snapshot(self, claims: Claims) -> Snapshot:
         """Freeze the bot from a temporary checkout, which lasts until this process exits.
@@ -44,7 +44,7 @@ class Revision(NamedTuple):
         tree = Tree(top, f"{scratch}/files")
         missing_submodules = list(_check_out(tree, top, top, commit))
         try:
-            snapshot = self.describe(tree).snapshot(claims)
+            snapshot = self.read_bot(tree).snapshot(claims)
         except UsageError as error:
             cause = "".join(f"; the submodule {path} is not at hand" for path in missing_submodules)
             message = str(error).replace(tree.checkout, "")

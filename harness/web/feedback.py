@@ -17,9 +17,10 @@ from harness.contest.screening import Screening, describe_files, last_screening,
 from harness.errors import UsageError
 from harness.match.records import Fault
 from harness.match.replay import ReplayError
-from harness.paths import REPORT_LIST, first_bytes
+from harness.paths import REPORT_INVENTORY, first_bytes
 from harness.reporter import Reporter
-from harness.storage.rows import StoredMatch, Submission
+from harness.storage.contest_rows import Submission
+from harness.storage.rows import StoredMatch
 from harness.storage.store import Store, read_store
 from harness.text import printable
 from harness.versions.commands import OWN_PYTHON, as_typed
@@ -117,7 +118,7 @@ def _advice(fault: Fault, bot: Profile, is_handed_in: bool) -> str:
 
 
 def _remove_former_entrants(folder: Path, kept: set[str]) -> None:
-    for inventory in folder.glob(f"*/{REPORT_LIST}"):
+    for inventory in folder.glob(f"*/{REPORT_INVENTORY}"):
         subfolder = inventory.parent
         is_feedback = _TITLE in first_bytes(subfolder / addresses.HOME, 4096)
         if is_feedback and not (subfolder.name in kept or subfolder.is_symlink()):

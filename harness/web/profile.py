@@ -10,8 +10,9 @@ from harness.analysis.statistics import Row
 from harness.contest.standings import Exclusion, OverallStanding
 from harness.match.records import Fault
 from harness.storage.rows import Entrant, StoredDivision, StoredMatch
-from harness.web.data import LISTED_MATCHES, BotMatches, SiteData
+from harness.web.data import LISTED_MATCHES, SiteData
 from harness.web.division_analysis import Analysis
+from harness.web.highlights import BotMatches
 from harness.web.status import Status
 
 _RIVALS = 8

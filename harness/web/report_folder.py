@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import UsageError
-from harness.paths import REPORT_LIST
+from harness.paths import REPORT_INVENTORY
 
 # Anyone may have edited the inventory, so only paths of this form, inside the folder, are trusted.
 _REPORT_PATH = re.compile(
@@ -44,7 +44,7 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
 def remove_report(folder: Path) -> None:
     """Remove the files that a report wrote, and its folder unless something else is in it."""
     names = _read_inventory(folder)
-    for name in (*names, REPORT_LIST):
+    for name in (*names, REPORT_INVENTORY):
         (folder / name).unlink(missing_ok=True)
     parents = {(folder / name).parent for name in names}
     for directory in sorted({folder, *parents}, reverse=True):  # The deepest first.
@@ -54,14 +54,16 @@ def remove_report(folder: Path) -> None:
 
 def _read_inventory(folder: Path) -> set[str]:
     try:
-        lines = (folder / REPORT_LIST).read_text(encoding="utf-8", errors="replace").splitlines()
+        lines = (
+            (folder / REPORT_INVENTORY).read_text(encoding="utf-8", errors="replace").splitlines()
+        )
     except FileNotFoundError:
         return set()
     return {line for line in lines if _REPORT_PATH.fullmatch(line)}
 
 
 def _write_inventory(folder: Path, names: Iterable[str]) -> None:
-    _write(folder / REPORT_LIST, "".join(f"{name}\n" for name in sorted(names)).encode())
+    _write(folder / REPORT_INVENTORY, "".join(f"{name}\n" for name in sorted(names)).encode())
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -46,7 +46,7 @@ def test_a_kit_builds_cleanly_passes_every_check_and_reads_any_json(tmp_path, la
     assert {"ok    blokus: deterministic", "ok    modern_art: deterministic"} < set(checks)
     assert "ok    reuse" in checks
     assert verdict.startswith("it's new passed")
-    bot = parse_bot(".", folder).describe().manifest
+    bot = parse_bot(".", folder).read().manifest
     if bot.build:
         assert "warning" not in log.read_text().lower()
         folder = built

@@ -12,7 +12,7 @@ from harness.bots.modern_art.bidding import Auction
 from harness.bots.modern_art.forecast import painting_value
 from harness.bots.modern_art.guessing import Dealer
 from harness.bots.modern_art.leanings import Leanings
-from harness.bots.modern_art.rivals import Appraisal, Spender
+from harness.bots.modern_art.rivals import Appraisal, BidModel
 from harness.bots.modern_art.selling import Seller
 from harness.bots.modern_art.strong import Strong
 from harness.bots.modern_art.table import Table
@@ -166,7 +166,8 @@ def test_it_ends_the_round_only_when_that_pays(owner, sells):
     hand = [Card(CARVALHO, "open"), Card(THALER, "open")]
     guesses = guesses_for(table, hand, [Card(THALER, "open")] * 3)
     assert (
-        Seller(table, [Spender()], False, Strong.params).choose_offer(hand, guesses).artist == sells
+        Seller(table, [BidModel()], False, Strong.params).choose_offer(hand, guesses).artist
+        == sells
     )
 
 
@@ -194,7 +195,7 @@ def test_a_fixed_price_takes_the_top_limit_or_keeps_a_bargain():
 
 @pytest.mark.parametrize("share", [0.4, 1.0])
 def test_it_learns_what_a_rival_pays(share):
-    spender, random = Spender(), Random(1)
+    spender, random = BidModel(), Random(1)
     for _ in range(20):
         lot = Appraisal(random.uniform(20, 60), random.uniform(20, 60))
         spender.learn(lot, round(share * lot.face_value))

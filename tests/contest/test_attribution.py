@@ -5,7 +5,7 @@ import pytest
 from harness import UsageError
 from harness.contest.downloads import list_hand_ins
 from harness.contest.names import BotNames
-from harness.storage.rows import StoredContest, Submission
+from harness.storage.contest_rows import StoredContest, Submission
 from tests.support.hand_ins import read, student, unexecutable, write_contest
 
 BOT = student(1, before='open("weights.txt")')

@@ -9,7 +9,7 @@ from harness.contest.class_list import read_class_list
 from harness.contest.downloads import Person
 from harness.contest.entrants import read_roll
 from harness.contest.names import BotNames
-from harness.storage.rows import StoredContest
+from harness.storage.contest_rows import StoredContest
 from tests.support.hand_ins import read, student, unexecutable, write_contest, zipped
 
 BOT = student(1)

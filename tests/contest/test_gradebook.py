@@ -12,7 +12,7 @@ from harness.contest.gradebook import Gradebook, check_gradable
 from harness.contest.grading import with_gauntlets
 from harness.contest.hand_ins import read_hand_ins
 from harness.contest.standings import overview
-from harness.storage.rows import StoredContest
+from harness.storage.contest_rows import StoredContest
 from tests.support.hand_ins import DUO, student, unexecutable, write_contest
 
 THRESHOLD = {"division": "league", "beats": "random", "share": "50%", "points": 100}

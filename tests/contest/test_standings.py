@@ -7,7 +7,7 @@ import pytest
 
 from harness.analysis.leaderboard import qualifiers
 from harness.contest.standings import overview
-from harness.storage.rows import StoredContest, Submission
+from harness.storage.contest_rows import StoredContest, Submission
 from tests.support.bots import write
 from tests.support.cli import harness, house_bots, write_config
 from tests.support.simulated import League

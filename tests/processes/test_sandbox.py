@@ -287,7 +287,7 @@ def test_preparing_many_bots_lists_each_folder_a_fixed_number_of_times(tmp_path,
     def listed(count):
         folder, entries = tmp_path / str(count), []
         write(folder, {f"{n}.py": "" for n in range(count)} | {"book.txt": ""})
-        sources = {str(n): parse_bot(f"{n}.py", folder).describe() for n in range(count)}
+        sources = {str(n): parse_bot(f"{n}.py", folder).read() for n in range(count)}
         roster = freeze(sources, (), (), True, Reporter())
         reporter, scandir = Mock(Reporter), os.scandir
         with monkeypatch.context() as patch:

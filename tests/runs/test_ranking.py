@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.simulated import nights
 from harness import open_results, run_tournament
-from harness.analysis.leaderboard import places_in
+from harness.analysis.leaderboard import ranks_in
 from harness.contest.verification import Verifier
 from harness.match.records import Fault
 from harness.runs.formats import FORMATS
@@ -71,7 +71,7 @@ def test_the_rank_is_the_one_order_everywhere(tmp_path, name):
     board = league.board()
     ranks = {each.bot: each.rank for each in board.standings}
     assert list(ranks.values()) == sorted(ranks.values())
-    assert places_in(board) == ranks
+    assert ranks_in(board) == ranks
     if board.contest:
         assert ranks == {each.bot: each.rank for each in board.contest.standings}
     else:

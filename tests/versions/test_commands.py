@@ -18,7 +18,7 @@ from tests.support.cli import harness
 
 
 def startable(text, folder):
-    bot = parse_bot(text, folder).describe()
+    bot = parse_bot(text, folder).read()
     check_startable(bot.manifest, str(bot.path), built=True, is_confined=False)
     return bot.manifest
 
@@ -96,7 +96,7 @@ def test_a_bot_that_cannot_start_is_explained(tmp_path, text, advice):
 def test_a_sound_command_is_not_refused(tmp_path, monkeypatch, text):
     monkeypatch.setenv("HOME", str(tmp_path))
     write(tmp_path, {"bot": "#!/bin/sh\n", "sub/a.py": ""})
-    roster = Roster({"bot": parse_bot(text, tmp_path).describe().snapshot(Claims())})
+    roster = Roster({"bot": parse_bot(text, tmp_path).read().snapshot(Claims())})
     with install(roster, Reporter()) as programs:
         assert len(programs) == 1
 

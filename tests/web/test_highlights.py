@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from harness.match.records import NO_SETUP, Fault
 from harness.storage.rows import Entrant, StoredMatch
-from harness.web.data import highlights
+from harness.web.highlights import highlights
 
 INTERVALS = {"top": (3, 4), "near": (2.5, 3.5), "middle": (1, 2), "bottom": (-2, -1)}
 ENTRANTS = {bot: Entrant(number, bot, "1") for number, bot in enumerate([*INTERVALS, "old"])}

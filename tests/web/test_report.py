@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from harness import open_results
-from harness.paths import REPORT_LIST
+from harness.paths import REPORT_INVENTORY
 from harness.storage.rows import Entrant
 from harness.storage.store import read_store
 from harness.storage.writer import write_store
@@ -100,7 +100,7 @@ def test_an_edited_inventory_deletes_nothing_outside_the_report(league, tmp_path
     site.mkdir()
     precious.write_text("mine")
     (site / "index.html").symlink_to(precious)
-    (site / REPORT_LIST).write_text(f"../precious.html\n{precious}\nindex.html\n")
+    (site / REPORT_INVENTORY).write_text(f"../precious.html\n{precious}\nindex.html\n")
     harness("report", league.config, "--output", site, "--replays", 0)
     assert precious.read_text() == "mine"
 

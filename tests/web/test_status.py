@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harness import HarnessError, open_results
 from harness.api.experiments import prepare_comparison, prepare_tuning
-from harness.api.playing import run_tournament
+from harness.api.tournaments import run_tournament
 from harness.reporter import Reporter
 from harness.storage.database import sole_writer
 from harness.web.addresses import bot_path, division_path, round_path

@@ -22,8 +22,8 @@ from harness.processes.sandbox import find_bubblewrap
 from harness.reporter import Reporter
 from harness.runs.enrollment import DivisionPlan
 from harness.runs.tournament import TournamentRun
+from harness.storage.contest_rows import StoredContest
 from harness.storage.database import sole_writer
-from harness.storage.rows import StoredContest
 from harness.storage.store import read_store
 
 
