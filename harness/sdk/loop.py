@@ -72,7 +72,10 @@ def run(bot: MakeBot | None = None, /, **by_game: MakeBot) -> None:
     respond = Responder(bot, **by_game).respond
     replies = take_stdout()
     for line in sys.stdin.buffer:
-        message = json.loads(line) if line.strip() else {}  # A line typed by hand may be blank.
+        text = line.decode().strip("\ufeff \t\r\n")
+        if not text:  # A line typed by hand may be blank.
+            continue
+        message, _ = _decode(text)
         reply = respond(message)
         if reply is not None:
             unsent = encode_reply(reply)
@@ -93,4 +96,6 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 
+# `json.loads` would also look for an encoding and for blanks, at every decision.
+_decode = json.JSONDecoder().raw_decode
 _encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
