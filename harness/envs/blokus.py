@@ -40,9 +40,8 @@ def _squares_in_box(shape: Shape) -> list[int]:
     return [row * _BOX + column for column, row in islice(cycle(shape), _BOX)]
 
 
-# [square, plane, orientation]: the rows that `_Position.mask` takes from its two shifted planes.
-_SQUARES = np.array([_squares_in_box(shape) for _, shape in _ORIENTATIONS]).T
-_ROWS = np.ascontiguousarray(np.stack([_SQUARES, _SQUARES + _BOX * _BOX], axis=1))
+# [square, orientation]: where in its box each square is.
+_SQUARES = np.array([_squares_in_box(shape) for _, shape in _ORIENTATIONS]).T.copy()
 
 
 def _bitboard(flags: NDArray[np.bool_]) -> int:
@@ -61,7 +60,7 @@ class _Frame:
         names = np.array([*board_of(size).cell_names.values()])[on_board]
         self.names: list[str] = names.tolist()
         self.cell_numbers = {name: cell for cell, name in enumerate(self.names)}
-        self.move_squares: dict[str, int] = {}  # Filled by `squares_of`.
+        self.bits = {name: 1 << cell for name, cell in self.cell_numbers.items()}
         # By orientation: its squares from the first cell of its box, in the order of a move's text.
         self.offsets = [
             sorted((row * size + column for column, row in shape), key=on_board.__getitem__)
@@ -69,7 +68,6 @@ class _Frame:
         ]
         plane, row, column = np.indices((colors, size, size)).reshape(3, -1)
         self.all_cells = _bitboard(plane >= 0)
-        self.first_plane = _bitboard(plane == 0)
         self.plane_starts = _bitboard(row + column == 0)
         self.not_left = _bitboard(column > 0)
         self.not_right = _bitboard(column < size - 1)
@@ -81,12 +79,6 @@ class _Frame:
         # [orientation, cell]: whether the piece lies wholly on the board.
         self.inside = (row[:cells] + heights < size) & (column[:cells] + widths < size)
         self.packed_inside = np.packbits(self.inside, axis=1)
-
-    def squares_of(self, move: str) -> int:
-        """Work out the bitboard of a move's text, and keep it in `move_squares`."""
-        squares = sum([1 << self.cell_numbers[name] for name in move.split(",")])
-        self.move_squares[move] = squares
-        return squares
 
     def above_or_below(self, board: int) -> int:
         return (board & self.not_bottom) << self.size | (board & self.not_top) >> self.size
@@ -115,7 +107,7 @@ class _Position:
         frame = self.frame
         for event in events:
             if "move" in event:
-                squares = frame.move_squares.get(event["move"]) or frame.squares_of(event["move"])
+                squares = sum(map(frame.bits.__getitem__, event["move"].split(",")))
                 if squares & self._occupied:
                     raise UsageError("an encoder takes each decision of its seat once, in order")
                 place, piece = frame.places[event["color"]], _PIECE_NUMBERS[event["piece"]]
@@ -128,33 +120,26 @@ class _Position:
                 self._tail |= 1 << (self._out_at + frame.places[event["color"]])
 
     def flags(self, count: int) -> NDArray[np.uint8]:
-        """Return a byte for each of the observation's `count` values, and then for `mask`'s use.
-
-        What follows the observation is two planes of the mover's: its free cells, and those of
-        them that are not corners. Zeros come last, so that a plane can be shifted by a whole box.
-        """
+        """Return the observation's `count` values, as a byte for each."""
         frame, covered, step = self.frame, self._covered, self._planes_length
         beside = (covered & frame.not_right) << 1 | (covered & frame.not_left) >> 1
         taken = self._occupied * frame.plane_starts | beside | frame.above_or_below(covered)
         free = frame.all_cells ^ taken
         corners = (frame.above_or_below(beside) | frame.starts) & free
         observation = ((self._tail << step | free) << step | corners) << step | covered
-        own_free = free & frame.first_plane
-        for_mask = (own_free & ~corners) << frame.cells | own_free
-        whole = (for_mask << count | observation).to_bytes((count + 3 * frame.cells) // 8, "little")
-        return np.unpackbits(np.frombuffer(whole, np.uint8), bitorder="little")
+        packed = np.frombuffer(observation.to_bytes(count // 8 + 1, "little"), np.uint8)
+        return np.unpackbits(packed, count=count, bitorder="little")
 
-    def mask(self, flags: NDArray[np.uint8], start: int) -> Mask:
-        """Find the placements that lie on free cells, but not only on those that are not corners.
-
-        The two planes of those cells are in `flags` from `start` on.
-        """
-        size, cells = self.frame.size, self.frame.cells
-        # Each plane as seen from every square of a box, packed to eight cells a byte.
-        shape, strides = (2, _BOX, _BOX, cells), (cells, size, 1, 1)
-        shifted = np.packbits(np.ndarray(shape, np.uint8, flags.data, start, strides), axis=3)
-        fits = np.bitwise_and.reduce(shifted.reshape(2 * _BOX * _BOX, -1).take(_ROWS, axis=0))
-        legal = fits[0] ^ fits[1]
+    def mask(self, flags: NDArray[np.uint8]) -> Mask:
+        """Find the placements that cover a corner and lie on free cells, from the observation."""
+        size, cells, step = self.frame.size, self.frame.cells, self._planes_length
+        # The mover's corners and free cells, each as seen from every square of a box.
+        shape, strides = (2, _BOX, _BOX, cells), (step, size, 1, 1)
+        shifted = np.ndarray(shape, np.uint8, flags.data, step, strides)
+        packed = np.packbits(shifted, axis=3).reshape(2, _BOX * _BOX, -1)
+        squares = packed.take(_SQUARES, axis=1)
+        legal = np.bitwise_or.reduce(squares[0])  # Any square is on a corner,
+        legal &= np.bitwise_and.reduce(squares[1])  # and all are on free cells.
         legal &= self._in_hand
         return np.unpackbits(legal, axis=1, count=cells).view(np.bool_).ravel()
 
@@ -207,5 +192,5 @@ class BlokusEncoder(Encoder):
         position = self._positions[turn["color"] if turn else self._seat]
         self._frame = position.frame
         flags = position.flags(self.size)
-        mask = position.mask(flags, self.size) if turn else np.zeros(self.actions, np.bool_)
-        return flags[: self.size].astype(np.float32), mask
+        mask = position.mask(flags) if turn else np.zeros(self.actions, np.bool_)
+        return flags.astype(np.float32), mask
