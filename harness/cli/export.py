@@ -79,12 +79,6 @@ def export(
 
 
 def _write(path: Path, text: str, source: Path) -> None:
-    """Write one match's file. Raises UsageError if it would replace the source or a database."""
-    from harness.paths import belongs_to_database
-
-    if belongs_to_database(path):
-        raise UsageError(f"{path} is a database, or part of one; give another --output")
-    if output_files.is_same_file(path, source):
-        raise UsageError(f"{path} is the file that is being exported; give another --output")
+    output_files.check_export(path, source)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")

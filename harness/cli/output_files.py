@@ -6,6 +6,7 @@ the flags are parsed, so that a typo does not cost the match whose record the fi
 """
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,7 @@ class OutputFile(click.Path):
         name = repr(str(path))
         if belongs_to_database(path):
             self.fail(f"{name} is a database, or part of one; give another file", param, ctx)
-        has_content = os.path.isfile(path) and os.path.getsize(path) > 0
-        if has_content and not self._is_of_kind(path):
+        if _has_content(path) and not self._is_of_kind(path):
             problem = f"{name} already exists and is not {self._kind}, so it is left as it is"
             self.fail(f"{problem}; give another file", param, ctx)
         return converted
@@ -49,6 +49,37 @@ def is_same_file(first: Path, second: Path) -> bool:
     if os.path.exists(first) and os.path.exists(second):
         return os.path.samefile(first, second)
     return os.path.realpath(first) == os.path.realpath(second)
+
+
+def check_export(path: Path, source: Path) -> None:
+    """Raise UsageError unless `export` may write a match of `source` to this file."""
+    from harness.paths import belongs_to_database
+
+    if belongs_to_database(path):
+        problem = "is a database, or part of one"
+    elif is_same_file(path, source):
+        problem = "is the file that is being exported"
+    elif _has_content(path) and not _is_export(path):
+        problem = "already exists and is not an export, so it is left as it is"
+    else:
+        return
+    raise UsageError(f"{path} {problem}; give another --output")
+
+
+def _has_content(path: Path) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def _is_export(path: Path) -> bool:
+    beginnings = (
+        rb'\{"id":\d+,"division":',  # jsonl
+        rb'\{"spec":\{',  # records
+        rb'\{"match":\d+,"division":',  # decisions
+        rb"match,division,game,",  # seats
+        rb"\(;GM\[.*\]CA\[UTF-8\]P.*\]RE\[",  # blksgf
+    )
+    text = _beginning(path)
+    return any(re.match(beginning, text) for beginning in beginnings)
 
 
 def _is_record(path: Path) -> bool:

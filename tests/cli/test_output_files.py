@@ -97,6 +97,17 @@ def test_a_commands_source_and_its_other_output_are_refused(folder, command, cau
     assert cause in refusal(folder, command)
 
 
+@pytest.mark.parametrize("source", ["league.yaml", "1.json"])
+@pytest.mark.parametrize("format_name", ["jsonl", "records", "decisions", "seats", "blksgf"])
+def test_an_export_replaces_only_an_earlier_export(folder, source, format_name):
+    command = f"export {source} --format {format_name} --output out"
+    run(folder, command)
+    run(folder, command)
+    (first,) = folder.glob("out/1.*")
+    first.write_text("(;GM[Blokus Duo];B[e10])")
+    assert "is not an export" in refusal(folder, command)
+
+
 @pytest.mark.parametrize(
     "command",
     [
