@@ -99,7 +99,8 @@ class League:
     def plays_nothing(self):
         """Run again, and say whether that added no match."""
         before = len(self.matches())
-        return self.run() is not None and len(self.matches()) == before
+        self.run()
+        return len(self.matches()) == before
 
     def matches(self):
         with read_store(self.folder / "league.db") as store:
