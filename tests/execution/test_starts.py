@@ -66,7 +66,7 @@ def test_a_run_that_mostly_starts_bots_says_so_once_and_names_reuse(tmp_path):
     assert advice("kept") == []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux fixes a house bot's addresses")
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_users_bot_keeps_the_systems_random_addresses(tmp_path):
     write(tmp_path, {"bot.py": noting("open('/proc/self/personality').read()")})
     harness("tournament", config := league(tmp_path, "bot.py"))

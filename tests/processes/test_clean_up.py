@@ -15,6 +15,7 @@ from harness.machine import claim_cores
 from harness.processes import tree
 from tests.support.cli import exported, harness, start_harness, wait_until, write_config
 from tests.support.processes import (
+    children,
     is_running,
     misbehaving,
     noted_ids,
@@ -125,11 +126,10 @@ def test_off_linux_a_paused_bot_does_not_outlive_its_worker(tmp_path):
     bots, env = [misbehaving("hangs"), misbehaving("plain")], {"PYTHONPATH": str(tmp_path)}
     run = start_harness("match", "blokus", *bots, "--move-time", "60s", env=os.environ | env)
 
-    def paused():
-        family = psutil.Process(run.pid).children(recursive=True)
-        return [process for process in family if process.status() == psutil.STATUS_STOPPED]
+    def is_waiting(process):
+        return process.status() == psutil.STATUS_STOPPED and "plain.py" in str(process.cmdline())
 
-    (waiting,) = wait_until(lambda: [p for p in paused() if "plain.py" in str(p.cmdline())])
+    (waiting,) = wait_until(lambda: children(run.pid, is_waiting, recursive=True))
     (worker,) = workers_of(run.pid)
     bots = worker.children()
     try:

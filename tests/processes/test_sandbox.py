@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import venv
+from contextlib import suppress
 from unittest.mock import Mock
 
 import psutil
@@ -25,7 +26,7 @@ from tests.support.cli import (
     wait_until,
     write_config,
 )
-from tests.support.processes import misbehaving, wait_until_gone
+from tests.support.processes import children, misbehaving, wait_until_gone
 
 pytestmark = needs("bwrap")
 DUO = {"game": "blokus", "players": 2, "options": {"variant": "duo"}, "matches_per_bot": 2}
@@ -159,12 +160,14 @@ def test_nothing_survives_even_the_death_of_every_harness_process(tmp_path):
     bot = misbehaving("leaves_daemons", "/tmp/ids", 50)
     run = start_harness("match", "blokus", bot, bot, "--sandbox", "--move-time", "60s")
     coordinator = psutil.Process(run.pid)
-    wait_until(lambda: [p.name() for p in coordinator.children(True)].count("sleep") == 4)
+    wait_until(lambda: len(children(run.pid, lambda p: p.name() == "sleep", recursive=True)) == 4)
     family = coordinator.children(recursive=True)
     ours = [coordinator, *family[:1], *family[0].children()]
-    for step in (psutil.Process.suspend, psutil.Process.kill):
-        for process in ours:
-            step(process)
+    for process in ours:
+        process.suspend()
+    for process in ours:
+        with suppress(psutil.NoSuchProcess):  # It may have died with its parent.
+            process.kill()
     run.communicate()
     wait_until_gone([process.pid for process in family])
 

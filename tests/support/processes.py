@@ -1,6 +1,7 @@
 """Misbehaving bots, and whether processes are still there."""
 
 import shlex
+from contextlib import suppress
 
 import psutil
 
@@ -28,9 +29,17 @@ def wait_until_gone(pids):
     wait_until(lambda: not any(map(is_running, pids)), seconds=20)
 
 
+def children(pid, matches, recursive=False):
+    """The children for which `matches` holds. One that ends while it is asked is left out."""
+    found = []
+    for child in psutil.Process(pid).children(recursive):
+        with suppress(psutil.NoSuchProcess):
+            if matches(child):
+                found.append(child)
+    return found
+
+
 def workers_of(pid):
     """Each is the child of a keeper."""
-    keepers = [
-        p for p in psutil.Process(pid).children() if "harness.execution.worker" in p.cmdline()
-    ]
+    keepers = children(pid, lambda child: "harness.execution.worker" in child.cmdline())
     return [worker for keeper in keepers for worker in keeper.children()]
