@@ -1,19 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: league bytecode test slow-test lint benchmarks
+# The tests start thousands of Pythons. With this set, each would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: league test slow-test lint benchmarks
 
 league: .venv/installed
 	$(BIN)/harness tournament configs/league.yaml
 
-# The tests start thousands of Pythons. Under PYTHONDONTWRITEBYTECODE, each would compile anew.
-bytecode: .venv/tools-installed
-	$(BIN)/python -m compileall -q harness bots benchmarks -x kits
-
-test: bytecode
+test: .venv/tools-installed
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
 
-slow-test: bytecode
+slow-test: .venv/tools-installed
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m slow
 
 lint: .venv/tools-installed
@@ -33,5 +32,5 @@ benchmarks: .venv/tools-installed
 	touch $@
 
 .venv/tools-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable ".[test,lint]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[test,lint]"
 	touch $@
