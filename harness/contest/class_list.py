@@ -57,6 +57,11 @@ def read_class_list(path: Path) -> ClassList:
         person = _person(table, row, platform)
         if platform == CANVAS and _is_about_assignments(row, person):
             continue
+        if not person.ids[0] and POINTS_POSSIBLE in row.cells:
+            raise UsageError(
+                f"{path}:{row.line}: this looks like Canvas's gradebook with columns moved or "
+                "removed, which Canvas would not import; keep its first columns as it exports them"
+            )
         if not person.ids[0]:
             raise UsageError(f"{path}:{row.line}: the id is missing; add it, or remove the row")
         first = line_of_id.setdefault(person.ids[0].casefold(), row.line)

@@ -35,6 +35,10 @@ def test_a_class_list_reads_the_same_however_it_is_saved(tmp_path, data):
     [
         ("number,name\n1,a", "no column `id`; its first row has number and name"),
         ("id,name\n1,a\n,b", ":3: the id is missing"),
+        (
+            "ID,Student,Section\n,Points Possible,\n41,Ann,A",
+            ":2: .* Canvas.s gradebook with columns",
+        ),
         ("id\nab\nAB", ":3: the id AB is on line 2 too"),
         ("id,name\n1,Smith, A", ":2: A is in a column with no heading"),
         ("id,name\n", "lists nobody"),
