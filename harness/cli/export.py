@@ -79,6 +79,6 @@ def export(
 
 
 def _write(path: Path, text: str, source: Path) -> None:
-    output_files.check_export(path, source)
+    output_files.check_export(path, text, source)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")

@@ -1,8 +1,8 @@
 """Keeps the file that a command writes from replacing anything of another kind.
 
 A command overwrites only an empty file, or one like those that the same flag writes. So it cannot
-destroy a database, a config or a bot's file, however the path is spelled. The check is made while
-the flags are parsed, so that a typo does not cost the match whose record the file was for.
+destroy a database, a config or a bot's file, however the path is spelled. A flag's file is checked
+while the flags are parsed, so that a typo does not cost the match whose record it was for.
 """
 
 import os
@@ -51,15 +51,15 @@ def is_same_file(first: Path, second: Path) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-def check_export(path: Path, source: Path) -> None:
-    """Raise UsageError unless `export` may write a match of `source` to this file."""
+def check_export(path: Path, text: str, source: Path) -> None:
+    """Raise UsageError unless `export` may write `text`, a match of `source`, to this file."""
     from harness.paths import belongs_to_database
 
     if belongs_to_database(path):
         problem = "is a database, or part of one"
     elif is_same_file(path, source):
         problem = "is the file that is being exported"
-    elif _has_content(path) and not _is_export(path):
+    elif _has_content(path) and not _is_export(path) and path.read_bytes() != text.encode():
         problem = "already exists and is not an export, so it is left as it is"
     else:
         return
@@ -71,15 +71,22 @@ def _has_content(path: Path) -> bool:
 
 
 def _is_export(path: Path) -> bool:
+    from harness.storage.record_files import RecordFile
+
     beginnings = (
         rb'\{"id":\d+,"division":',  # jsonl
-        rb'\{"spec":\{',  # records
         rb'\{"match":\d+,"division":',  # decisions
         rb"match,division,game,",  # seats
         rb"\(;GM\[.*\]CA\[UTF-8\]P.*\]RE\[",  # blksgf
     )
     text = _beginning(path)
-    return any(re.match(beginning, text) for beginning in beginnings)
+    if any(re.match(beginning, text) for beginning in beginnings):
+        return True
+    if not _is_record(path):
+        return False
+    # A record that `--save` wrote has no id, and is the only copy of its match.
+    file = RecordFile(path)
+    return file.record(file.only).id is not None
 
 
 def _is_record(path: Path) -> bool:

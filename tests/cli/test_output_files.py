@@ -108,6 +108,15 @@ def test_an_export_replaces_only_an_earlier_export(folder, source, format_name):
     assert "is not an export" in refusal(folder, command)
 
 
+def test_an_export_spares_a_saved_match_which_can_itself_be_exported_twice(folder):
+    (folder / "1.json").unlink()
+    run(folder, f"{MATCH} --save 1.json")
+    assert "is not an export" in refusal(folder, "export league.yaml --format records --output .")
+    for _ in range(2):
+        run(folder, "export 1.json --format records --output out")
+    assert (folder / "out/1.json").read_text() == (folder / "1.json").read_text()
+
+
 @pytest.mark.parametrize(
     "command",
     [
