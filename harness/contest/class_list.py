@@ -57,7 +57,7 @@ def read_class_list(path: Path) -> ClassList:
         person = _person(table, row, platform)
         if platform == CANVAS and _is_about_assignments(row, person):
             continue
-        if not person.ids[0] and POINTS_POSSIBLE in row.cells:
+        if not person.ids[0] and any(map(is_points_possible, row.cells)):
             raise UsageError(
                 f"{path}:{row.line}: this looks like Canvas's gradebook with columns moved or "
                 "removed, which Canvas would not import; keep its first columns as it exports them"
@@ -85,6 +85,11 @@ def plain_id(cell: str) -> str:
     return re.sub(r"(?i)^participant (?=\d+$)", "", cell)
 
 
+def is_points_possible(cell: str) -> bool:
+    """Return whether a cell is the title of Canvas's row of Points Possible."""
+    return cell.lower() == POINTS_POSSIBLE.lower()
+
+
 def _is_header(keys: set[str]) -> bool:
     return "id" in keys or any(marks <= keys for marks in _MARKS.values())
 
@@ -108,7 +113,8 @@ def _check_width(path: Path, table: Table, row: Row) -> None:
 
 def _is_about_assignments(row: Row, person: Person) -> bool:
     """Whether this is one of the rows in which Canvas describes its assignments."""
-    return not person.ids[0] and row.cells[0].lower() in ("", POINTS_POSSIBLE.lower())
+    first = row.cells[0]
+    return not person.ids[0] and (not first or is_points_possible(first))
 
 
 def _person(table: Table, row: Row, platform: str) -> Person:

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.analysis.leaderboard import Leaderboard
 from harness.config.settings import Config, Division
-from harness.contest.class_list import POINTS_POSSIBLE, TEAM_COLUMNS, ClassList
+from harness.contest.class_list import POINTS_POSSIBLE, TEAM_COLUMNS, ClassList, is_points_possible
 from harness.contest.downloads import CANVAS, MOODLE, Person
 from harness.contest.entrants import Roll
 from harness.contest.standings import OverallStanding, Overview, points_of_rank
@@ -56,7 +56,7 @@ def _listed_maximum(class_list: ClassList, name: str) -> str:
     table = class_list.table
     if class_list.platform == CANVAS:
         column = _canvas_assignment(class_list, name)
-        rows = [cells for _, cells in table.rows if _is_points_possible(cells)]
+        rows = [cells for _, cells in table.rows if is_points_possible(cells[0])]
     elif class_list.platform == MOODLE:
         column = table.column("maximum_grade")
         rows = [cells for _, cells in table.rows]
@@ -83,10 +83,6 @@ def _canvas_assignment(class_list: ClassList, name: str) -> int | None:
             "remove the columns that are not the contest's"
         )
     return header.index(fitting[0]) if fitting else None
-
-
-def _is_points_possible(cells: list[str]) -> bool:
-    return cells[0].lower() == POINTS_POSSIBLE.lower()
 
 
 def _for_canvas(class_list: ClassList, name: str, most: float) -> ClassList:
