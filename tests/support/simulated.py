@@ -99,7 +99,7 @@ class League:
     def plays_nothing(self):
         """Run again, and say whether that added no match."""
         before = len(self.matches())
-        self.run()
+        assert self.run() is not None, "the run was interrupted"
         return len(self.matches()) == before
 
     def matches(self):
